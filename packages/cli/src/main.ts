@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+
+// Each command loads its implementation on use, so that `runcast run` starts quickly.
+const program = new Command("runcast").description(manifest.description).version(manifest.version);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`runcast: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}

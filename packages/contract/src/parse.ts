@@ -1,0 +1,48 @@
+import type { z } from "zod";
+import { eventSchema, type TaskEvent } from "./event.ts";
+import { LIMITS } from "./limits.ts";
+import { type PredictionRequest, requestSchema } from "./request.ts";
+
+export type Parsed<T> = { ok: true; value: T } | { ok: false; field: string; reason: string };
+
+/** Checks a value against a schema. The reason starts with the field, and never quotes the value. */
+export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
+  const result = schema.safeParse(value);
+  if (result.success) return { ok: true, value: result.data };
+  const [issue] = result.error.issues;
+  return refusal(issue?.path.join(".") ?? "", issue?.message ?? "invalid");
+}
+
+/** With `nowMs`, a time far in the future is refused too: it would outrank every real run. */
+export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Parsed<TaskEvent> {
+  const parsed = parseWith(eventSchema, withoutNulls(value));
+  if (!parsed.ok) return parsed;
+  for (const field of ["submittedAt", "startedAt", "finishedAt"] as const) {
+    const time = parsed.value[field];
+    if (time && Date.parse(time) > nowMs + LIMITS.futureSkewMs)
+      return refusal(field, "is more than a day in the future");
+  }
+  return parsed;
+}
+
+export function parseRequest(value: unknown): Parsed<PredictionRequest> {
+  return parseWith(requestSchema, withoutNulls(value));
+}
+
+function refusal(field: string, message: string): Parsed<never> {
+  return { ok: false, field, reason: field ? `${field}: ${message}` : message };
+}
+
+/** Producers write `null` for what they do not know. Missing is never zero, so it is dropped. */
+export function withoutNulls(value: unknown, depth = 2): unknown {
+  if (depth === 0 || typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  let copy: Record<string, unknown> | undefined;
+  for (const [name, member] of Object.entries(value)) {
+    const cleaned = withoutNulls(member, depth - 1);
+    if (member !== null && Object.is(cleaned, member)) continue;
+    copy ??= { ...value };
+    if (member === null) delete copy[name];
+    else copy[name] = cleaned;
+  }
+  return copy ?? value;
+}

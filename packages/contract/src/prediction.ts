@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { usageSchema } from "./event.ts";
+
+export const WARNING_CODES = [
+  "unseen-machine",
+  "unseen-version",
+  "missing-input",
+  "unknown-input",
+  "input-out-of-range",
+] as const;
+
+const quantilesSchema = z.object({ p05: z.number(), p50: z.number(), p95: z.number() });
+
+export const predictionSchema = z.object({
+  id: z.string().optional(),
+  seconds: z.number().nullable().describe("Median of the total duration; null when the basis is none"),
+  quantiles: quantilesSchema.optional(),
+  remainingSeconds: z.number().optional().describe("Median time left, when the request had elapsedSeconds"),
+  usage: usageSchema.optional().describe("Median of each runtime parameter that past runs reported"),
+  usageQuantiles: z.object({ peakMemoryBytes: quantilesSchema }).optional(),
+  basis: z.enum(["model", "history", "similar", "none"]),
+  samples: z.number().describe("Succeeded runs of this task type"),
+  model: z.object({ version: z.number(), learner: z.string() }).optional(),
+  borrowedFrom: z.object({ workflow: z.string(), task: z.string() }).optional(),
+  warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
+});
+
+export type WarningCode = (typeof WARNING_CODES)[number];
+export type Quantiles = z.output<typeof quantilesSchema>;
+export type Prediction = z.output<typeof predictionSchema>;

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { LIMITS } from "./limits.ts";
+
+export const DEFAULT_WORKFLOW = "default";
+
+export const nameSchema = z.string().min(1).max(LIMITS.nameCharacters);
+export const amountSchema = z.number().nonnegative().max(1e30);
+export const secondsSchema = z.number().nonnegative().max(LIMITS.durationSeconds);
+export const timestampSchema = z.iso.datetime({
+  offset: true,
+  error: "expected an ISO 8601 time with a zone, such as 2026-03-01T10:00:00Z",
+});
+
+const machineSchema = z.object({
+  provider: nameSchema.optional(),
+  type: nameSchema.optional(),
+  host: nameSchema.optional(),
+  vcpus: amountSchema.optional(),
+  memoryBytes: amountSchema.optional(),
+});
+
+const inputValueSchema = z.union([z.number(), z.string().max(LIMITS.labelCharacters), z.boolean()], {
+  error: "expected a finite number, a string or a boolean",
+});
+
+const inputsSchema = z
+  .record(nameSchema, inputValueSchema)
+  .refine((inputs) => Object.keys(inputs).length <= LIMITS.inputsPerEvent, {
+    error: `more than ${LIMITS.inputsPerEvent} inputs`,
+  });
+
+/** What is known about a task before it runs. Events and requests share it. */
+export const taskSpecSchema = z.object({
+  id: nameSchema.optional(),
+  workflow: nameSchema.default(DEFAULT_WORKFLOW),
+  task: nameSchema,
+  run: nameSchema.optional(),
+  subject: nameSchema.optional(),
+  parents: z.array(nameSchema).max(LIMITS.parentsPerEvent).optional(),
+  version: nameSchema.optional(),
+  limits: z.object({ seconds: amountSchema.optional(), memoryBytes: amountSchema.optional() }).optional(),
+  machine: machineSchema.optional(),
+  inputs: inputsSchema.optional(),
+});
+
+export const requestSchema = taskSpecSchema.extend({
+  elapsedSeconds: secondsSchema.optional().describe("How long the task has been running already"),
+});
+
+export type TaskSpec = z.output<typeof taskSpecSchema>;
+export type Machine = z.output<typeof machineSchema>;
+export type InputValue = z.output<typeof inputValueSchema>;
+export type PredictionRequest = z.output<typeof requestSchema>;
+/** A request as a caller writes it, before defaults. */
+export type PredictionRequestInput = z.input<typeof requestSchema>;

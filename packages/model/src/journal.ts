@@ -1,0 +1,82 @@
+import type { Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
+
+/** Named numbers about what had happened before a task started. */
+export type ContextFeatures = Record<string, number>;
+
+/** A finished attempt as the history keeps it. Plain JSON. */
+export interface Run {
+  event: TaskEvent;
+  /** Event time, which orders the history. */
+  finishedAtMs: number;
+  /** Frozen as of the run's start. */
+  context: ContextFeatures;
+  /** What the serving model said before it learned this run. */
+  predicted?: Quantiles;
+  /** The task type's rolling RAE once this run was counted. */
+  rollingRae?: number;
+}
+
+export type TrainingReason = "growth" | "drift" | "manual";
+
+export interface TrainingRequest {
+  key: TaskKey;
+  reason: TrainingReason;
+  /** Event times at which the task's behaviour changed, oldest first. */
+  changePointsMs: number[];
+}
+
+/** What operators and the drift policy need to know about a published model. Plain JSON. */
+export interface ModelSummary {
+  version: number;
+  learner: string;
+  trainedOnRuns: number;
+  /** Event time of the newest run that it learned. */
+  trainedThroughMs: number;
+  /** RAE on runs that it was not fitted to; absent where they were all equal. */
+  validationRae?: number;
+  /** The median of |log(actual / predicted)| on those runs. */
+  validationLogError: number;
+  /** Why this model: each candidate's held-out RAE and share of the blend. */
+  contest: { learner: string; rae?: number; share: number }[];
+}
+
+/** What the fold takes in, in one total order. Plain JSON. */
+export type Notice =
+  | { kind: "event"; event: TaskEvent; receivedAtMs: number }
+  | { kind: "published"; key: TaskKey; model: ModelSummary }
+  | { kind: "forgotten"; key: TaskKey };
+
+export interface FinishedEntry {
+  kind: "finished";
+  key: TaskKey;
+  run: Run;
+  /** Present when this run made training due. */
+  training?: TrainingRequest;
+}
+
+/** A notice with everything that needed a model worked out, so that replicas can apply it with none. Plain JSON. */
+export type JournalEntry =
+  | { kind: "started"; key: TaskKey; event: TaskEvent; startedAtMs: number; predicted?: Quantiles }
+  | FinishedEntry
+  | Exclude<Notice, { kind: "event" }>;
+
+export interface TaskStatus {
+  workflow: string;
+  task: string;
+  /** Succeeded runs accepted so far. */
+  samples: number;
+  rollingRae?: number;
+  /** True from a detected drift until the error is back to normal. */
+  drifting: boolean;
+  changePointsMs: number[];
+  lastFinishedAtMs?: number;
+  model?: ModelSummary;
+}
+
+export interface RunningTask {
+  workflow: string;
+  task: string;
+  id: string;
+  startedAtMs: number;
+  predicted?: Quantiles;
+}
