@@ -19,6 +19,8 @@ export interface Regressor {
   predict(row: Float64Array): number;
   /** A versioned form that the learner's `load` reads back to equal predictions. */
   save(): Uint8Array;
+  /** On a freshly fitted ensemble: each training row as predicted by the members that did not see it, or NaN. */
+  readonly outOfBag?: Float64Array;
 }
 
 export interface Learner {

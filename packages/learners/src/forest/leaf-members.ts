@@ -1,0 +1,143 @@
+import type { Numbers, Unpacker } from "../binary.ts";
+import type { Random } from "../random.ts";
+import { RankSet } from "./ranks.ts";
+
+/**
+ * A leaf with this many rows or more keeps this many, of equal weight, evenly spaced through its distribution. Each
+ * leaf shifts the spacing at random, so the trees together still cover the tails.
+ */
+const FULL_LEAF = 32;
+
+/** Records the training rows of each leaf as the trees grow. */
+export class LeafMembersBuilder {
+  readonly #rankOfRow: Int32Array;
+  readonly #values: Float64Array;
+  readonly #weights: Float64Array;
+  readonly #sizes: number[] = [];
+  readonly #members: number[] = [];
+
+  constructor(values: Float64Array, weights: Float64Array) {
+    const order = [...values.keys()].sort((a, b) => values[a]! - values[b]!);
+    this.#rankOfRow = new Int32Array(order.length);
+    this.#values = new Float64Array(order.length);
+    this.#weights = new Float64Array(order.length);
+    for (const [rank, row] of order.entries()) {
+      this.#rankOfRow[row] = rank;
+      this.#values[rank] = values[row]!;
+      // Single precision halves the saved size; the floor keeps a faint row from rounding to nothing.
+      this.#weights[rank] = Math.fround(Math.max(weights[row]!, 1e-30));
+    }
+  }
+
+  addLeaf(rows: Int32Array, start: number, end: number, random: Random): void {
+    this.#sizes.push(Math.min(end - start, FULL_LEAF));
+    if (end - start < FULL_LEAF) {
+      for (let i = start; i < end; i++) this.#members.push(this.#rankOfRow[rows[i]!]!);
+      return;
+    }
+    const ranks = rows.subarray(start, end).map((row) => this.#rankOfRow[row]!);
+    ranks.sort();
+    const step = ranks.reduce((sum, rank) => sum + this.#weights[rank]!, 0) / FULL_LEAF;
+    const shift = random();
+    let index = 0;
+    let reached = this.#weights[ranks[0]!]!;
+    for (let kept = 0; kept < FULL_LEAF; kept++) {
+      while (reached < (kept + shift) * step && index < ranks.length - 1) reached += this.#weights[ranks[++index]!]!;
+      this.#members.push(ranks[index]!);
+    }
+  }
+
+  build(): LeafMembers {
+    return new LeafMembers(this.#values, this.#weights, new Int32Array(this.#sizes), new Int32Array(this.#members));
+  }
+}
+
+/** The training rows in each leaf, and the distribution that a choice of leaves makes of them (Meinshausen 2006). */
+export class LeafMembers {
+  /** Ascending. A member is an index into these and into `#weights`. */
+  readonly #values: Float64Array;
+  readonly #weights: Float64Array;
+  readonly #members: Int32Array;
+  /** Where each leaf's members start, and where the last one's end. */
+  readonly #starts: Int32Array;
+  // The distribution being gathered.
+  readonly #masses: Float64Array;
+  readonly #present: RankSet;
+  readonly #ordered: Int32Array;
+  #gatheredLeaves = 0;
+
+  constructor(values: Float64Array, weights: Float64Array, sizes: Int32Array, members: Int32Array) {
+    this.#values = values;
+    this.#weights = weights;
+    this.#members = members;
+    this.#starts = new Int32Array(sizes.length + 1);
+    for (let leaf = 0; leaf < sizes.length; leaf++) this.#starts[leaf + 1] = this.#starts[leaf]! + sizes[leaf]!;
+    this.#masses = new Float64Array(values.length);
+    this.#present = new RankSet(values.length);
+    this.#ordered = new Int32Array(values.length);
+  }
+
+  static read(saved: Unpacker, leafCount: number): LeafMembers {
+    const values = saved.floats();
+    const weights = saved.floats(values.length);
+    const sizes = saved.integers(leafCount);
+    const members = saved.integers(sizes.reduce((sum, size) => sum + size, 0));
+    const isSound =
+      values.every((value, rank) => Number.isFinite(value) && value >= (values[rank - 1] ?? value)) &&
+      weights.every((weight) => weight > 0 && weight <= 1) &&
+      sizes.every((size) => size > 0 && size <= FULL_LEAF) &&
+      members.every((rank) => rank >= 0 && rank < values.length);
+    saved.check(isSound, "a leaf is malformed");
+    return new LeafMembers(values, weights, sizes, members);
+  }
+
+  lists(): Numbers[] {
+    const sizes = this.#starts.subarray(1).map((end, leaf) => end - this.#starts[leaf]!);
+    return [this.#values, this.#weights, sizes, this.#members];
+  }
+
+  /** Adds a mass of 1, shared among the leaf's members by weight. */
+  gather(leaf: number): void {
+    const members = this.#members;
+    const weights = this.#weights;
+    const start = this.#starts[leaf]!;
+    const end = this.#starts[leaf + 1]!;
+    const isFull = end - start === FULL_LEAF;
+    let leafWeight = 0;
+    if (!isFull) for (let i = start; i < end; i++) leafWeight += weights[members[i]!]!;
+    for (let i = start; i < end; i++) {
+      const rank = members[i]!;
+      this.#masses[rank]! += isFull ? 1 / FULL_LEAF : weights[rank]! / leafWeight;
+      this.#present.add(rank);
+    }
+    this.#gatheredLeaves++;
+  }
+
+  /**
+   * Writes the quantiles of what was gathered (NaN if nothing was), and empties it. Each value stands at the middle
+   * of its mass, with straight lines between.
+   */
+  takeQuantiles(levels: readonly number[], out: Float64Array): void {
+    const masses = this.#masses;
+    const count = this.#present.drain(this.#ordered, masses.length);
+    let level = 0;
+    let massBelow = 0;
+    let lastPosition = 0;
+    let lastValue = count > 0 ? this.#values[this.#ordered[0]!]! : NaN;
+    for (let i = 0; i < count; i++) {
+      const rank = this.#ordered[i]!;
+      const value = this.#values[rank]!;
+      const position = massBelow + masses[rank]! / 2;
+      for (; level < levels.length && levels[level]! * this.#gatheredLeaves < position; level++) {
+        const share = (levels[level]! * this.#gatheredLeaves - lastPosition) / (position - lastPosition);
+        out[level] = lastValue + share * (value - lastValue);
+      }
+      massBelow += masses[rank]!;
+      masses[rank] = 0;
+      lastPosition = position;
+      lastValue = value;
+    }
+    for (; level < levels.length; level++) out[level] = lastValue;
+    this.#gatheredLeaves = 0;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Table } from "./learner.ts";
+
+/** Refuses data that no learner can fit, and returns each row's weight, scaled so that the largest is 1. */
+export function checkedWeights(table: Table, targets: Float64Array, weights?: Float64Array): Float64Array {
+  const { rowCount, columns, kinds } = table;
+  if (rowCount < 1) throw new RangeError("Cannot fit a table with no rows");
+  if (kinds.length !== columns.length) {
+    throw new RangeError(`The table has ${columns.length} columns but ${kinds.length} column kinds`);
+  }
+  for (const [index, column] of columns.entries()) checkLength(`Column ${index}`, column, rowCount);
+  checkFinite("targets", targets, rowCount);
+  if (!weights) return new Float64Array(rowCount).fill(1);
+  checkFinite("weights", weights, rowCount);
+  const { min, max } = extent(weights);
+  if (min < 0 || max === 0) throw new RangeError("weights must not be negative, and at least one must be positive");
+  return weights.map((weight) => weight / max);
+}
+
+export function checkFinite(name: string, values: Float64Array, rowCount: number): void {
+  checkLength(name, values, rowCount);
+  const row = values.findIndex((value) => !Number.isFinite(value));
+  if (row >= 0) throw new RangeError(`${name} must be finite, but row ${row} holds ${values[row]}`);
+}
+
+export function checkCount(name: string, value: number, least = 1): void {
+  if (!Number.isInteger(value) || value < least) {
+    throw new RangeError(`${name} must be a whole number of at least ${least}, not ${value}`);
+  }
+}
+
+function checkLength(name: string, values: Float64Array, rowCount: number): void {
+  if (values.length !== rowCount) throw new RangeError(`${name} has ${values.length} values for ${rowCount} rows`);
+}
+
+/** Ignores missing values. */
+export function extent(values: Float64Array): { min: number; max: number } {
+  let min = Infinity;
+  let max = -Infinity;
+  for (const value of values) {
+    if (value < min) min = value;
+    if (value > max) max = value;
+  }
+  return { min, max };
+}
+
+/** The rows that count: those with a positive weight. */
+export function weightedRows(weights: Float64Array): number[] {
+  return [...weights.keys()].filter((row) => weights[row]! > 0);
+}
+
+/** The table's values, one row after another. */
+export function rowMajor({ rowCount, columns }: Table): Float64Array {
+  const values = new Float64Array(rowCount * columns.length);
+  for (const [index, column] of columns.entries()) {
+    for (let row = 0; row < rowCount; row++) values[row * columns.length + index] = column[row]!;
+  }
+  return values;
+}
