@@ -1,0 +1,100 @@
+import { parseEvent, type TaskEvent } from "@runcast/contract";
+import { FingerprintCounts } from "./fingerprints.ts";
+import type { Outcome } from "./formats/format.ts";
+import { applyNaming } from "./naming.ts";
+import type { ImportOptions } from "./options.ts";
+import { Readers } from "./recognise.ts";
+import { ImportSummary, type Place } from "./summary.ts";
+import { filesUnder } from "./text/files.ts";
+import { openSource, type Source } from "./text/source.ts";
+
+export interface ImportedEvent extends Place {
+  event: TaskEvent;
+}
+
+/** One pass over history files of any format. Repeats of a finished id are dropped. */
+export class HistoryImport {
+  readonly summary = new ImportSummary();
+  readonly #options: ImportOptions;
+  readonly #readers: Readers;
+  readonly #finishedIds = new FingerprintCounts();
+  /** Why each file has given no event so far. A file leaves this map with its first event. */
+  readonly #barren = new Map<string, string>();
+
+  constructor(options: ImportOptions = {}) {
+    this.#options = options;
+    this.#readers = new Readers({ options, note: (text) => this.summary.note(text) });
+  }
+
+  /** Paths name files, folders, or standard input as `-`. After the last event, throws if one of them gave none. */
+  async *read(paths: string[]): AsyncGenerator<ImportedEvent> {
+    const filesByPath = new Map<string, string[]>();
+    for (const path of paths) {
+      const files = (await filesUnder(path)) ?? [path];
+      filesByPath.set(path, files);
+      for (const file of files) yield* this.#readFile(file);
+    }
+    for (const outcome of this.#readers.finish()) {
+      const imported = this.#admit(outcome);
+      if (imported) yield imported;
+    }
+    const problems = [...filesByPath].flatMap(([path, files]) => this.#problemWith(path, files) ?? []);
+    if (problems.length > 0) throw new Error(problems.join("\n"));
+  }
+
+  async *#readFile(path: string): AsyncGenerator<ImportedEvent> {
+    this.#barren.set(path, NO_ROWS);
+    let source: Source | undefined;
+    try {
+      source = await openSource(path, this.#options.encoding);
+      const { format, outcomes } = await this.#readers.open(source);
+      this.summary.countFile(format);
+      for await (const outcome of outcomes) {
+        const imported = this.#admit(outcome);
+        if (imported) yield imported;
+      }
+    } catch (error) {
+      const { message } = error as Error;
+      if (!this.#barren.has(path)) throw new Error(`${path}: ${message}`, { cause: error });
+      this.#barren.set(path, message);
+    } finally {
+      source?.close();
+    }
+  }
+
+  #admit(outcome: Outcome): ImportedEvent | undefined {
+    const { path, line } = outcome;
+    this.summary.rows += 1;
+    if (outcome.skipped !== undefined) return this.#skip(outcome.skipped, outcome);
+    if (outcome.event === undefined) return undefined;
+    const parsed = parseEvent(outcome.event);
+    if (!parsed.ok) return this.#skip(parsed.reason, outcome);
+    this.#barren.delete(path);
+
+    const event = this.#options.naming ? applyNaming(parsed.value, this.#options.naming) : parsed.value;
+    if (!event) return this.#skip("ignored by a rule", outcome);
+    const key = `${event.workflow.length}:${event.workflow}${event.id}`;
+    if (event.status === "running" ? this.#finishedIds.has(key) : this.#finishedIds.add(key) > 1) {
+      this.summary.repeats += 1;
+      return undefined;
+    }
+    this.summary.events += 1;
+    return { path, line, event };
+  }
+
+  #skip(reason: string, { path, line }: Place): undefined {
+    this.summary.skip(reason, { path, line });
+    if (this.#barren.get(path) === NO_ROWS) this.#barren.set(path, `no usable row; line ${line}: ${reason}`);
+  }
+
+  /** A folder may hold other files too, so there only a folder without any event is an error. */
+  #problemWith(path: string, files: string[]): string | undefined {
+    if (files.length === 0) return `${path}: the folder holds no files`;
+    const problems = files.flatMap((file) => (this.#barren.has(file) ? `${file}: ${this.#barren.get(file)}` : []));
+    if (problems.length === files.length) return problems.slice(0, 5).join("\n");
+    for (const problem of problems) this.summary.note(`left out ${problem}`);
+    return undefined;
+  }
+}
+
+const NO_ROWS = "the file holds no runs";

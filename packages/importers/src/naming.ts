@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { nameSchema, parseWith, type TaskEventInput } from "@runcast/contract";
+import { z } from "zod";
+
+/** A regular expression that has to match the whole name. */
+const patternSchema = z.string().transform((pattern, context) => {
+  try {
+    return new RegExp(`^(?:${new RegExp(pattern).source})$`, "s");
+  } catch (error) {
+    context.issues.push({ code: "custom", message: (error as Error).message, input: pattern });
+    return z.NEVER;
+  }
+});
+
+const namingRulesSchema = z.strictObject({
+  workflow: nameSchema.optional(),
+  run: nameSchema.optional(),
+  ignore: z.array(patternSchema).default([]),
+  rename: z.array(z.strictObject({ match: patternSchema, to: nameSchema })).default([]),
+  machines: z
+    .array(z.strictObject({ match: patternSchema, type: nameSchema, provider: nameSchema.optional() }))
+    .default([]),
+});
+
+/** Shared by files and live feeds, so that one pipeline never goes by two names. */
+export type NamingRules = z.output<typeof namingRulesSchema>;
+export type NamingRulesInput = z.input<typeof namingRulesSchema>;
+
+export function parseNamingRules(value: unknown): NamingRules {
+  const parsed = parseWith(namingRulesSchema, value);
+  if (!parsed.ok) throw new Error(`naming rules: ${parsed.reason}`);
+  return parsed.value;
+}
+
+export function readNamingRules(path: string): NamingRules {
+  try {
+    return parseNamingRules(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+  } catch (error) {
+    throw new Error(`${path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+/** Where rules of one kind overlap, `first` wins. */
+export function mergeNamingRules(first: NamingRules, second: NamingRules): NamingRules {
+  return {
+    workflow: first.workflow ?? second.workflow,
+    run: first.run ?? second.run,
+    ignore: [...first.ignore, ...second.ignore],
+    rename: [...first.rename, ...second.rename],
+    machines: [...first.machines, ...second.machines],
+  };
+}
+
+type Named = Pick<TaskEventInput, "workflow" | "task" | "run" | "machine">;
+
+/** The task under the user's names, or `undefined` if a rule ignores it. Its id stays as it is. */
+export function applyNaming<T extends Named>(original: T, rules: NamingRules): T | undefined {
+  const { task, machine } = original;
+  if (rules.ignore.some((pattern) => pattern.test(task))) return undefined;
+  const changes: Partial<Named> = {};
+  if (rules.workflow) changes.workflow = rules.workflow;
+  if (rules.run) changes.run = rules.run;
+  const rename = rules.rename.find(({ match }) => match.test(task));
+  if (rename) changes.task = task.replace(rename.match, rename.to);
+  const host = machine?.host;
+  const mapped = host && rules.machines.find(({ match }) => match.test(host));
+  if (mapped) changes.machine = { ...machine, type: mapped.type, provider: mapped.provider ?? machine.provider };
+  return Object.keys(changes).length > 0 ? { ...original, ...changes } : original;
+}
