@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { convertCommand } from "./commands/convert.ts";
 
 // Each command loads its implementation on use, so that `runcast run` starts quickly.
 const program = new Command("runcast").description(manifest.description).version(manifest.version);
+program.addCommand(convertCommand);
 
 try {
   await program.parseAsync();

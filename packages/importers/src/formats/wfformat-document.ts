@@ -111,7 +111,11 @@ export function parseWfFormat(document: unknown): WorkflowInstance {
       execution: run && executionOf(run),
     };
   });
-  return { name, identity: [name, createdAt, execution.executedAt, execution.makespanInSeconds ?? execution.makespan], tasks };
+  return {
+    name,
+    identity: [name, createdAt, execution.executedAt, execution.makespanInSeconds ?? execution.makespan],
+    tasks,
+  };
 }
 
 /** Before 1.5 a task goes by its name, unless names repeat. */

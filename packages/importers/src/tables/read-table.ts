@@ -33,7 +33,9 @@ export function likeliestHeader(source: Source, delimiter?: string): Header {
   const headers = possibleHeaders(source, delimiter);
   const header =
     headers.find(({ names }, at) => {
-      return names.filter(Boolean).length > Math.max(1, names.length / 2) && names.length === headers[at + 1]?.names.length;
+      return (
+        names.filter(Boolean).length > Math.max(1, names.length / 2) && names.length === headers[at + 1]?.names.length
+      );
     }) ?? headers[0];
   if (!header) throw new Error("the file is empty");
   return header;
