@@ -2,10 +2,12 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { convertCommand } from "./commands/convert.ts";
+import { runCommand } from "./commands/run.ts";
 
 // Each command loads its implementation on use, so that `runcast run` starts quickly.
 const program = new Command("runcast").description(manifest.description).version(manifest.version);
 program.addCommand(convertCommand);
+program.addCommand(runCommand);
 
 try {
   await program.parseAsync();

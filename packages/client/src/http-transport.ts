@@ -41,7 +41,10 @@ export class HttpTransport {
 
 async function refusalOf(response: Response): Promise<RuncastError> {
   // A proxy in between answers in its own format.
-  const body = (await response.json().catch(() => undefined)) as { error?: { message?: string } } | undefined;
+  const body = (await response.json().catch(() => undefined)) as { error?: unknown } | undefined;
   const kind = response.status >= 500 || PASSING_CLIENT_ERRORS.has(response.status) ? "unavailable" : "refused";
-  return new RuncastError(kind, body?.error?.message ?? `HTTP ${response.status} ${response.statusText}`);
+  return new RuncastError(
+    kind,
+    typeof body?.error === "string" ? body.error : `HTTP ${response.status} ${response.statusText}`,
+  );
 }

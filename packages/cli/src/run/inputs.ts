@@ -1,0 +1,43 @@
+import type { InputValue } from "@runcast/contract";
+import type { RunOptions } from "./options.ts";
+import { bytesAt, sumIfKnown } from "./sizes.ts";
+
+type Inputs = Record<string, InputValue>;
+type InputSource = (options: RunOptions) => Inputs | Promise<Inputs>;
+
+/** JSON's syntax for numbers, under which a label such as `007` or `0x1f` stays a label. */
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
+
+/** Where inputs come from. A later source overrides an earlier one. */
+const SOURCES: InputSource[] = [fileSizeInputs, statedInputs];
+
+/** All sources are read before the clock starts. */
+export async function gatherInputs(options: RunOptions): Promise<Inputs> {
+  let inputs: Inputs = {};
+  for (const source of SOURCES) inputs = { ...inputs, ...(await source(options)) };
+  return inputs;
+}
+
+function fileSizeInputs({ inputFile }: RunOptions): Inputs {
+  if (!inputFile) return {};
+  const sizes = inputFile.map(bytesAt);
+  const bytes = sumIfKnown(sizes);
+  if (bytes !== undefined) return { bytes };
+  console.error(`runcast: cannot tell the size of ${inputFile[sizes.indexOf(undefined)]}, so \`bytes\` is left out`);
+  return {};
+}
+
+function statedInputs({ input = [] }: RunOptions): Inputs {
+  const pairs = input.map((pair) => {
+    const equalsAt = pair.indexOf("=");
+    if (equalsAt < 1) throw new Error(`--input must look like NAME=VALUE, not "${pair}"`);
+    return [pair.slice(0, equalsAt), pair.slice(equalsAt + 1)] as const;
+  });
+  // An empty value is what an unset shell variable gives: missing, rather than a label.
+  return Object.fromEntries(pairs.filter(([, text]) => text !== "").map(([name, text]) => [name, typed(text)]));
+}
+
+function typed(text: string): InputValue {
+  if (text === "true" || text === "false") return text === "true";
+  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+}

@@ -1,0 +1,27 @@
+import type { ConnectionOptions } from "../connection-option.ts";
+
+export interface RunOptions extends ConnectionOptions {
+  task: string;
+  workflow?: string;
+  input?: string[];
+  inputFile?: string[];
+  id?: string;
+  run?: string;
+  subject?: string;
+  parent?: string[];
+  toolVersion?: string;
+  provider?: string;
+  machineType?: string;
+  limitSeconds?: string;
+  limitMemoryBytes?: string;
+  transfer?: string[];
+  transferSeconds?: string;
+  out?: string;
+}
+
+export function positiveNumber(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const value = Number(text);
+  if (!Number.isFinite(value) || value <= 0) throw new Error(`${flag} must be a number above zero, not "${text}"`);
+  return value;
+}
