@@ -1,0 +1,115 @@
+"""Publishes events and asks for predictions."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+
+from ._deadline import within
+from ._http import HttpTransport
+from .contract import Event, Prediction, Receipt, Request
+from .errors import DeadlineError, UnavailableError
+
+if TYPE_CHECKING:
+    from ._rpc import RpcTransport
+
+Fallback = TypeVar("Fallback")
+
+_DEFAULT_TIMEOUT_SECONDS = 2.0
+# Storing a batch waits for the disk or the broker, and nobody's scheduling waits for it.
+_PUBLISH_TIMEOUT_SECONDS = 30.0
+
+
+class Client:
+    """Connects on first use, reconnects by itself, and may be shared between threads.
+
+    Predictions go over Redis RPC where `redis` is given, else over HTTP. Events always go over HTTP.
+    A timeout bounds the whole call, connecting included.
+    """
+
+    def __init__(
+        self,
+        *,
+        http: str | None = None,
+        token: str | None = None,
+        redis: str | None = None,
+        timeout_seconds: float = _DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        if not http and not redis:
+            raise ValueError("give an `http` or a `redis` address")
+        self._timeout_seconds = timeout_seconds
+        self._http = HttpTransport(http, token) if http else None
+        self._rpc: RpcTransport | None = None
+        if redis:
+            # Imported on use, so that HTTP needs nothing outside the standard library.
+            from . import _rpc
+
+            self._rpc = _rpc.RpcTransport(redis)
+
+    @classmethod
+    def discover(
+        cls, data: str | os.PathLike[str] | None = None, *, timeout_seconds: float = _DEFAULT_TIMEOUT_SECONDS
+    ) -> "Client":
+        """An HTTP client for the system in the folder `data`, else at RUNCAST_URL, else in `.runcast`."""
+        if data is None and (url := os.environ.get("RUNCAST_URL")):
+            return cls(http=url, token=os.environ.get("RUNCAST_TOKEN", "").strip(), timeout_seconds=timeout_seconds)
+        file = Path(data or ".runcast", "endpoints.json")
+        try:
+            endpoints = json.loads(file.read_text(encoding="utf-8"))
+        except FileNotFoundError:
+            raise UnavailableError(f"no running system: {file} does not exist") from None
+        return cls(http=endpoints["http"], token=endpoints["token"], timeout_seconds=timeout_seconds)
+
+    def predict(self, request: Request, *, timeout_seconds: float | None = None) -> Prediction:
+        return cast(Prediction, self.call("predict", request, timeout_seconds=timeout_seconds))
+
+    def predict_many(self, requests: Sequence[Request], *, timeout_seconds: float | None = None) -> list[Prediction]:
+        """One round trip for all; the answers are in the requests' order."""
+        return cast(list[Prediction], self.call("predict", requests, timeout_seconds=timeout_seconds))
+
+    def predict_seconds(
+        self,
+        request: Request,
+        *,
+        fallback: Fallback,
+        quantile: Literal["p05", "p50", "p95"] | None = None,
+        timeout_seconds: float | None = None,
+    ) -> float | Fallback:
+        """The predicted duration, or the fallback where Runcast is late, away or knows nothing of the task.
+
+        A refused request still raises: falling back would hide the mistake for ever.
+        """
+        try:
+            prediction = self.predict(request, timeout_seconds=timeout_seconds)
+        except (DeadlineError, UnavailableError):
+            return fallback
+        if quantile:
+            return prediction["quantiles"][quantile] if "quantiles" in prediction else fallback
+        return fallback if prediction["seconds"] is None else prediction["seconds"]
+
+    def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
+        """Calls any of the predictor's methods by name."""
+        transport = self._rpc or self._require_http()
+        seconds = self._timeout_seconds if timeout_seconds is None else timeout_seconds
+        return within(seconds, lambda: transport.call(method, params, seconds))
+
+    def publish(self, events: Event | Sequence[Event], *, timeout_seconds: float = _PUBLISH_TIMEOUT_SECONDS) -> Receipt:
+        """Returns once the events are stored. After a failure, send them again: a repeat changes nothing."""
+        http = self._require_http()
+        return cast(Receipt, within(timeout_seconds, lambda: http.call("events", events, timeout_seconds)))
+
+    def close(self) -> None:
+        if self._rpc:
+            self._rpc.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def _require_http(self) -> HttpTransport:
+        if not self._http:
+            raise ValueError("this call needs the client's `http` address")
+        return self._http

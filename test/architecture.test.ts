@@ -1,0 +1,66 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import manifest from "../package.json" with { type: "json" };
+
+/** A workspace imports only from the layers below its own, so there can be no cycle. oxlint checks files for cycles. */
+const LAYERS = [
+  ["cli", "library"],
+  ["collector", "trainer", "predictor"],
+  ["store", "studies", "dashboard"],
+  ["service-kit", "evaluation"],
+  ["planning", "importers", "client"],
+  ["model"],
+  ["learners", "contract"],
+];
+
+/** These are handed the clock and the seed, so that a replay gives what the live services gave. */
+const PURE = ["learners", "model", "planning"];
+const IO_MODULES = /^(node:(fs|net|http|https|os|child_process|worker_threads|timers)\b|ioredis|kafkajs|bullmq)/;
+const CLOCK_OR_CHANCE = /\bDate\.now\(|new Date\(\)|performance\.now\(|Math\.random\(|process\.env\b/;
+
+const IMPORT = /(?:^(?:import|export)\b[^;"]*?\bfrom |^import |\bimport\()"([^"]+)"/gm;
+
+const layerOf = (name: string) => LAYERS.findIndex((layer) => layer.includes(name));
+
+const workspaces = ["packages", "services"]
+  .flatMap((root) => readdirSync(root).map((name) => ({ name, folder: join(root, name) })))
+  .filter(({ folder }) => existsSync(join(folder, "package.json")) && existsSync(join(folder, "src")));
+
+describe.each(workspaces)("$folder", ({ name, folder }) => {
+  const sources = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => join(folder, "src", file))
+    .map((file) => ({ file, text: readFileSync(file, "utf8") }));
+  const imports = sources.flatMap(({ file, text }) =>
+    [...text.matchAll(IMPORT)].map((match) => ({ file, from: match[1]! })),
+  );
+  const packageOf = (from: string) => from.split("/", from.startsWith("@") ? 2 : 1).join("/");
+
+  test("imports only from lower layers", () => {
+    expect(layerOf(name), "its place in LAYERS").toBeGreaterThanOrEqual(0);
+    const upward = imports.filter(
+      ({ from }) => from.startsWith("@runcast/") && layerOf(from.split("/")[1]!) <= layerOf(name),
+    );
+    const sideways = imports.filter(({ file, from }) => {
+      const target = join(dirname(file), from);
+      return from.startsWith(".") && !target.startsWith(`${folder}/`) && target !== "package.json";
+    });
+    expect([...upward, ...sideways]).toEqual([]);
+  });
+
+  test("declares what it imports", () => {
+    const own = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).dependencies;
+    const declared = Object.keys({ ...own, ...manifest.dependencies, ...manifest.devDependencies });
+    const named = imports.filter(({ from }) => !from.startsWith(".") && !isBuiltin(from));
+    expect(named.filter(({ from }) => !declared.includes(packageOf(from)))).toEqual([]);
+  });
+
+  if (PURE.includes(name)) {
+    test("does no I/O, and reads neither the clock nor chance", () => {
+      expect(imports.filter(({ from }) => IO_MODULES.test(from))).toEqual([]);
+      expect(sources.filter(({ text }) => CLOCK_OR_CHANCE.test(text)).map(({ file }) => file)).toEqual([]);
+    });
+  }
+});
