@@ -1,13 +1,28 @@
 import type { TaskEvent } from "@runcast/contract";
-import type { HistoryImport } from "@runcast/importers";
+import type { HistoryImport, ImportOptions, Pair } from "@runcast/importers";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
-type Pair = [left: string, right: string];
+const FORMATS = [
+  "events",
+  "nextflow",
+  "weblog",
+  "snakemake",
+  "sacct",
+  "swf",
+  "wfformat",
+  "openlineage",
+  "table",
+  "csv",
+  "tsv",
+  "arff",
+];
 
 /** The options of every command that reads history files. */
-export interface HistoryOptions {
-  format?: string;
-  encoding?: string;
+export interface HistoryOptions extends Omit<ImportOptions, "naming" | "columns" | "constants" | "statusValues"> {
+  column?: Pair[];
+  input?: string[];
+  set?: Pair[];
+  statusValue?: Pair[];
   workflow?: string;
   run?: string;
   rename?: Pair[];
@@ -18,7 +33,11 @@ export interface HistoryOptions {
 
 export function addHistoryOptions(command: Command): Command {
   const options = [
-    new Option("--format <name>", "the files' format, if it is not recognised"),
+    new Option("--format <name>", "the files' format, if it is not recognised").choices(FORMATS),
+    new Option("--timezone <name>", "the zone of times written with none, such as Europe/Oslo (default: UTC)"),
+    new Option("--date-order <order>", "how to read 01/02/2026").choices(["dmy", "mdy"]),
+    new Option("--decimal <mark>", "how to read 1,234 and 1.234").choices(["point", "comma"]),
+    new Option("--delimiter <text>", "the separator between cells, if it is not recognised").argParser(delimiter),
     new Option("--encoding <name>", "the files' text encoding (default: utf-8)"),
     new Option("--workflow <name>", "put every task in this workflow"),
     new Option("--run <name>", "put every task in this workflow run"),
@@ -26,6 +45,14 @@ export function addHistoryOptions(command: Command): Command {
     new Option("--ignore <pattern>", "leave out the tasks that match (repeatable)").argParser(texts),
     new Option("--machine-type <pattern=type>", "the type of the hosts that match (repeatable)").argParser(pairs),
     new Option("--rules <file>", "naming rules as JSON, shared with the collector").env("RUNCAST_RULES"),
+    new Option("--task <name>", "the task type of rows that name none"),
+    new Option("--path-pattern <pattern>", "names in a Snakemake benchmark's path, such as {subject}.{task}.txt"),
+    new Option("--column <field=column[:unit]>", "a table's column for an event's field (repeatable)").argParser(pairs),
+    new Option("--input <column[:unit]>", "a table's column that was known before the run (repeatable)").argParser(
+      texts,
+    ),
+    new Option("--set <field=value>", "an event's field in every row of a table (repeatable)").argParser(pairs),
+    new Option("--status-value <word=status>", "what a word in a status column means (repeatable)").argParser(pairs),
   ];
   for (const option of options) command.addOption(option.helpGroup("Reading history:"));
   return command;
@@ -54,10 +81,20 @@ export async function startImport(options: HistoryOptions): Promise<HistoryImpor
     machines: options.machineType?.map(([match, type]) => ({ match, type })),
   });
   return new HistoryImport({
-    format: options.format,
-    encoding: options.encoding,
+    ...options,
+    columns: [
+      ...(options.column ?? []),
+      ...(options.input ?? []).map((text): Pair => [`inputs.${text.split(":")[0]}`, text]),
+    ],
+    constants: options.set,
+    statusValues: options.statusValue,
     naming: options.rules ? mergeNamingRules(given, readNamingRules(options.rules)) : given,
   });
+}
+
+function delimiter(value: string): string {
+  if (value === "") throw new InvalidArgumentError("Expected at least one character.");
+  return value === "tab" || value === "\\t" ? "\t" : value;
 }
 
 function texts(value: string, earlier: string[] = []): string[] {

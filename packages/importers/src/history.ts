@@ -7,6 +7,8 @@ import { Readers } from "./recognise.ts";
 import { ImportSummary, type Place } from "./summary.ts";
 import { filesUnder } from "./text/files.ts";
 import { openSource, type Source } from "./text/source.ts";
+import { AmbiguityError } from "./values/errors.ts";
+import { TimeZone } from "./values/time-zone.ts";
 
 export interface ImportedEvent extends Place {
   event: TaskEvent;
@@ -23,7 +25,14 @@ export class HistoryImport {
 
   constructor(options: ImportOptions = {}) {
     this.#options = options;
-    this.#readers = new Readers({ options, note: (text) => this.summary.note(text) });
+    const note = (text: string) => this.summary.note(text);
+    const zone = options.timezone === undefined ? undefined : new TimeZone(options.timezone);
+    const toEpochMs = (wallClockMs: number) => {
+      if (zone) return zone.toEpochMs(wallClockMs);
+      note("times with no zone were read as UTC; --timezone names another");
+      return wallClockMs;
+    };
+    this.#readers = new Readers({ options, note, toEpochMs });
   }
 
   /** Paths name files, folders, or standard input as `-`. After the last event, throws if one of them gave none. */
@@ -40,6 +49,7 @@ export class HistoryImport {
     }
     const problems = [...filesByPath].flatMap(([path, files]) => this.#problemWith(path, files) ?? []);
     if (problems.length > 0) throw new Error(problems.join("\n"));
+    if (this.summary.events === 0) throw new Error("no events: every row was skipped or ignored");
   }
 
   async *#readFile(path: string): AsyncGenerator<ImportedEvent> {
@@ -55,7 +65,8 @@ export class HistoryImport {
       }
     } catch (error) {
       const { message } = error as Error;
-      if (!this.#barren.has(path)) throw new Error(`${path}: ${message}`, { cause: error });
+      if (error instanceof AmbiguityError || !this.#barren.has(path))
+        throw new Error(`${path}: ${message}`, { cause: error });
       this.#barren.set(path, message);
     } finally {
       source?.close();
@@ -66,10 +77,11 @@ export class HistoryImport {
     const { path, line } = outcome;
     this.summary.rows += 1;
     if (outcome.skipped !== undefined) return this.#skip(outcome.skipped, outcome);
-    if (outcome.event === undefined) return undefined;
-    const parsed = parseEvent(outcome.event);
-    if (!parsed.ok) return this.#skip(parsed.reason, outcome);
+    if (outcome.isRepeat) this.summary.repeats += 1;
+    const parsed = outcome.event === undefined ? undefined : parseEvent(outcome.event);
+    if (parsed?.ok === false) return this.#skip(parsed.reason, outcome);
     this.#barren.delete(path);
+    if (!parsed) return undefined;
 
     const event = this.#options.naming ? applyNaming(parsed.value, this.#options.naming) : parsed.value;
     if (!event) return this.#skip("ignored by a rule", outcome);
@@ -82,8 +94,8 @@ export class HistoryImport {
     return { path, line, event };
   }
 
-  #skip(reason: string, { path, line }: Place): undefined {
-    this.summary.skip(reason, { path, line });
+  #skip(reason: string, { path, line, example }: Outcome): undefined {
+    this.summary.skip(reason, { path, line }, example);
     if (this.#barren.get(path) === NO_ROWS) this.#barren.set(path, `no usable row; line ${line}: ${reason}`);
   }
 

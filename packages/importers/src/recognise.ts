@@ -1,13 +1,22 @@
 import { eventLines } from "./formats/events.ts";
 import type { Format, ImportContext, JsonFormat, Outcome, Reader, TextFormat } from "./formats/format.ts";
+import { nextflowTrace } from "./formats/nextflow-trace.ts";
+import { nextflowWeblog } from "./formats/nextflow-weblog.ts";
+import { openLineage } from "./formats/openlineage.ts";
+import { sacct } from "./formats/sacct.ts";
+import { snakemakeLines, snakemakeTable } from "./formats/snakemake.ts";
+import { swf } from "./formats/swf.ts";
+import { table } from "./formats/table.ts";
+import { wfFormat } from "./formats/wfformat.ts";
 import { isObject, type JsonRecord, jsonRecords } from "./text/json.ts";
 import { headLines } from "./text/lines.ts";
 import { peek } from "./text/peek.ts";
 import type { Source } from "./text/source.ts";
 
 /** In the order in which they are tried. */
-const JSON_FORMATS: JsonFormat[] = [eventLines];
-const TEXT_FORMATS: TextFormat[] = [];
+const JSON_FORMATS: JsonFormat[] = [eventLines, openLineage, nextflowWeblog, snakemakeLines, wfFormat];
+const ENGINE_FORMATS: TextFormat[] = [snakemakeTable, sacct, nextflowTrace, swf];
+const TABLE_NAMES = ["table", "csv", "tsv", "arff"];
 
 /** Damaged or foreign records can come before the first one that shows the format. */
 const RECORDS_TO_RECOGNISE_BY = 50;
@@ -23,30 +32,37 @@ export class Readers {
 
   async open(source: Source): Promise<{ format: string; outcomes: AsyncIterable<Outcome> }> {
     if (!source.head.trim()) throw new Error("the file is empty");
-    const jsonFormats = this.#allowed(JSON_FORMATS);
-    const textFormats = this.#allowed(TEXT_FORMATS);
-    const isNamed = this.#context.options.format !== undefined;
+    const { options } = this.#context;
+    if (TABLE_NAMES.includes(options.format ?? "")) return this.#read(table, source, source.path);
+    const allowed = <T extends { name: string }>(formats: T[]) =>
+      formats.filter(({ name }) => (options.format ?? name) === name);
+    const [jsonFormats, textFormats] = [allowed(JSON_FORMATS), allowed(ENGINE_FORMATS)];
+    if (jsonFormats.length > 0 && (holdsJson(source) || textFormats.length === 0))
+      return this.#readJson(source, jsonFormats);
 
-    const textFormat = startsAsJson(source) ? undefined : textFormats.find((format) => format.recognises(source));
-    if (textFormat) return this.#read(textFormat, source, source.path);
-    if (jsonFormats.length > 0 && (holdsJson(source) || textFormats.length === 0)) {
-      const formatOf = (record?: JsonRecord) => record && jsonFormatOf(record, jsonFormats);
-      const { seen, all } = await peek(jsonRecords(source), (records) => {
-        return records.length >= RECORDS_TO_RECOGNISE_BY || formatOf(records.at(-1)) !== undefined;
-      });
-      return this.#read(formatOf(seen.at(-1)) ?? jsonFormats[0] ?? eventLines, all, source.path);
-    }
-    if (isNamed && textFormats[0]) return this.#read(textFormats[0], source, source.path);
-    throw new Error("the format was not recognised; name it with --format, or map a table's columns with --column");
+    // A mapping of columns is meant for the table, even if it looks like an engine's file.
+    const candidates = options.columns?.length ? [table] : [...textFormats, table];
+    const format = options.format
+      ? textFormats[0]
+      : candidates.find((candidate) => candidate.recognises(source, options));
+    if (!format)
+      throw new Error("the format was not recognised; if it is one that Runcast reads, name it with --format");
+    return this.#read(format, source, source.path);
+  }
+
+  async #readJson(source: Source, formats: JsonFormat[]) {
+    const formatOf = (record?: JsonRecord) => {
+      const value = record?.ok && record.value;
+      return isObject(value) ? formats.find((format) => format.recognises(value, this.#context.options)) : undefined;
+    };
+    const { seen, all } = await peek(jsonRecords(source), (records) => {
+      return records.length >= RECORDS_TO_RECOGNISE_BY || formatOf(records.at(-1)) !== undefined;
+    });
+    return this.#read(formatOf(seen.at(-1)) ?? formats[0] ?? eventLines, all, source.path);
   }
 
   *finish(): Iterable<Outcome> {
     for (const reader of this.#readers.values()) yield* reader.finish?.() ?? [];
-  }
-
-  #allowed<T extends { name: string }>(formats: T[]): T[] {
-    const { format } = this.#context.options;
-    return formats.filter(({ name }) => format === undefined || name === format);
   }
 
   #read<Input>(format: Format<never, Input>, input: Input, path: string) {
@@ -56,15 +72,10 @@ export class Readers {
   }
 }
 
-function startsAsJson({ head }: Source): boolean {
-  return /^\s*(\[\s*)*(\{\s*["}]|\]\s*$)/.test(head.slice(0, 4096));
-}
-
+/** A title can stand above JSON too, but below a table's header a line of JSON is part of a cell. */
 function holdsJson(source: Source): boolean {
-  return /^\s*[[{]/.test(source.head) || headLines(source).some(({ text }) => /^\s*\{\s*"/.test(text));
-}
-
-function jsonFormatOf(record: JsonRecord, formats: JsonFormat[]): JsonFormat | undefined {
-  const value = record.ok && record.value;
-  return isObject(value) ? formats.find((format) => format.recognises(value)) : undefined;
+  if (/^\s*(\[\s*)*(\{|[[\]]\s*$)/.test(source.head.slice(0, 1000))) return true;
+  const lines = headLines(source, 5).map(({ text }) => text);
+  const first = lines.findIndex((text) => text.startsWith('{"'));
+  return first >= 0 && !/(\t.*){2}/.test(lines[0]?.slice(0, 200) ?? "");
 }

@@ -12,7 +12,7 @@ export class ImportSummary {
   events = 0;
   repeats = 0;
   readonly #filesByFormat = new Map<string, number>();
-  readonly #skips = new Map<string, { rows: number; places: Place[] }>();
+  readonly #skips = new Map<string, { rows: number; places: Place[]; example?: string }>();
   readonly #notes = new Set<string>();
   #furtherNotes = 0;
 
@@ -20,9 +20,13 @@ export class ImportSummary {
     this.#filesByFormat.set(format, (this.#filesByFormat.get(format) ?? 0) + 1);
   }
 
-  skip(reason: string, place: Place): void {
+  skip(reason: string, place: Place, example?: string): void {
     const key = this.#skips.has(reason) || this.#skips.size < MAX_REASONS ? reason : "other reasons";
-    const skip = this.#skips.get(key) ?? { rows: 0, places: [] };
+    const skip = this.#skips.get(key) ?? {
+      rows: 0,
+      places: [],
+      example: key === reason ? example?.slice(0, 40) : undefined,
+    };
     this.#skips.set(key, skip);
     skip.rows += 1;
     if (skip.places.length < MAX_PLACES) skip.places.push(place);
@@ -39,9 +43,10 @@ export class ImportSummary {
 
   toString(): string {
     const files = [...this.#filesByFormat].map(([format, count]) => counted(count, `${format} file`));
-    const skips = [...this.#skips].map(([reason, { rows, places }]) => {
+    const skips = [...this.#skips].map(([reason, { rows, places, example }]) => {
       const more = rows > places.length ? ", ..." : "";
-      return `  skipped ${counted(rows, "row")}: ${reason} (${describePlaces(places)}${more})`;
+      const shown = example === undefined ? "" : `, such as ${JSON.stringify(example)}`;
+      return `  skipped ${counted(rows, "row")}: ${reason}${shown} (${describePlaces(places)}${more})`;
     });
     return [
       `Read ${counted(this.rows, "row")}${files.length > 0 ? ` from ${files.join(", ")}` : ""}: ` +

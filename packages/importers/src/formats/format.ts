@@ -3,17 +3,22 @@ import type { Place } from "../summary.ts";
 import type { JsonRecord } from "../text/json.ts";
 import type { Source } from "../text/source.ts";
 
-/** What became of one row. With neither `event` nor `skipped`, it went into the event of another row. */
+/** What became of one row. With only a place, it went into the event of another row. */
 export interface Outcome extends Place {
   /** Not checked yet: every format's events pass the contract's schema in one place. */
   event?: unknown;
   skipped?: string;
+  /** The value that the row was skipped for. */
+  example?: string;
+  isRepeat?: boolean;
 }
 
 export interface ImportContext {
   options: ImportOptions;
   /** Tells the user of an assumption, once. */
   note: (text: string) => void;
+  /** For times written with no zone. */
+  toEpochMs: (wallClockMs: number) => number;
 }
 
 /** One reader serves all the files of its format in an import, since the halves of a run can lie in two files. */
@@ -25,7 +30,7 @@ export interface Reader<Input> {
 
 export interface Format<Sample, Input> {
   name: string;
-  recognises(sample: Sample): boolean;
+  recognises(sample: Sample, options: ImportOptions): boolean;
   createReader(context: ImportContext): Reader<Input>;
 }
 

@@ -1,6 +1,7 @@
 import { FILE_LIMITS } from "../text/limits.ts";
 import { type Line, linesOf } from "../text/lines.ts";
 import type { Source } from "../text/source.ts";
+import { closingQuote } from "../values/python-literals.ts";
 import { type Column, type DamagedRow, type Table, type TableRow, wrongWidth } from "./table.ts";
 
 interface Token {
@@ -94,9 +95,8 @@ function tokensOf(text: string): Token[] | undefined {
       tokens.push({ text: start, quoted: false });
       continue;
     }
-    let end = tokenStart.lastIndex;
-    while (end < text.length && text[end] !== start) end += text[end] === "\\" ? 2 : 1;
-    if (end >= text.length) return undefined;
+    const end = closingQuote(text, match.index);
+    if (end === text.length) return undefined;
     const escaped = text.slice(tokenStart.lastIndex, end);
     tokens.push({ text: escaped.replace(/\\(.)/g, (_, next: string) => ESCAPES.get(next) ?? next), quoted: true });
     tokenStart.lastIndex = end + 1;

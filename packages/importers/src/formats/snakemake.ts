@@ -1,0 +1,128 @@
+import { LIMITS, type TaskEventInput } from "@runcast/contract";
+import { unquotedRows } from "../tables/delimited.ts";
+import type { Header } from "../tables/header.ts";
+import { isObject } from "../text/json.ts";
+import type { Source } from "../text/source.ts";
+import { ValueError } from "../values/errors.ts";
+import { type Fields, jsonFields } from "../values/fields.ts";
+import { parsePythonDict } from "../values/python-literals.ts";
+import { digest, known, total } from "../values/records.ts";
+import { MEBIBYTE } from "../values/units.ts";
+import type { ImportContext, JsonFormat, TextFormat } from "./format.ts";
+import { attempt, attemptRecord, findHeader, Layout, spellingOf } from "./rows.ts";
+import { type JobNames, namesInPath } from "./snakemake-paths.ts";
+
+const MISSING = /^(-|NA|None|null|nan)$/i;
+
+type Dict = Record<string, unknown>;
+
+function benchmarkHeader(source: Source, delimiter?: string): Header | undefined {
+  return findHeader(source, delimiter, (has) => has("s") && (has("h:m:s") || has("max_rss")));
+}
+
+export const snakemakeTable: TextFormat = {
+  name: "snakemake",
+  recognises: (source, { delimiter }) => benchmarkHeader(source, delimiter) !== undefined,
+  createReader: (context) => ({
+    async *read(source, path) {
+      const header = benchmarkHeader(source, context.options.delimiter);
+      if (!header) throw new Error("no header line of a Snakemake benchmark, with the columns s and h:m:s");
+      const { decimal = header.delimiter === ";" ? undefined : "point" } = spellingOf(source, header);
+      const layout = new Layout(header.names, { decimal, missing: MISSING, kilobyte: 1024 }, context);
+      const file = new BenchmarkFile(path, context);
+      for await (const row of unquotedRows(source, header)) {
+        if ("problem" in row) yield { path, line: row.line, skipped: row.problem };
+        else {
+          const fields = layout.fields(row);
+          yield attempt(path, row.line, () => file.event(fields, (name) => parsePythonDict(fields.text(name) ?? "")));
+        }
+      }
+    },
+  }),
+};
+
+export const snakemakeLines: JsonFormat = {
+  name: "snakemake",
+  recognises: (record) => "s" in record && ("h:m:s" in record || "max_rss" in record),
+  createReader: (context) => ({
+    async *read(records, path) {
+      const file = new BenchmarkFile(path, context);
+      for await (const record of records) {
+        yield attemptRecord(path, record, (job) => {
+          return file.event(jsonFields(job, MISSING), (name) => (isObject(job[name]) ? job[name] : {}));
+        });
+      }
+    },
+  }),
+};
+
+/** One job's benchmark, with a row per repeat. */
+class BenchmarkFile {
+  readonly #path: string;
+  readonly #context: ImportContext;
+  #namesInPath?: JobNames;
+  #rows = 0;
+
+  constructor(path: string, context: ImportContext) {
+    this.#path = path;
+    this.#context = context;
+  }
+
+  event(job: Fields, dict: (name: string) => Dict): TaskEventInput {
+    const durationSeconds = job.seconds("s");
+    if (durationSeconds === undefined) throw new ValueError("s: the duration is missing");
+    const { task, subject } = this.#namesOf(job, dict("wildcards"));
+    const resources = jsonFields(dict("resources"), /^<TBD>$/);
+    const usage = known({
+      // Jobs too short to be sampled report zero.
+      cpuSeconds: job.number("cpu_time") || undefined,
+      peakMemoryBytes: job.bytes("max_rss", MEBIBYTE) || undefined,
+      readBytes: job.bytes("io_in", MEBIBYTE),
+      writeBytes: job.bytes("io_out", MEBIBYTE),
+    });
+    this.#rows += 1;
+    return {
+      id: digest([task, subject, this.#rows, durationSeconds, usage]),
+      task,
+      subject,
+      durationSeconds,
+      limits: known({
+        seconds: resources.seconds("runtime", 60),
+        memoryBytes: resources.bytes("mem_mb", 1e6) ?? resources.bytes("mem_mib", MEBIBYTE),
+      }),
+      inputs: known({
+        bytes: inputBytes(dict("input_size_mb")),
+        threads: job.number("threads"),
+        ...settings(dict("params")),
+      }),
+      usage,
+    };
+  }
+
+  #namesOf(job: Fields, wildcards: Dict): JobNames {
+    const task = job.text("rule_name");
+    if (task === undefined) return (this.#namesInPath ??= namesInPath(this.#path, this.#context));
+    const values = Object.keys(wildcards)
+      .sort()
+      .map((name) => wildcards[name]);
+    return { task, subject: values.filter(isScalar).join(",").slice(0, LIMITS.nameCharacters) || undefined };
+  }
+}
+
+function isScalar(value: unknown): boolean {
+  return typeof value !== "object";
+}
+
+function inputBytes(mebibytesByFile: Dict): number | undefined {
+  const mebibytes = total(Object.values(mebibytesByFile).map((size) => (typeof size === "number" ? size : undefined)));
+  return mebibytes === undefined ? undefined : Math.round(mebibytes * MEBIBYTE);
+}
+
+/** Text parameters are left out: they are mostly paths and command lines, and can hold secrets. */
+function settings(params: Dict): Record<string, number | boolean> {
+  return Object.fromEntries(
+    Object.entries(params).flatMap(([name, value]) => {
+      return typeof value === "number" || typeof value === "boolean" ? [[`params.${name}`, value]] : [];
+    }),
+  );
+}

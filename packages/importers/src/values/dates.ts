@@ -1,0 +1,70 @@
+import { AmbiguityError } from "./errors.ts";
+
+export type DateOrder = "dmy" | "mdy";
+
+/** A time as it is written. Ids are made of `wallClockMs`, so that they do not depend on `--timezone`. */
+export interface WrittenTime {
+  /** The date and time of day, counted as if they were UTC. */
+  wallClockMs: number;
+  /** Absent if no zone is written. */
+  offsetMs?: number;
+}
+
+const TIME_OF_DAY =
+  /(?:T|,? +(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?(?:([+-]\d\d?):?(\d\d)?)?$/i;
+const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?)\2(\d\d?)$/;
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b/;
+const DAY_THEN_NAME = /^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[ -]?([a-z]{3,})\.?,?[ -]?(\d{4}|\d\d)$/i;
+const NAME_THEN_DAY = /^(?:[a-z]+,? )?([a-z]{3,})\.? +(\d\d?)(?:st|nd|rd|th)?,? (\d{4})$/i;
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+
+/** Reads the usual spellings of a date, with or without a time of day. `order` settles `01/02/2024`. */
+export function parseTime(text: string, order?: DateOrder): WrittenTime | undefined {
+  const time = TIME_OF_DAY.exec(text);
+  const dateMs = parseDate(time ? text.slice(0, time.index) : text, order);
+  if (dateMs === undefined) return undefined;
+  if (!time) return { wallClockMs: dateMs };
+
+  const [, hours, minutes, seconds = 0, fraction = "", half, utc, offsetHours, offsetMinutes = 0] = time;
+  if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 60) return undefined;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  const milliseconds = Number(fraction.padEnd(3, "0").slice(0, 3));
+  const wallClockMs = dateMs + ((hour * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000 + milliseconds;
+  if (!offsetHours) return { wallClockMs, offsetMs: utc ? 0 : undefined };
+  const sign = offsetHours.startsWith("-") ? -1 : 1;
+  return { wallClockMs, offsetMs: (Number(offsetHours) * 60 + sign * Number(offsetMinutes)) * 60_000 };
+}
+
+function parseDate(text: string, order?: DateOrder): number | undefined {
+  const yearFirst = YEAR_FIRST.exec(text);
+  if (yearFirst) return dateMs(yearFirst[1], Number(yearFirst[3]), yearFirst[4]);
+  const dayThenName = DAY_THEN_NAME.exec(text);
+  if (dayThenName) return dateMs(dayThenName[3], monthNamed(dayThenName[2]), dayThenName[1]);
+  const nameThenDay = NAME_THEN_DAY.exec(text);
+  if (nameThenDay) return dateMs(nameThenDay[3], monthNamed(nameThenDay[1]), nameThenDay[2]);
+
+  const [whole, first, , second, year] = YEAR_LAST.exec(text) ?? [];
+  if (whole !== text) return undefined;
+  const settled = order ?? dateOrderOf(text) ?? (Number(first) === Number(second) ? "dmy" : undefined);
+  if (!settled) throw new AmbiguityError(`"${text}" has two readings; pass --date-order dmy or --date-order mdy`);
+  return settled === "dmy" ? dateMs(year, Number(second), first) : dateMs(year, Number(first), second);
+}
+
+/** The order that a cell proves: by a day past 12, or by dots, with which nobody writes the month first. */
+export function dateOrderOf(text: string): DateOrder | undefined {
+  const [, first, separator, second] = YEAR_LAST.exec(text) ?? [];
+  if (!/^[^ T]+([ T]|,? |$)/.test(text) || /^(\d+\.){3}/.test(text)) return undefined;
+  if (Number(second) > 12) return "mdy";
+  return Number(first) > 12 || separator === "." ? "dmy" : undefined;
+}
+
+function monthNamed(name = ""): number {
+  return MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1;
+}
+
+function dateMs(year = "", month: number, day = ""): number | undefined {
+  // As in POSIX, a year of two digits lies between 1969 and 2068.
+  const century = year.length > 2 ? 0 : Number(year) < 69 ? 2000 : 1900;
+  const date = new Date(Date.UTC(century + Number(year), month - 1, Number(day)));
+  return date.getUTCMonth() === month - 1 ? date.getTime() : undefined;
+}
