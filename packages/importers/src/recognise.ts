@@ -58,7 +58,16 @@ export class Readers {
     const { seen, all } = await peek(jsonRecords(source), (records) => {
       return records.length >= RECORDS_TO_RECOGNISE_BY || formatOf(records.at(-1)) !== undefined;
     });
-    return this.#read(formatOf(seen.at(-1)) ?? formats[0] ?? eventLines, all, source.path);
+    const format = formatOf(seen.at(-1));
+    if (
+      !format &&
+      !this.#context.options.format &&
+      seen.length > 0 &&
+      seen.every((record) => record.ok && !hasId(record.value))
+    ) {
+      throw new Error("JSON of no known format: an event needs id and task, an OpenLineage event eventTime and run");
+    }
+    return this.#read(format ?? formats[0] ?? eventLines, all, source.path);
   }
 
   *finish(): Iterable<Outcome> {
@@ -70,6 +79,10 @@ export class Readers {
     this.#readers.set(format, reader);
     return { format: format.name, outcomes: reader.read(input, path) };
   }
+}
+
+function hasId(value: unknown): boolean {
+  return isObject(value) && "id" in value;
 }
 
 /** A title can stand above JSON too, but below a table's header a line of JSON is part of a cell. */

@@ -27,7 +27,10 @@ const END_REASONS = new Map<string | undefined, TaskEventInput["endReason"]>([
 export function nextflowEvent(trace: Fields): TaskEventInput {
   const { task, subject } = namesOf(trace);
   const status = statusOf(trace);
-  const [submit, start, complete] = [trace.time("submit"), trace.time("start"), trace.time("complete")];
+  // A raw time of zero has not come yet.
+  const [submit, start, complete] = ["submit", "start", "complete"].map((name) =>
+    trace.text(name) === "0" ? undefined : trace.time(name),
+  );
   if (status === "cancelled" && !start && trace.text("realtime") === undefined) {
     throw new ValueError("aborted with no time recorded");
   }

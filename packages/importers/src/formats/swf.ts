@@ -10,9 +10,24 @@ import type { ImportContext, TextFormat } from "./format.ts";
 import { attempt } from "./rows.ts";
 
 const FIELDS = [
-  ...["job", "submit", "wait", "runSeconds", "processors", "cpuSeconds", "kilobytes"],
-  ...["requestedProcessors", "requestedSeconds", "requestedKilobytes", "status"],
-  ...["user", "group", "executable", "queue", "partition", "precedingJob", "thinkSeconds"],
+  "job",
+  "submit",
+  "wait",
+  "runSeconds",
+  "processors",
+  "cpuSeconds",
+  "kilobytes",
+  "requestedProcessors",
+  "requestedSeconds",
+  "requestedKilobytes",
+  "status",
+  "user",
+  "group",
+  "executable",
+  "queue",
+  "partition",
+  "precedingJob",
+  "thinkSeconds",
 ] as const;
 
 type Job = Partial<Record<(typeof FIELDS)[number], number>>;

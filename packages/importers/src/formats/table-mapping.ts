@@ -65,7 +65,7 @@ export function mapColumns(names: string[], options: ImportOptions): MappedField
   const hasColumn = (name: string) => keys.has(columnKey(name));
   const given = (options.columns ?? []).map(([field, text]) => mappedField(field, ...splitUnit(text, hasColumn)));
   const absent = given.find(({ column }) => !hasColumn(column));
-  if (absent) throw new Error(`no column ${absent.column}; ${describeColumns(names)}`);
+  if (absent) throw new Error(`no column ${absent.column}; the columns are ${listed(names)}`);
 
   const taken = new Set(given.map(({ column }) => columnKey(column)));
   const byName = names.flatMap((name) => {
@@ -76,9 +76,9 @@ export function mapColumns(names: string[], options: ImportOptions): MappedField
   return [...new Map([...byName, ...given].map((mapped) => [mapped.field, mapped])).values()];
 }
 
-export function describeColumns(names: string[]): string {
+export function listed(names: string[]): string {
   const shown = names.slice(0, 30).map((name) => name.slice(0, 40));
-  return `the columns are ${shown.join(", ")}${names.length > shown.length ? ", ..." : ""}`;
+  return `${shown.join(", ")}${names.length > shown.length ? ", ..." : ""}`;
 }
 
 type Ending = Pick<TaskEventInput, "status" | "endReason">;

@@ -13,7 +13,7 @@ import { digest } from "../values/records.ts";
 import { timeline } from "../values/timeline.ts";
 import type { ImportContext, TextFormat } from "./format.ts";
 import { attempt, findHeader, Layout, spellingOf } from "./rows.ts";
-import { describeColumns, type MappedField, mapColumns, mappedField, splitUnit, statusWords } from "./table-mapping.ts";
+import { listed, type MappedField, mapColumns, mappedField, splitUnit, statusWords } from "./table-mapping.ts";
 
 const MISSING = /^(-|NA|N\/A|#N\/A|NaN|null)$/i;
 
@@ -81,7 +81,7 @@ class TableEvents {
     this.#checkMapping(names);
     const used = new Set(this.#mapped.map(({ column }) => layout.position(column)));
     const unused = names.filter((name, at) => name && !used.has(at));
-    if (unused.length > 0) note(`not used, unless --input or --column names them: ${describeColumns(unused)}`);
+    if (unused.length > 0) note(`columns not used, unless --input or --column names them: ${listed(unused)}`);
   }
 
   #checkMapping(names: string[]): void {
@@ -92,7 +92,7 @@ class TableEvents {
       ...(fields.has("task") ? [] : ["the task with --column task=COLUMN or --task NAME"]),
     ];
     if (advice.length > 0)
-      throw new Error(`a table of no known format: name ${advice.join(", and ")}; ${describeColumns(names)}`);
+      throw new Error(`a table of no known format: name ${advice.join(", and ")}; the columns are ${listed(names)}`);
   }
 
   of(row: TableRow): Draft {

@@ -1,5 +1,6 @@
 import { type InputValue, type Machine, parseWith, type Usage } from "@runcast/contract";
 import { z } from "zod";
+import { tidy } from "../values/units.ts";
 
 /** Instances write `null` or a negative number for what was not measured. */
 const amount = z.number().nonnegative().optional().catch(undefined);
@@ -164,7 +165,7 @@ function executionOf(run: RawTask): WorkflowTask["execution"] {
   const durationSeconds = run.runtimeInSeconds ?? run.runtime;
   if (durationSeconds === undefined) return undefined;
   const usage = {
-    cpuSeconds: run.avgCPU === undefined ? undefined : (run.avgCPU / 100) * durationSeconds,
+    cpuSeconds: run.avgCPU === undefined ? undefined : tidy((run.avgCPU / 100) * durationSeconds),
     peakMemoryBytes: run.memoryInBytes ?? fromKilobytes(run.memory),
     readBytes: run.readBytes ?? fromKilobytes(run.bytesRead),
     writeBytes: run.writtenBytes ?? fromKilobytes(run.bytesWritten),
