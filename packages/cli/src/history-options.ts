@@ -71,6 +71,12 @@ export async function* readHistory(paths: string[], options: HistoryOptions): As
   }
 }
 
+export async function loadHistory(paths: string[], options: HistoryOptions): Promise<TaskEvent[]> {
+  const events: TaskEvent[] = [];
+  for await (const event of readHistory(paths, options)) events.push(event);
+  return events;
+}
+
 export async function startImport(options: HistoryOptions): Promise<HistoryImport> {
   const { HistoryImport, mergeNamingRules, parseNamingRules, readNamingRules } = await import("@runcast/importers");
   const given = parseNamingRules({

@@ -2,12 +2,16 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { convertCommand } from "./commands/convert.ts";
+import { predictCommand } from "./commands/predict.ts";
+import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
 
 // Each command loads its implementation on use, so that `runcast run` starts quickly.
 const program = new Command("runcast").description(manifest.description).version(manifest.version);
 program.addCommand(convertCommand);
 program.addCommand(runCommand);
+program.addCommand(replayCommand);
+program.addCommand(predictCommand);
 
 try {
   await program.parseAsync();

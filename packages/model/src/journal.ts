@@ -3,11 +3,16 @@ import type { Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
 /** Named numbers about what had happened before a task started. */
 export type ContextFeatures = Record<string, number>;
 
+/** The event time of a run from a file without timestamps. Such runs are never discounted by position. */
+export const AGELESS_MS = 0;
+
 /** A finished attempt as the history keeps it. Plain JSON. */
 export interface Run {
   event: TaskEvent;
   /** Event time, which orders the history. */
   finishedAtMs: number;
+  /** Counts the task type's succeeded runs in order of arrival, so a model can tell which it has not seen. */
+  ordinal: number;
   /** Frozen as of the run's start. */
   context: ContextFeatures;
   /** What the serving model said before it learned this run. */
@@ -23,6 +28,23 @@ export interface TrainingRequest {
   reason: TrainingReason;
   /** Event times at which the task's behaviour changed, oldest first. */
   changePointsMs: number[];
+  /** The shared speed factors as they stood, by machine label. */
+  slowness?: [label: string, slowness: number][];
+  /** Tasks of this type that were still running. Their times are lower bounds. */
+  running?: { event: TaskEvent; context: ContextFeatures; elapsedSeconds: number }[];
+}
+
+/** How one candidate did in the contest. */
+export interface Standing {
+  learner: string;
+  /** On runs that it was not fitted to. */
+  rae?: number;
+  /** Of the blend. */
+  share: number;
+  /** Contests in a row that it lost without improving. */
+  flatLosses?: number;
+  /** Set once it is no longer refitted: the length of the history then. */
+  restingSinceRuns?: number;
 }
 
 /** What operators and the drift policy need to know about a published model. Plain JSON. */
@@ -32,12 +54,13 @@ export interface ModelSummary {
   trainedOnRuns: number;
   /** Event time of the newest run that it learned. */
   trainedThroughMs: number;
+  trainedThroughOrdinal: number;
   /** RAE on runs that it was not fitted to; absent where they were all equal. */
   validationRae?: number;
   /** The median of |log(actual / predicted)| on those runs. */
   validationLogError: number;
   /** Why this model: each candidate's held-out RAE and share of the blend. */
-  contest: { learner: string; rae?: number; share: number }[];
+  contest: Standing[];
 }
 
 /** What the fold takes in, in one total order. Plain JSON. */
@@ -46,10 +69,24 @@ export type Notice =
   | { kind: "published"; key: TaskKey; model: ModelSummary }
   | { kind: "forgotten"; key: TaskKey };
 
+/** How the serving model did on a run, on its log scale. */
+export interface Miss {
+  modelVersion: number;
+  /** Actual minus predicted, before any running correction. */
+  residual: number;
+  /** The same, in deviations of the model's validation errors. */
+  surprise: number;
+  /** The same, had the model known nothing of the machine. */
+  machineBlindResidual: number;
+  /** The uncorrected prediction, in seconds. */
+  seconds: number;
+}
+
 export interface FinishedEntry {
   kind: "finished";
   key: TaskKey;
   run: Run;
+  miss?: Miss;
   /** Present when this run made training due. */
   training?: TrainingRequest;
 }

@@ -1,0 +1,16 @@
+import { Command } from "commander";
+import { connectionOption } from "../connection-option.ts";
+import { addHistoryOptions } from "../history-options.ts";
+import { addModelOptions } from "../model-options.ts";
+import type { PredictCommandOptions } from "../predict/predict-requests.ts";
+
+export const predictCommand = addModelOptions(addHistoryOptions(new Command("predict")), { withPolicy: false })
+  .description("print one prediction line per request, from the running system or from a history")
+  .argument("[request]", "one request as JSON, or just a task's name")
+  .option("--requests <file>", "request lines; - for standard input, which is the default")
+  .option("--history <files...>", "train on these files in place of asking the running system")
+  .addOption(connectionOption())
+  .action(async (request: string | undefined, options: PredictCommandOptions) => {
+    const { predictRequests } = await import("../predict/predict-requests.ts");
+    await predictRequests(request, options);
+  });

@@ -1,0 +1,18 @@
+import { Command, Option } from "commander";
+import { addHistoryOptions } from "../history-options.ts";
+import { addModelOptions } from "../model-options.ts";
+import type { ReplayCommandOptions } from "../replay/replay-files.ts";
+
+export const replayCommand = addModelOptions(addHistoryOptions(new Command("replay")), { withPolicy: true })
+  .description("run the live loop on a history, with no servers, and compare it with the usual rules")
+  .argument("<files...>", "files, folders, or - for standard input")
+  .option("--predictions <file>", "write one prediction line per succeeded event")
+  .addOption(
+    new Option("--at <moment>", "when each task is predicted").choices(["start", "submission"]).default("start"),
+  )
+  .option("--no-start-events", "for an engine that reports tasks only when they end")
+  .option("--json", "print the report as JSON")
+  .action(async (files: string[], options: ReplayCommandOptions) => {
+    const { replayFiles } = await import("../replay/replay-files.ts");
+    await replayFiles(files, options);
+  });

@@ -1,0 +1,62 @@
+import { type Prediction, type PredictionRequest, parseRequest } from "@runcast/contract";
+import { readJsonLines } from "@runcast/importers";
+import { Predictor } from "@runcast/model";
+import { connect } from "../connection.ts";
+import type { ConnectionOptions } from "../connection-option.ts";
+import { type HistoryOptions, loadHistory } from "../history-options.ts";
+import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
+
+const BATCH_REQUESTS = 1_000;
+
+export interface PredictCommandOptions extends HistoryOptions, ModelOptions, ConnectionOptions {
+  requests?: string;
+  history?: string[];
+}
+
+type Ask = (requests: PredictionRequest[]) => Promise<Prediction[]> | Prediction[];
+
+export async function predictRequests(argument: string | undefined, options: PredictCommandOptions): Promise<void> {
+  if (argument !== undefined && options.requests !== undefined)
+    throw new Error("give a request or --requests, not both");
+  const requests = argument === undefined ? await readRequests(options) : [requestFromArgument(argument, options)];
+  const ask = await askerFor(options);
+  for (let at = 0; at < requests.length; at += BATCH_REQUESTS) {
+    const predictions = await ask(requests.slice(at, at + BATCH_REQUESTS));
+    console.log(predictions.map((prediction) => JSON.stringify(prediction)).join("\n"));
+  }
+}
+
+async function askerFor(options: PredictCommandOptions): Promise<Ask> {
+  if (!options.history) {
+    const client = connect(options);
+    return (requests) => client.predictMany(requests);
+  }
+  const settings = await modelSettingsOf(options);
+  const predictor = Predictor.fromHistory(await loadHistory(options.history, options), settings);
+  return (requests) => requests.map((request) => predictor.predict(request));
+}
+
+/** Every line is checked before any work is done, so that output lines always match request lines. */
+async function readRequests(options: PredictCommandOptions): Promise<PredictionRequest[]> {
+  const path = options.requests ?? "-";
+  if (path === "-" && (process.stdin.isTTY || options.history?.includes("-"))) {
+    throw new Error("no request: name a task before the options, or give --requests FILE");
+  }
+  const requests: PredictionRequest[] = [];
+  for await (const record of readJsonLines(path)) {
+    const where = `${path === "-" ? "standard input" : path}, line ${record.line}`;
+    if (!record.ok) throw new Error(`${where}: ${record.reason}`);
+    requests.push(checked(record.value, where, options));
+  }
+  return requests;
+}
+
+function requestFromArgument(text: string, options: PredictCommandOptions): PredictionRequest {
+  return checked(text.trimStart().startsWith("{") ? JSON.parse(text) : { task: text }, "the request", options);
+}
+
+function checked(value: unknown, where: string, { workflow }: PredictCommandOptions): PredictionRequest {
+  const parsed = parseRequest(value);
+  if (!parsed.ok) throw new Error(`${where}: ${parsed.reason}`);
+  return workflow === undefined ? parsed.value : { ...parsed.value, workflow };
+}

@@ -1,0 +1,91 @@
+import type { TaskSpec, WarningCode } from "@runcast/contract";
+import { byFrequency } from "./statistics.ts";
+
+const MAX_VALUES = 500;
+const MAX_INPUTS = 2_000;
+/** An input that this share of the runs had is expected of every request. */
+const USUAL_PRESENCE = 0.95;
+/** An input with more distinct values than this share of its runs is an id: a new value is no surprise. */
+const ID_LIKE_SHARE = 0.2;
+
+interface SeenInput {
+  isUsual: boolean;
+  range?: [low: number, high: number];
+  labels?: string[];
+}
+
+/** What a model's training runs had in them. */
+export interface Familiarity {
+  providers: string[];
+  types: string[];
+  versions: string[];
+  inputs: Map<string, SeenInput>;
+}
+
+export interface Warning {
+  code: WarningCode;
+  detail: string;
+}
+
+export function familiarityOf(specs: readonly TaskSpec[]): Familiarity {
+  const commonest = (values: (string | undefined)[], limit = MAX_VALUES) =>
+    byFrequency(values.filter((value) => value !== undefined))
+      .slice(0, limit)
+      .map(([value]) => value);
+  const inputs = new Map<string, SeenInput>();
+  for (const name of commonest(
+    specs.flatMap((spec) => Object.keys(spec.inputs ?? {})),
+    MAX_INPUTS,
+  )) {
+    const values = specs.map((spec) => inputOf(spec, name)).filter((value) => value !== undefined);
+    const numbers = values
+      .filter((value) => typeof value !== "string")
+      .map(Number)
+      .sort((a, b) => a - b);
+    const labels = [...new Set(values.filter((value) => typeof value === "string"))];
+    const isCategory = labels.length <= Math.min(MAX_VALUES, Math.max(2, ID_LIKE_SHARE * values.length));
+    inputs.set(name, {
+      isUsual: values.length >= USUAL_PRESENCE * specs.length,
+      range: numbers.length > 0 ? [numbers[0]!, numbers.at(-1)!] : undefined,
+      labels: isCategory ? labels : undefined,
+    });
+  }
+  return {
+    providers: commonest(specs.map(({ machine }) => machine?.provider)),
+    types: commonest(specs.map(({ machine }) => machine?.type)),
+    versions: commonest(specs.map(({ version }) => version)),
+    inputs,
+  };
+}
+
+/** What about this request lies outside the model's experience. */
+export function warningsFor(spec: TaskSpec, { providers, types, versions, inputs }: Familiarity): Warning[] {
+  const warnings: Warning[] = [];
+  const expect = (code: WarningCode, field: string, value: string | undefined, seen: string[]) => {
+    if (value !== undefined && !seen.includes(value)) warnings.push({ code, detail: `no run had this ${field}` });
+  };
+  expect("unseen-machine", "machine.provider", spec.machine?.provider, providers);
+  expect("unseen-machine", "machine.type", spec.machine?.type, types);
+  expect("unseen-version", "version", spec.version, versions);
+  for (const [name, { isUsual }] of inputs) {
+    if (isUsual && inputOf(spec, name) === undefined)
+      warnings.push({ code: "missing-input", detail: `inputs.${name}` });
+  }
+  for (const [name, value] of Object.entries(spec.inputs ?? {})) {
+    const seen = inputs.get(name);
+    if (!seen) warnings.push({ code: "unknown-input", detail: `no run had inputs.${name}` });
+    else if (typeof value === "string") {
+      if (seen.labels) expect("input-out-of-range", `value of inputs.${name}`, value, seen.labels);
+    } else if (!seen.range || Number(value) < seen.range[0] || Number(value) > seen.range[1]) {
+      warnings.push({
+        code: "input-out-of-range",
+        detail: `inputs.${name} was ${seen.range?.join(" to ") ?? "never a number"}`,
+      });
+    }
+  }
+  return warnings;
+}
+
+function inputOf({ inputs }: TaskSpec, name: string) {
+  return inputs && Object.hasOwn(inputs, name) ? inputs[name] : undefined;
+}

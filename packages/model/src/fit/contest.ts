@@ -1,0 +1,124 @@
+import type { ForestOptions, Table } from "@runcast/learners";
+import { mean, relativeAbsoluteError } from "../statistics.ts";
+import { blendShares, indexOfLeast, lossOf } from "./blend.ts";
+import { calibrate } from "./calibration.ts";
+import { type CandidateName, type Entrant, fitCandidate } from "./candidates.ts";
+import type { Term } from "./design.ts";
+import type { Estimator } from "./estimator.ts";
+import type { Example } from "./example.ts";
+import { chooseOffset, fromLog, toLog } from "./log-scale.ts";
+import { fitWithLowerBounds } from "./lower-bounds.ts";
+
+/** Candidates that answer every question. */
+const STAND_INS: readonly CandidateName[] = ["median", "trend", "trend-forest", "forest", "two-stage"];
+const HABIT: readonly CandidateName[] = ["trend-forest"];
+
+export interface ContestEntry {
+  examples: readonly Example[];
+  /** The quantity to predict, for each example. */
+  values: Float64Array;
+  table: Table;
+  terms: readonly Term[];
+  candidates: readonly CandidateName[];
+  usageColumns: readonly Float64Array[];
+  forestOptions: ForestOptions;
+  maxKnownInputs: number;
+  /** The rows whose errors are likely to resemble the coming ones. */
+  isCurrent: (row: number) => boolean;
+}
+
+export interface ContestResult {
+  estimator: Estimator;
+  /** The blend's prediction for each example, by members that were not fitted to it. */
+  heldOut: Float64Array;
+  standings: { learner: CandidateName; rae?: number; share: number }[];
+}
+
+/** Fits every candidate, blends them by their held-out errors, and calibrates the blend on those errors. */
+export function holdContest(entry: ContestEntry): ContestResult {
+  const { examples, values, table, terms, isCurrent } = entry;
+  const offset = chooseOffset(values.filter((_, row) => !examples[row]!.isRunning));
+  const { targets, weights, trendFit } = fitWithLowerBounds(
+    table,
+    terms,
+    values.map((value, row) => toLog(value, offset) - examples[row]!.slowness),
+    new Float64Array(examples.map(({ weight }) => weight)),
+    examples.map(({ isRunning }) => isRunning),
+  );
+  const arena = { ...entry, targets, weights, offset, trendFit, forestOptions: { ...entry.forestOptions, weights } };
+  const entrants = entry.candidates.map((candidate) => fitCandidate(candidate, arena)).filter(hasRecord);
+  const candidates = entrants.map(({ member }) => member.learner);
+
+  const trial = { targets, stakes: weights.map((weight, row) => (isCurrent(row) ? weight : 0)) };
+  const orElse = (own: Float64Array, other: Float64Array) =>
+    own.map((value, row) => (Number.isNaN(value) ? other[row]! : value));
+  const standInLosses = entrants.map(({ member, heldOut }) => {
+    const complete = orElse(heldOut, trendFit.leftOut);
+    return STAND_INS.includes(member.learner) ? lossOf(trial, (row) => complete[row]!) : Number.POSITIVE_INFINITY;
+  });
+  const standIn = indexOfLeast(standInLosses);
+  const fallback = orElse(entrants[standIn]!.heldOut, trendFit.leftOut);
+  const heldOuts = entrants.map(({ heldOut }) => orElse(heldOut, fallback));
+  const habit = HABIT.map((name) => candidates.indexOf(name)).filter((index) => index >= 0);
+  const shares = blendShares(trial, heldOuts, habit.length > 0 ? habit : [standIn]);
+
+  const blended = mix(shares, heldOuts, targets.length);
+  const judged = [...targets.keys()].filter((row) => isCurrent(row) && !examples[row]!.isRunning);
+  const inPlainUnits = (logs: Float64Array) => logs.map((log, row) => fromLog(log + examples[row]!.slowness, offset));
+  const raeOf = (predicted: Float64Array) =>
+    relativeAbsoluteError(
+      judged.map((row) => values[row]!),
+      judged.map((row) => predicted[row]!),
+    );
+  const order = [standIn, ...[...shares.keys()].filter((index) => index !== standIn && shares[index]! > 0)];
+  return {
+    estimator: {
+      offset,
+      trend: trendFit.trend,
+      members: order.map((index) => ({ member: entrants[index]!.member, share: shares[index]! })),
+      ...calibrateBlend(
+        entrants,
+        shares,
+        targets.map((target, row) => target - blended[row]!),
+        judged,
+      ),
+    },
+    heldOut: inPlainUnits(blended),
+    standings: candidates.map((learner, index) => ({
+      learner,
+      rae: raeOf(inPlainUnits(heldOuts[index]!)),
+      share: shares[index]!,
+    })),
+  };
+}
+
+/** A rule that hardly ever had an answer would win on its stand-in's merits. */
+function hasRecord({ member, heldOut }: Entrant): boolean {
+  const answered = heldOut.filter((value) => !Number.isNaN(value)).length;
+  return STAND_INS.includes(member.learner) || answered >= Math.max(2, heldOut.length / 20);
+}
+
+function calibrateBlend(entrants: readonly Entrant[], shares: readonly number[], errors: Float64Array, rows: number[]) {
+  const spreadOn = (side: "below" | "above") =>
+    mix(
+      shares,
+      entrants.map(({ spread }) => spread?.[side]),
+      errors.length,
+    );
+  const [below, above] = [spreadOn("below"), spreadOn("above")];
+  const spreadFloor = 1e-4 + 0.3 * mean(rows.map((row) => Math.min(1, Math.abs(errors[row]!))));
+  const scores = rows.map((row) => errors[row]! / (spreadFloor + (errors[row]! < 0 ? below : above)[row]!));
+  return { spreadFloor, calibration: calibrate(scores) };
+}
+
+function mix(
+  shares: readonly number[],
+  columns: readonly (Float64Array | undefined)[],
+  rowCount: number,
+): Float64Array {
+  const total = new Float64Array(rowCount);
+  columns.forEach((column, index) => {
+    if (column) for (let row = 0; row < rowCount; row++) total[row]! += shares[index]! * (column[row]! || 0);
+  });
+  return total;
+}

@@ -1,0 +1,39 @@
+import type { Estimate } from "../estimate.ts";
+import type { Calibration } from "./calibration.ts";
+import { askMember, type Member } from "./candidates.ts";
+import type { Point } from "./design.ts";
+import type { Question } from "./example.ts";
+import { type Trend, trendAt } from "./trend.ts";
+
+/** The winning blend for one quantity: the duration, or one runtime parameter. */
+export interface Estimator {
+  offset: number;
+  trend: Trend;
+  /** The first always answers, and stands in for any other that cannot. */
+  members: { member: Member; share: number }[];
+  /** Added to the forests' spread, so that no run is claimed to be certain. */
+  spreadFloor: number;
+  calibration: Calibration;
+}
+
+const answer = new Float64Array(3);
+
+export function estimateWith(estimator: Estimator, question: Question, point: Point, usage: () => number[]): Estimate {
+  const { offset, trend, members, spreadFloor, calibration } = estimator;
+  const trendValue = trendAt(trend, point.row);
+  const prompt = { question, row: point.row, offset, trendValue, usage };
+  // Forests are flat beyond what they saw, so every member answers for the nearest seen input and the trend goes on.
+  let centre = question.slowness + (point.beyond ? trendAt(trend, point.beyond) - trendValue : 0);
+  let below = spreadFloor;
+  let above = spreadFloor;
+  let standIn: number | undefined;
+  for (const { member, share } of members) {
+    askMember(member, prompt, answer);
+    standIn ??= answer[1]!;
+    centre += share * (Number.isNaN(answer[1]) ? standIn : answer[1]!);
+    if (!("forest" in member)) continue;
+    below += share * (answer[1]! - answer[0]!);
+    above += share * (answer[2]! - answer[1]!);
+  }
+  return { offset, centre, below, above, calibration };
+}

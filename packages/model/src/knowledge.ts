@@ -1,0 +1,129 @@
+import {
+  isSucceeded,
+  type Prediction,
+  type PredictionRequest,
+  type TaskKey,
+  type TaskType,
+  taskTypeOf,
+} from "@runcast/contract";
+import { sightingOf } from "./context/context.ts";
+import { typeKey } from "./context/own-history.ts";
+import type { FinishedEntry, JournalEntry, Notice, RunningTask, TaskStatus, TrainingRequest } from "./journal.ts";
+import { digestEvent, trainingRequest } from "./live/digest.ts";
+import { type Forecast, forecastOf, type ModelLookup, sourceFor } from "./live/forecast.ts";
+import { learnMachine } from "./live/machine-lessons.ts";
+import { State } from "./live/state.ts";
+import { isDrifting, NEW_TRACK, withKill, withModel, withSuccess, withTraining } from "./live/track.ts";
+import { type ModelSettings, usesContext } from "./settings.ts";
+
+/**
+ * Everything that is known apart from the models: context, speed factors, rolling RAE and the drift policy.
+ * It is a pure fold. The collector and `replay` digest each notice and apply the entry; replicas only apply.
+ */
+export class Knowledge {
+  readonly #settings: ModelSettings;
+  readonly #state: State;
+
+  constructor(settings: ModelSettings, state = new State()) {
+    this.#settings = settings;
+    this.#state = state;
+  }
+
+  static restore(settings: ModelSettings, chunks: Iterable<string>): Knowledge {
+    return new Knowledge(settings, State.restore(chunks));
+  }
+
+  /** Nothing may be applied while this is being read. */
+  snapshot(): Iterable<string> {
+    return this.#state.snapshot();
+  }
+
+  /** Changes nothing. */
+  digest(notice: Notice, models: ModelLookup): JournalEntry {
+    if (notice.kind !== "event") return notice;
+    return digestEvent(notice.event, notice.receivedAtMs, { state: this.#state, models, settings: this.#settings });
+  }
+
+  apply(entry: JournalEntry): void {
+    const state = this.#state;
+    switch (entry.kind) {
+      case "started":
+        return state.running.start(entry);
+      case "finished":
+        return this.#applyFinished(entry);
+      case "published": {
+        const track = state.tracks.get(entry.key);
+        // A model can land after its task type was forgotten.
+        if (track) state.setTrack(entry.key, withModel(track, entry.model));
+        return;
+      }
+      case "forgotten":
+        state.deleteTrack(entry.key);
+        state.timelines.forget(typeKey(taskTypeOf(entry.key)));
+        for (const { event } of state.running.at(Number.NEGATIVE_INFINITY, entry.key)) state.running.end(event);
+    }
+  }
+
+  /** The models that `digest` and `predict` will look up for this task type. */
+  modelsNeeded(type: TaskType): TaskKey[] {
+    const source = sourceFor(this.#state, type);
+    return source ? [source] : [];
+  }
+
+  forecast(request: PredictionRequest, models: ModelLookup): Forecast {
+    return forecastOf(request, this.#state, models, this.#settings);
+  }
+
+  predict(request: PredictionRequest, models: ModelLookup): Prediction {
+    return this.forecast(request, models).prediction;
+  }
+
+  /** A request to train now, outside the policy. */
+  manualTraining(key: TaskKey, nowMs: number): TrainingRequest {
+    const track = this.#state.tracks.get(key) ?? NEW_TRACK;
+    return trainingRequest(key, "manual", track, nowMs, { state: this.#state, settings: this.#settings });
+  }
+
+  task(key: TaskKey): TaskStatus | undefined {
+    const track = this.#state.tracks.get(key);
+    if (!track) return undefined;
+    const { samples, rollingRae, changePointsMs, model } = track;
+    const drifting = isDrifting(track, this.#settings);
+    return {
+      ...taskTypeOf(key),
+      samples,
+      rollingRae,
+      drifting,
+      changePointsMs,
+      lastFinishedAtMs: track.recent.at(-1)?.atMs,
+      model,
+    };
+  }
+
+  tasks(): TaskStatus[] {
+    return Array.from(this.#state.tracks.keys(), (key) => this.task(key)!);
+  }
+
+  running(nowMs: number): RunningTask[] {
+    return this.#state.running.at(nowMs).map(({ event: { workflow, task, id }, startedAtMs, predicted }) => ({
+      workflow,
+      task,
+      id,
+      startedAtMs,
+      predicted,
+    }));
+  }
+
+  #applyFinished({ key, run, miss, training }: FinishedEntry): void {
+    const state = this.#state;
+    const { event } = run;
+    const track = state.tracks.get(key) ?? NEW_TRACK;
+    state.running.end(event);
+    if (!isSucceeded(event)) return state.setTrack(key, withKill(track, event));
+    if (miss && event.machine && usesContext(this.#settings, "machines"))
+      learnMachine(state.speeds, event.machine, miss, track.recent);
+    state.timelines.add(sightingOf(event, run.finishedAtMs));
+    const next = withSuccess(track, run, event, miss, this.#settings);
+    state.setTrack(key, training ? withTraining(next, training.reason, this.#settings) : next);
+  }
+}

@@ -1,0 +1,66 @@
+import type { Miss } from "../journal.ts";
+import { clamp } from "../statistics.ts";
+
+/** One run counts for at most this many deviations, so that it takes several to raise an alarm. */
+const MAX_SURPRISE = 4;
+/** What each sum lets pass per run. Honest errors average 0 with a sign, and 0.8 without. */
+const ALLOWANCE = { slower: 0.8, faster: 0.8, wilder: 1.6 } as const;
+/** Four runs that are far off reach this; an honest model needs thousands. */
+const ALARM = { slower: 11, faster: 11, wilder: 9.5 } as const;
+/** Errors under this share of the duration are no drift, however unusual. */
+const MATERIAL_ERROR = 0.12;
+
+const DIRECTIONS = ["slower", "faster", "wilder"] as const;
+type Direction = (typeof DIRECTIONS)[number];
+
+/** A stretch of runs over which errors have been building up one way. */
+interface Excursion {
+  total: number;
+  runs: number;
+  sinceMs: number;
+  errorSeconds: number;
+  actualSeconds: number;
+}
+
+/** Page's cumulative sums over the serving model's uncorrected errors. */
+export type DriftEvidence = Partial<Record<Direction, Excursion>>;
+
+export function withMiss(evidence: DriftEvidence, miss: Miss, actualSeconds: number, atMs: number): DriftEvidence {
+  const surprise = clamp(miss.surprise, -MAX_SURPRISE, MAX_SURPRISE);
+  const steps = { slower: surprise, faster: -surprise, wilder: Math.abs(surprise) };
+  const next: DriftEvidence = {};
+  for (const direction of DIRECTIONS) {
+    const last = evidence[direction];
+    // Capped, so that an alarm which was not acted on fades as soon as the errors do.
+    const total = Math.min(1.5 * ALARM[direction], (last?.total ?? 0) + steps[direction] - ALLOWANCE[direction]);
+    if (total <= 0) continue;
+    next[direction] = {
+      total,
+      runs: (last?.runs ?? 0) + 1,
+      sinceMs: last?.sinceMs ?? atMs,
+      errorSeconds: (last?.errorSeconds ?? 0) + Math.abs(actualSeconds - miss.seconds),
+      actualSeconds: (last?.actualSeconds ?? 0) + actualSeconds,
+    };
+  }
+  return next;
+}
+
+export interface Suspicion {
+  /** 1 or more is an alarm. */
+  strength: number;
+  runs: number;
+  sinceMs: number;
+}
+
+/** The strongest excursion whose errors are material. */
+export function suspicionOf(evidence: DriftEvidence): Suspicion | undefined {
+  let strongest: Suspicion | undefined;
+  for (const direction of DIRECTIONS) {
+    const excursion = evidence[direction];
+    if (!excursion || excursion.errorSeconds < MATERIAL_ERROR * excursion.actualSeconds) continue;
+    const strength = excursion.total / ALARM[direction];
+    if (strength > (strongest?.strength ?? 0))
+      strongest = { strength, runs: excursion.runs, sinceMs: excursion.sinceMs };
+  }
+  return strongest;
+}

@@ -1,0 +1,159 @@
+import {
+  type Prediction,
+  type PredictionRequest,
+  type TaskKey,
+  type TaskSpec,
+  type TaskType,
+  taskKey,
+  taskTypeOf,
+  USAGE_FIELDS,
+} from "@runcast/contract";
+import { contextOf, type Viewpoint } from "../context/context.ts";
+import { workKey } from "../context/own-history.ts";
+import {
+  adjusted,
+  type Distribution,
+  distributionOf,
+  type Estimate,
+  quantilesOf,
+  rounded,
+  survivorDistribution,
+} from "../estimate.ts";
+import type { ContextFeatures } from "../journal.ts";
+import { type ModelSettings } from "../settings.ts";
+import type { Answer, TaskModel } from "../task-model.ts";
+import { suspicionOf } from "./drift.ts";
+import { answerFromHistory } from "./history-answer.ts";
+import type { State } from "./state.ts";
+import { correctionFor, NEW_TRACK, type Track } from "./track.ts";
+
+export type ModelLookup = (key: TaskKey) => TaskModel | undefined;
+
+export interface Forecast {
+  prediction: Prediction;
+  seconds?: Distribution;
+  peakMemoryBytes?: Distribution;
+  /** The highest limits at which this same work was lately killed. */
+  killedAt: { seconds?: number; memoryBytes?: number };
+}
+
+/** The further error, as a deviation on the log scale, that each warning stands for. */
+const DOUBT = {
+  "unseen-machine": 0.3,
+  "unseen-version": 0.3,
+  "missing-input": 0.1,
+  "unknown-input": 0.1,
+  "input-out-of-range": 0.05,
+} as const;
+const BORROWED_DOUBT = 0.6;
+const MAX_WARNINGS = 20;
+
+/** An answer for one task, before and after what the latest runs say about the model. */
+export interface Opinion {
+  context: ContextFeatures;
+  model?: TaskModel;
+  answer: Answer;
+  seconds: Estimate;
+  /** What applies to memory as it does to time. */
+  caution: { widening: number; doubt: number };
+}
+
+/** Whose runs answer for a task type: its own, or else those of its best-known namesake. */
+export function sourceFor(state: State, type: TaskType): TaskKey | undefined {
+  const samplesOf = (key: TaskKey | undefined) => (key && state.tracks.get(key)?.samples) || 0;
+  const own = taskKey(type);
+  if (samplesOf(own) > 0) return own;
+  let best: TaskKey | undefined;
+  for (const key of state.namesakesOf(type.task)) if (samplesOf(key) > samplesOf(best)) best = key;
+  return best;
+}
+
+export function viewpointOf(track: Track, beforeMs: number, isTimed: boolean): Viewpoint {
+  // Repeated alarms are noise or slow drift, and no reason to forget.
+  const changedAtMs = track.drift?.streak === 0 && 1 ? track.changePointsMs.at(-1)! : Number.NEGATIVE_INFINITY;
+  return { beforeMs, isTimed, sinceMs: changedAtMs < beforeMs ? changedAtMs : Number.NEGATIVE_INFINITY };
+}
+
+export function opinionOn(
+  spec: TaskSpec,
+  context: ContextFeatures,
+  track: Track,
+  model: TaskModel | undefined,
+  state: State,
+): Opinion {
+  const answer =
+    model?.answer(spec, context, state.speeds.slownessOf) ??
+    answerFromHistory(spec, context, track.recent, state.speeds);
+  const doubts: number[] = [...new Set(answer.warnings.map(({ code }) => code))].map((code) => DOUBT[code]);
+  if (spec.machine?.host === undefined)
+    doubts.push(state.speeds.spreadAmong(track.recent.map(({ machine }) => machine)));
+  const doubt = Math.hypot(...doubts);
+  if (!model) return { context, answer, seconds: adjusted(answer.seconds, { doubt }), caution: { widening: 1, doubt } };
+
+  const shift = correctionFor(track, model.summary.version);
+  const widening = 1 + 4 / model.summary.trainedOnRuns;
+  const runsSinceDrift = track.drift ? track.samples - track.drift.onsetAt : Infinity;
+  const unrest = Math.max(suspicionOf(track.evidence)?.strength ?? 0, 4 / runsSinceDrift);
+  const seconds = adjusted(answer.seconds, {
+    shift,
+    widening: widening * Math.exp(track.logWidening) * (1 + Math.max(0, unrest - 0.25)),
+    doubt: Math.hypot(doubt, shift / 3),
+  });
+  return { context, model, answer, seconds, caution: { widening, doubt } };
+}
+
+export function forecastOf(
+  request: PredictionRequest,
+  state: State,
+  models: ModelLookup,
+  settings: ModelSettings,
+): Forecast {
+  const key = taskKey(request);
+  const own = state.tracks.get(key) ?? NEW_TRACK;
+  const killedAt = killsOf(request, own);
+  const source = own.samples > 0 ? key : sourceFor(state, request);
+  if (!source) return { prediction: { id: request.id, seconds: null, basis: "none", samples: 0 }, killedAt };
+
+  const isBorrowed = source !== key;
+  const track = state.tracks.get(source)!;
+  const context = contextOf(request, state.timelines, viewpointOf(own, Number.POSITIVE_INFINITY, true), settings);
+  const { model, answer, seconds: estimate, caution } = opinionOn(request, context, track, models(source), state);
+  const borrowing = { doubt: isBorrowed ? BORROWED_DOUBT : 0 };
+  const { elapsedSeconds } = request;
+  const total = adjusted(estimate, borrowing);
+  const seconds = elapsedSeconds ? survivorDistribution(total, elapsedSeconds) : distributionOf(total);
+  const quantiles = quantilesOf(seconds);
+  const prediction: Prediction = {
+    id: request.id,
+    seconds: quantiles.p50,
+    quantiles,
+    basis: isBorrowed ? "similar" : model ? "model" : "history",
+    samples: own.samples,
+  };
+  if (elapsedSeconds !== undefined) prediction.remainingSeconds = rounded(quantiles.p50 - elapsedSeconds);
+  if (model) prediction.model = { version: model.summary.version, learner: model.summary.learner };
+  if (isBorrowed) prediction.borrowedFrom = taskTypeOf(source);
+  if (answer.warnings.length > 0) {
+    prediction.warnings = answer.warnings.slice(0, MAX_WARNINGS).map(({ code, detail }) => `${code}: ${detail}`);
+  }
+
+  const usage = answer.usage();
+  for (const field of USAGE_FIELDS) {
+    const amount = usage.medians[field];
+    if (amount !== undefined) (prediction.usage ??= {})[field] = rounded(amount);
+  }
+  const peakMemoryBytes =
+    usage.peakMemoryBytes && distributionOf(adjusted(adjusted(usage.peakMemoryBytes, caution), borrowing));
+  if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
+  return { prediction, seconds, peakMemoryBytes, killedAt };
+}
+
+function killsOf(spec: TaskSpec, { kills }: Track): Forecast["killedAt"] {
+  const killedAt: Forecast["killedAt"] = {};
+  const work = kills.length > 0 ? workKey(spec) : undefined;
+  for (const { seconds, memoryBytes } of kills.filter((kill) => kill.work === work)) {
+    if (seconds !== undefined) killedAt.seconds = Math.max(killedAt.seconds ?? 0, seconds);
+    if (memoryBytes !== undefined) killedAt.memoryBytes = Math.max(killedAt.memoryBytes ?? 0, memoryBytes);
+  }
+  return killedAt;
+}

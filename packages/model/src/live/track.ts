@@ -1,0 +1,152 @@
+import type { Machine, SucceededEvent, TaskEvent, Usage } from "@runcast/contract";
+import { workKey } from "../context/own-history.ts";
+import type { Miss, ModelSummary, Run, TrainingReason } from "../journal.ts";
+import type { ModelSettings } from "../settings.ts";
+import { clamp, median, relativeAbsoluteError } from "../statistics.ts";
+import { MIN_TRAINING_RUNS } from "../train.ts";
+import { type DriftEvidence, suspicionOf, withMiss } from "./drift.ts";
+
+/** A run that this many newer ones have overtaken is a backfill: it is learned, but says nothing of the present. */
+const OVERTAKEN_BY = 10;
+/** A model fitted to fewer runs has no validation worth comparing with. */
+const MIN_RUNS_FOR_DRIFT = 15;
+const GROWTH_SHARE = 0.15;
+const MAX_GROWTH_RUNS = 1_000;
+const FIRST_BACK_OFF_RUNS = 6;
+const MAX_KILLS = 32;
+const MAX_CHANGE_POINTS = 20;
+/** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
+const WIDENING_STEP = 0.15;
+const CORRECTION_RUNS = 9;
+
+export interface RecentRun {
+  atMs: number;
+  seconds: number;
+  predictedSeconds?: number;
+  machine?: Machine;
+  usage?: Usage;
+  miss?: Miss;
+}
+
+/** What the fold remembers of one task type. Plain JSON, and never changed in place. */
+export interface Track {
+  samples: number;
+  /** The latest succeeded runs by event time, oldest first. */
+  recent: RecentRun[];
+  rollingRae?: number;
+  model?: ModelSummary;
+  evidence: DriftEvidence;
+  logWidening: number;
+  changePointsMs: number[];
+  /** `samples` when training was last asked for. */
+  trainedAt: number;
+  /** The latest drift: `samples` at its onset and at its alarm, and how many alarms came in close succession. */
+  drift?: { onsetAt: number; alarmAt: number; streak: number };
+  kills: { work: number; seconds?: number; memoryBytes?: number }[];
+}
+
+export const NEW_TRACK: Track = {
+  samples: 0,
+  recent: [],
+  evidence: {},
+  logWidening: 0,
+  changePointsMs: [],
+  trainedAt: 0,
+  kills: [],
+};
+
+export function isBackfill({ recent }: Track, atMs: number): boolean {
+  return recent.length > 0 && atMs < recent.at(-Math.min(recent.length, OVERTAKEN_BY))!.atMs;
+}
+
+export function withSuccess(
+  track: Track,
+  run: Run,
+  event: SucceededEvent,
+  miss: Miss | undefined,
+  settings: ModelSettings,
+): Track {
+  const { finishedAtMs: atMs, predicted } = run;
+  const { durationSeconds: seconds, machine, usage } = event;
+  const position = track.recent.findLastIndex((other) => other.atMs <= atMs) + 1;
+  const latest = { atMs, seconds, predictedSeconds: predicted?.p50, machine, usage, miss };
+  const recent = track.recent.toSpliced(position, 0, latest).slice(-settings.driftWindow);
+  const scored = recent.filter(({ predictedSeconds }) => predictedSeconds !== undefined);
+  const rollingRae = relativeAbsoluteError(
+    scored.map((each) => each.seconds),
+    scored.map((each) => each.predictedSeconds!),
+  );
+  const next = { ...track, samples: track.samples + 1, recent, rollingRae };
+  if (!miss || !predicted) return next;
+  const isOutside = seconds < predicted.p05 || seconds > predicted.p95;
+  next.logWidening = clamp(track.logWidening + WIDENING_STEP * (Number(isOutside) - 0.1), -0.3, 2);
+  if ((track.model?.trainedOnRuns ?? 0) >= MIN_RUNS_FOR_DRIFT)
+    next.evidence = withMiss(track.evidence, miss, seconds, atMs);
+  return next;
+}
+
+/** Remembers the limit at which a run was killed: the same work must be given more. */
+export function withKill(track: Track, event: TaskEvent): Track {
+  const { endReason, limits, durationSeconds, usage } = event;
+  if (endReason !== "timeout" && endReason !== "memory") return track;
+  const limit =
+    endReason === "timeout"
+      ? { seconds: limits?.seconds ?? durationSeconds }
+      : { memoryBytes: limits?.memoryBytes ?? event.machine?.memoryBytes ?? usage?.peakMemoryBytes };
+  return { ...track, kills: [...track.kills, { work: workKey(event), ...limit }].slice(-MAX_KILLS) };
+}
+
+/** The drift policy. It depends on no trainer's answer, so a lost job can never leave it waiting. */
+export function trainingDue(track: Track, settings: ModelSettings): TrainingReason | undefined {
+  const { samples, trainedAt, drift } = track;
+  const newRuns = samples - trainedAt;
+  if (samples < MIN_TRAINING_RUNS) return undefined;
+  if (trainedAt === 0) return "growth";
+  if (settings.retrainEveryRuns) return newRuns >= settings.retrainEveryRuns ? "growth" : undefined;
+
+  const strength = suspicionOf(track.evidence)?.strength ?? 0;
+  // Where retraining has not helped, each alarm waits twice as long as the last.
+  const isBackedOff = drift !== undefined && samples - drift.alarmAt < FIRST_BACK_OFF_RUNS * 2 ** drift.streak;
+  // With no spread in the window RAE is undefined, and any material error is too much.
+  if (strength >= 1 && !isBackedOff && (track.rollingRae ?? Infinity) > settings.driftThreshold) return "drift";
+
+  const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt);
+  // After a drift the history that counts is short again, so it is refitted each time that doubles.
+  const hasDoubled = drift !== undefined && drift.streak < 2 && newRuns >= trainedAt - drift.onsetAt;
+  // A refit in the middle of an excursion would half learn the change and hide the rest.
+  const patience = strength > 0.2 && strength < 1 ? OVERTAKEN_BY : 0;
+  return newRuns >= step + patience || hasDoubled ? "growth" : undefined;
+}
+
+export function withTraining(track: Track, reason: TrainingReason, settings: ModelSettings): Track {
+  const { samples, drift } = track;
+  const suspicion = suspicionOf(track.evidence);
+  if (reason !== "drift" || !suspicion) return { ...track, trainedAt: samples };
+  const calmRuns = drift ? samples - drift.alarmAt - FIRST_BACK_OFF_RUNS * 2 ** drift.streak : Infinity;
+  const streak = drift && calmRuns < 4 * settings.driftWindow ? Math.min(8, drift.streak + 1) : 0;
+  return {
+    ...track,
+    trainedAt: samples,
+    drift: { onsetAt: samples - suspicion.runs, alarmAt: samples, streak },
+    changePointsMs: [...track.changePointsMs, suspicion.sinceMs].slice(-MAX_CHANGE_POINTS),
+  };
+}
+
+export function withModel(track: Track, model: ModelSummary): Track {
+  const hasAnsweredDrift = track.drift !== undefined && (track.model?.trainedThroughOrdinal ?? 0) < track.drift.alarmAt;
+  return { ...track, model, evidence: hasAnsweredDrift ? {} : track.evidence };
+}
+
+export function isDrifting({ drift, samples, evidence, rollingRae }: Track, settings: ModelSettings): boolean {
+  if (!drift || (rollingRae ?? Infinity) <= settings.driftThreshold) return false;
+  return samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
+}
+
+/** Bridges the time until a new model lands: the serving one's typical error since it began to miss. */
+export function correctionFor({ evidence, recent }: Track, modelVersion: number): number {
+  const suspicion = suspicionOf(evidence);
+  if (!suspicion || suspicion.strength < 0.8) return 0;
+  const misses = recent.slice(-Math.min(suspicion.runs, CORRECTION_RUNS)).map(({ miss }) => miss);
+  const residuals = misses.flatMap((miss) => (miss?.modelVersion === modelVersion ? [miss.residual] : []));
+  return residuals.length >= 3 ? median(residuals) : 0;
+}

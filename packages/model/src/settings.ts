@@ -1,0 +1,29 @@
+import { LEARNER_NAMES } from "@runcast/learners";
+import { z } from "zod";
+
+export const CONTEXT_KINDS = ["upstream", "repeats", "recent", "machines", "running"] as const;
+export type ContextKind = (typeof CONTEXT_KINDS)[number];
+
+const learnerSchema = z.enum(LEARNER_NAMES);
+
+export const modelSettingsSchema = z.object({
+  /** Rolling RAE, as a ratio, below which a task type is never said to drift. */
+  driftThreshold: z.number().positive().default(0.25),
+  /** Runs in the rolling RAE. */
+  driftWindow: z.number().int().min(5).max(1000).default(30),
+  /** Pins the published two-stage method in place of the contest. */
+  twoStage: z
+    .object({ stage1: learnerSchema, stage2: learnerSchema, clustering: z.enum(["em", "dbscan"]).optional() })
+    .optional(),
+  /** Kinds of context to leave out, to measure what they contribute. */
+  withoutContext: z.array(z.enum(CONTEXT_KINDS)).optional(),
+  /** Refits every so many runs in place of the drift policy, to compare the two. */
+  retrainEveryRuns: z.number().int().positive().optional(),
+});
+
+export type ModelSettings = z.output<typeof modelSettingsSchema>;
+export type ModelSettingsInput = z.input<typeof modelSettingsSchema>;
+
+export function usesContext(settings: ModelSettings, kind: ContextKind): boolean {
+  return !settings.withoutContext?.includes(kind);
+}

@@ -1,0 +1,66 @@
+type Numbers = ArrayLike<number> & Iterable<number>;
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export function mean(values: Numbers): number {
+  return sum(values) / values.length;
+}
+
+export function clamp(value: number, low: number, high: number): number {
+  return Math.min(high, Math.max(low, value));
+}
+
+export function ascending(values: Numbers): Float64Array {
+  return new Float64Array(values).sort();
+}
+
+/** Interpolates between order statistics. NaN when there are none. */
+export function sortedQuantile(sorted: ArrayLike<number>, level: number): number {
+  const position = level * (sorted.length - 1);
+  const below = sorted[Math.floor(position)] ?? Number.NaN;
+  return below + (position % 1) * ((sorted[Math.ceil(position)] ?? below) - below);
+}
+
+export function median(values: Numbers): number {
+  return sortedQuantile(ascending(values), 0.5);
+}
+
+/** A standard deviation about zero that outliers cannot inflate. */
+export function robustDeviation(residuals: Numbers): number {
+  return 1.4826 * median(new Float64Array(residuals).map(Math.abs));
+}
+
+/** Σ|actual − predicted| / Σ|actual − mean|; undefined where the actual values are all equal. */
+export function relativeAbsoluteError(actual: Numbers, predicted: ArrayLike<number>): number | undefined {
+  const centre = mean(actual);
+  let error = 0;
+  let spread = 0;
+  for (let i = 0; i < actual.length; i++) {
+    error += Math.abs(actual[i]! - predicted[i]!);
+    spread += Math.abs(actual[i]! - centre);
+  }
+  // The mean of equal values carries rounding error, which is no spread.
+  return spread > 1e-9 * actual.length * Math.abs(centre) ? error / spread : undefined;
+}
+
+/** The values in order of frequency, each with its count. Ties keep the order of first appearance. */
+export function byFrequency<T>(values: Iterable<T>): [value: T, count: number][] {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]);
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
