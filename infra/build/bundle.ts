@@ -2,6 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import manifest from "../../package.json" with { type: "json" };
+import { writeDeclarations } from "./declarations.ts";
 
 /** Every `NAME.worker.ts` becomes `dist/NAME.worker.js`, beside the code that starts it. */
 function workerEntries(): Record<string, string> {
@@ -16,7 +17,7 @@ rmSync("dist", { recursive: true, force: true });
 
 // Workspace code is bundled because an install from git or a tarball does not link workspaces.
 await build({
-  entryPoints: { runcast: "packages/cli/src/main.ts", ...workerEntries() },
+  entryPoints: { runcast: "packages/cli/src/main.ts", client: "packages/client/src/index.ts", ...workerEntries() },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -26,3 +27,4 @@ await build({
   external: Object.keys(manifest.dependencies),
   logLevel: "warning",
 });
+writeDeclarations();

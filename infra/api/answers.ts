@@ -1,0 +1,44 @@
+// The services build these answers from their own types, and `satisfies` holds the schemas to those.
+import type { TaskStatus } from "@runcast/model";
+import { z } from "zod";
+
+export const errorSchema = z.object({ error: z.string(), field: z.string().optional() });
+export const healthSchema = z.object({ alive: z.boolean() });
+export const readinessSchema = z.object({ ready: z.boolean(), failing: z.array(z.string()) });
+
+const modelSchema = z.object({
+  version: z.number(),
+  learner: z.string(),
+  trainedOnRuns: z.number(),
+  trainedThroughMs: z.number().describe("Event time of the newest run that it learned"),
+  validationRae: z.number().optional().describe("RAE on runs that it was not fitted to"),
+  validationLogError: z.number().describe("Median of |log(actual / predicted)| on those runs"),
+  contest: z.array(z.object({ learner: z.string(), rae: z.number().optional(), share: z.number() })),
+});
+
+const taskSchema = z.object({
+  workflow: z.string(),
+  task: z.string(),
+  samples: z.number().describe("Succeeded runs accepted so far"),
+  rollingRae: z.number().optional().describe("A ratio: 0.12 is 12%"),
+  drifting: z.boolean(),
+  changePointsMs: z.array(z.number()),
+  lastFinishedAtMs: z.number().optional(),
+  model: modelSchema.optional(),
+}) satisfies z.ZodType<TaskStatus>;
+
+export const tasksSchema = z.object({ tasks: z.array(taskSchema) });
+
+export const statusSchema = z.object({
+  settled: z.boolean().describe("Nothing is waiting to be read, learned or trained"),
+  events: z.object({ accepted: z.number(), duplicates: z.number(), rejected: z.number() }),
+  lastEventAt: z.string().optional(),
+  taskTypes: z.number(),
+  foldLag: z.number().describe("Events stored and not yet learned"),
+  consumerLag: z.number().describe("Kafka messages not yet stored"),
+  training: z.object({ pending: z.number(), active: z.number() }),
+  rpcBacklog: z.number(),
+  redisMemoryBytes: z.number(),
+  recentRejects: z.array(z.object({ at: z.string(), source: z.string(), reason: z.string() })),
+  gaps: z.array(z.object({ at: z.string(), source: z.string(), detail: z.string() })),
+});

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import manifest from "../../package.json" with { type: "json" };
+import { errorSchema } from "./answers.ts";
+import { NAMED_SCHEMAS, ROUTES, type Route } from "./routes.ts";
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+const FOLDER = "docs/generated";
+
+/** The text of each published file, by its path. */
+export function apiDocuments(): [path: string, text: string][] {
+  const documents: [string, object][] = [["openapi.json", openApi()]];
+  for (const [name, schema] of Object.entries(NAMED_SCHEMAS)) {
+    documents.push([`${name}.schema.json`, { title: `Runcast ${name}`, ...toJsonSchema(schema) }]);
+  }
+  return documents.map(([file, document]) => [`${FOLDER}/${file}`, `${JSON.stringify(document, null, 2)}\n`]);
+}
+
+function openApi() {
+  const paths: Record<string, object> = {};
+  for (const route of ROUTES) paths[route.path] = { ...paths[route.path], [route.method]: operation(route) };
+  const schemas = Object.entries(NAMED_SCHEMAS).map(([name, schema]) => [name, embedded(toJsonSchema(schema))]);
+  return {
+    openapi: "3.1.0",
+    info: { title: "Runcast", description: manifest.description, version: manifest.version },
+    security: [{ bearer: [] }, { basic: [] }],
+    paths,
+    components: {
+      schemas: Object.fromEntries(schemas),
+      responses: { error: { description: "The reason. A 503 is safe to try again.", content: json(errorSchema) } },
+      securitySchemes: {
+        bearer: { type: "http", scheme: "bearer" },
+        basic: { type: "http", scheme: "basic", description: "Any user name, with the token as the password" },
+      },
+    },
+  };
+}
+
+function operation({ summary, body, takesLines, query, answer, open }: Route) {
+  const lines = takesLines && { "application/x-ndjson": { schema: { type: "string" } } };
+  const answerContent = typeof answer === "string" ? { [answer]: { schema: { type: "string" } } } : json(answer);
+  return {
+    summary,
+    security: open && [],
+    parameters: query && queryParameters(toJsonSchema(query)),
+    requestBody: body && { required: true, content: { ...json(body), ...lines } },
+    responses: {
+      200: { description: "Done", content: answerContent },
+      default: open ? { description: "Failing", content: answerContent } : { $ref: "#/components/responses/error" },
+    },
+  };
+}
+
+function queryParameters({ properties = {}, required = [] }: JsonSchema) {
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    in: "query",
+    required: required.includes(name),
+    schema,
+  }));
+}
+
+function json(schema: z.ZodType) {
+  return { "application/json": { schema: embedded(toJsonSchema(schema, referToComponent)) } };
+}
+
+/** As input, which leaves objects open: either side may be newer than the other. */
+function toJsonSchema(schema: z.ZodType, override?: typeof referToComponent): JsonSchema {
+  return z.toJSONSchema(schema, { io: "input", override });
+}
+
+function referToComponent({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: JsonSchema }): void {
+  const named = Object.entries(NAMED_SCHEMAS).find(([, schema]) => schema === zodSchema);
+  if (!named) return;
+  for (const keyword of Object.keys(jsonSchema)) delete jsonSchema[keyword];
+  jsonSchema.$ref = `#/components/schemas/${named[0]}`;
+}
+
+function embedded({ $schema: _dialect, ...schema }: JsonSchema): JsonSchema {
+  return schema;
+}

@@ -1,0 +1,46 @@
+import { eventSchema, LIMITS, predictionSchema, receiptSchema, requestSchema } from "@runcast/contract";
+import { z } from "zod";
+import { healthSchema, readinessSchema, statusSchema, tasksSchema } from "./answers.ts";
+
+export interface Route {
+  method: "get" | "post";
+  path: string;
+  summary: string;
+  body?: z.ZodType;
+  /** The body may also be one JSON value per line. */
+  takesLines?: true;
+  query?: z.ZodObject;
+  /** A schema for JSON, or the media type of anything else. */
+  answer: z.ZodType | string;
+  /** The route needs no token. */
+  open?: true;
+}
+
+/** Each is published as `NAME.schema.json`, and is a named component of the OpenAPI description. */
+export const NAMED_SCHEMAS = { event: eventSchema, request: requestSchema, prediction: predictionSchema };
+
+const oneOrMany = (schema: z.ZodType) => z.union([schema, z.array(schema).max(LIMITS.batchItems)]);
+
+/** After a change here, run `npm run schemas`. */
+export const ROUTES: Route[] = [
+  {
+    method: "post",
+    path: "/v1/events",
+    summary: "Store events",
+    body: oneOrMany(eventSchema),
+    takesLines: true,
+    answer: receiptSchema,
+  },
+  {
+    method: "post",
+    path: "/v1/predict",
+    summary: "Predict durations",
+    body: oneOrMany(requestSchema),
+    answer: oneOrMany(predictionSchema),
+  },
+  { method: "get", path: "/v1/tasks", summary: "List the task types", answer: tasksSchema },
+  { method: "get", path: "/v1/status", summary: "Count what has come in and what is waiting", answer: statusSchema },
+  { method: "get", path: "/metrics", summary: "Metrics for Prometheus", answer: "text/plain" },
+  { method: "get", path: "/healthz", summary: "The process is alive", answer: healthSchema, open: true },
+  { method: "get", path: "/readyz", summary: "The service can do its work", answer: readinessSchema, open: true },
+];
