@@ -5,9 +5,13 @@ import { convertCommand } from "./commands/convert.ts";
 import { predictCommand } from "./commands/predict.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
+import { serviceCommands } from "./commands/services.ts";
+import { upCommand } from "./commands/up.ts";
 
 // Each command loads its implementation on use, so that `runcast run` starts quickly.
 const program = new Command("runcast").description(manifest.description).version(manifest.version);
+program.addCommand(upCommand);
+for (const command of serviceCommands) program.addCommand(command);
 program.addCommand(convertCommand);
 program.addCommand(runCommand);
 program.addCommand(replayCommand);

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import type { View } from "@runcast/predictor";
+import { needing, type Service } from "@runcast/service-kit";
+
+/** Makes the background thread's routes, metrics and health part of the one public port. */
+export function forwardToBackground(service: Service, background: string, view: View): void {
+  const { hostname, port } = new URL(background);
+
+  // Bodies are piped unread, so that a large batch of events costs the predictor's thread next to nothing.
+  service.http.addHook("onRequest", async (request, reply) => {
+    if (!request.is404) return;
+    const { connection: _hopByHop, ...headers } = request.headers;
+    const forwarded = httpRequest({ hostname, port, path: request.url, method: request.method, headers });
+    request.raw.on("error", () => forwarded.destroy()).pipe(forwarded);
+    // The collector answers a body that is too large without reading it, and hangs up.
+    forwarded.on("error", () => request.raw.unpipe().resume());
+    const [response] = (await needing("The collector", once(forwarded, "response"))) as [IncomingMessage];
+    // Whoever is told that their events are stored sees them in their next prediction.
+    if (request.method !== "GET") await view.refresh();
+    const { connection: _connection, "keep-alive": _keepAlive, ...responseHeaders } = response.headers;
+    return reply
+      .code(response.statusCode ?? 502)
+      .headers(responseHeaders)
+      .send(response);
+  });
+
+  const get = async (path: string) => {
+    const response = await fetch(background + path, { headers: { authorization: `Bearer ${service.token}` } });
+    const text = await response.text();
+    if (!response.ok) throw new Error(text);
+    return text;
+  };
+  service.metricSources.push(() => get("/metrics"));
+  service.readyWhen("collector and trainer", () => get("/readyz"));
+}

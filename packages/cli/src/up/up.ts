@@ -1,0 +1,32 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { ENDPOINTS_FILE, type Endpoints } from "@runcast/contract";
+import { startPredictor } from "@runcast/predictor";
+import { type Environment, readConfig, runProcess, writePrivateFile } from "@runcast/service-kit";
+import { redisSchema } from "@runcast/store";
+import { startBackground } from "./background.ts";
+import { lockFolder } from "./folder-lock.ts";
+import { forwardToBackground } from "./forward.ts";
+import { startPrivateRedis } from "./private-redis.ts";
+
+const DEFAULT_PORT = 7860;
+
+/** The predictor has the main thread and the port. Folding and training run beside it, and never delay an answer. */
+export function up(env: Environment): Promise<void> {
+  return runProcess("predictor", env, async (service) => {
+    const { dataDir } = service.config;
+    await lockFolder(service, dataDir);
+    const endpointsPath = join(dataDir, ENDPOINTS_FILE);
+    rmSync(endpointsPath, { force: true });
+
+    const redis = readConfig(redisSchema.partial(), env).redisUrl ?? (await startPrivateRedis(service));
+    env.RUNCAST_REDIS_URL = redis;
+    const [background, view] = await Promise.all([startBackground(service), startPredictor(service)]);
+    forwardToBackground(service, background, view);
+    const http = await service.listen(DEFAULT_PORT);
+
+    writePrivateFile(endpointsPath, `${JSON.stringify({ http, redis, token: service.token } satisfies Endpoints)}\n`);
+    service.onStop(() => rmSync(endpointsPath, { force: true }));
+    console.log(`Runcast is ready at ${http}\nIts token and its Redis address are in ${endpointsPath}`);
+  });
+}

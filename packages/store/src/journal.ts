@@ -1,0 +1,130 @@
+import { randomInt } from "node:crypto";
+import type { JournalEntry } from "@runcast/model";
+import type { Redis } from "ioredis";
+import { BLOCK_MS } from "./connection.ts";
+import { ARRIVAL_DIGITS, HISTORIES } from "./history.ts";
+import type { InboxBatch } from "./inbox.ts";
+import { KEYS } from "./keys.ts";
+import { type ScriptArgument, script } from "./script.ts";
+import { encodeRequest, MERGE_REQUEST } from "./training.ts";
+
+/**
+ * The stream id of a commit: its sequence number and a random part. A Redis that lost its tail gives out the
+ * same numbers again, and the random part tells a replica that they are not the commits it has applied.
+ */
+export type JournalPosition = string;
+
+export const JOURNAL_START: JournalPosition = "0-0";
+
+export function sequenceOf(position: JournalPosition): number {
+  return Number.parseInt(position, 10);
+}
+
+export function positionAfter(position: JournalPosition): JournalPosition {
+  return `${sequenceOf(position) + 1}-${randomInt(1, 2 ** 48)}`;
+}
+
+export interface Commit {
+  after: JournalPosition;
+  position: JournalPosition;
+  entries: JournalEntry[];
+}
+
+/** The serving model and those that a rollback can return to. */
+export const KEPT_MODEL_VERSIONS = 4;
+
+// It may run in a full Redis: the inbox bounds what it adds, and forgetting a task type is how memory is freed.
+const commitScript = script<0 | 1>(
+  `${MERGE_REQUEST}
+local after, position, firstBatch, lastBatch = take(), take(), take(), take()
+local notices, bytes, entries = tonumber(take()), tonumber(take()), take()
+local head = redis.call('HGET', '${KEYS.state}', 'journal') or '${JOURNAL_START}'
+local oldest = redis.call('XRANGE', '${KEYS.inbox}', '-', '+', 'COUNT', 1)[1]
+if head ~= after or not oldest or oldest[1] ~= firstBatch then return 0 end
+if lastBatch ~= firstBatch and #redis.call('XRANGE', '${KEYS.inbox}', lastBatch, lastBatch) == 0 then return 0 end
+
+redis.call('XTRIM', '${KEYS.inbox}', 'MINID', lastBatch)
+redis.call('XDEL', '${KEYS.inbox}', lastBatch)
+redis.call('XADD', '${KEYS.journal}', position, 'after', after, 'entries', entries)
+redis.call('HSET', '${KEYS.state}', 'journal', position)
+redis.call('HINCRBY', '${KEYS.state}', 'inboxBytes', 0 - bytes)
+redis.call('HINCRBY', '${KEYS.state}', 'journalBytes', #entries)
+local arrival = redis.call('HINCRBY', '${KEYS.state}', 'folded', notices) - notices
+
+local maxRuns, effects = {}, {}
+function effects.run()
+  local history = take()
+  maxRuns[history] = take()
+  arrival = arrival + 1
+  redis.call('ZADD', history, take(), string.format('%0${ARRIVAL_DIGITS}d', arrival) .. take())
+end
+function effects.train()
+  mergeRequest('${KEYS.pendingTraining}', take(), take())
+end
+function effects.prune()
+  local models, version = take(), take()
+  redis.call('HDEL', models, 'model:' .. version, 'summary:' .. version)
+end
+function effects.forget()
+  local key = take()
+  redis.call('UNLINK', take(), take(), take())
+  redis.call('SREM', '${KEYS.taskTypes}', key)
+  for _, hash in ipairs({'${KEYS.pendingTraining}', '${KEYS.activeTraining}', '${KEYS.trainingClaims}'}) do
+    redis.call('HDEL', hash, key)
+  end
+end
+while taken < #ARGV do effects[take()]() end
+for history, count in pairs(maxRuns) do redis.call('ZREMRANGEBYRANK', history, 0, -count - 1) end
+return 1`,
+  { whenFull: true },
+);
+
+/**
+ * In one atomic step: takes the batches off the inbox, journals their entries, and stores the runs and the training
+ * that is due. False, with nothing written, if the journal or the inbox is no longer as the fold saw it.
+ */
+export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Commit): Promise<boolean> {
+  const committed = await commitScript(redis, [
+    commit.after,
+    commit.position,
+    batches[0]!.id,
+    batches.at(-1)!.id,
+    batches.reduce((sum, batch) => sum + batch.lines.length, 0),
+    batches.reduce((sum, batch) => sum + batch.bytes, 0),
+    JSON.stringify(commit.entries),
+    ...commit.entries.flatMap(effectsOf),
+  ]);
+  return committed === 1;
+}
+
+function effectsOf(entry: JournalEntry): ScriptArgument[] {
+  const { key } = entry;
+  switch (entry.kind) {
+    case "finished": {
+      const { run, training } = entry;
+      const history = HISTORIES[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"];
+      const store = ["run", history.key(key), history.maxRuns, run.finishedAtMs, JSON.stringify(run)];
+      return training ? [...store, "train", key, encodeRequest(training)] : store;
+    }
+    case "published":
+      return ["prune", KEYS.models(key), entry.model.version - KEPT_MODEL_VERSIONS];
+    case "forgotten":
+      return ["forget", key, KEYS.succeededRuns(key), KEYS.unsuccessfulRuns(key), KEYS.models(key)];
+    default:
+      return [];
+  }
+}
+
+export async function journalHead(redis: Redis): Promise<JournalPosition> {
+  return (await redis.hget(KEYS.state, "journal")) ?? JOURNAL_START;
+}
+
+/** The next few commits, waiting briefly if there are none. Few, so that applying them holds up no prediction. */
+export async function readJournal(redis: Redis, after: JournalPosition): Promise<Commit[]> {
+  const streams = await redis.xread("COUNT", 4, "BLOCK", BLOCK_MS, "STREAMS", KEYS.journal, after);
+  return (streams?.[0]?.[1] ?? []).map(([position, [, previous = "", , entries = ""]]) => ({
+    position,
+    after: previous,
+    entries: JSON.parse(entries) as JournalEntry[],
+  }));
+}

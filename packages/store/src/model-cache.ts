@@ -1,0 +1,80 @@
+import type { TaskKey } from "@runcast/contract";
+import { decodeModel, type TaskModel } from "@runcast/model";
+import type { Redis } from "ioredis";
+import { LRUCache } from "lru-cache";
+import { KEYS } from "./keys.ts";
+
+export interface ModelVersion {
+  key: TaskKey;
+  version: number;
+}
+
+/** Without a model where the stored one is damaged or gone. */
+export interface LoadedModel {
+  model?: TaskModel;
+  bytes: number;
+  damage?: unknown;
+}
+
+/** A damaged model is looked at again after this long, in case its repair was lost. */
+const DAMAGE_TTL_MS = 30_000;
+
+/** Rejects only when Redis does not answer. */
+export async function loadModel(redis: Redis, { key, version }: ModelVersion): Promise<LoadedModel> {
+  const stored = await redis.hgetBuffer(KEYS.models(key), `model:${version}`);
+  if (!stored) return { bytes: 0, damage: "the model is missing" };
+  try {
+    // A copy, since the reply can be an unaligned view of a much larger buffer.
+    return { model: decodeModel(new Uint8Array(stored)), bytes: stored.length };
+  } catch (damage) {
+    return { bytes: 0, damage };
+  }
+}
+
+export async function servingVersion(redis: Redis, key: TaskKey): Promise<number | undefined> {
+  return Number(await redis.hget(KEYS.models(key), "serving")) || undefined;
+}
+
+/** Decoded models, least recently used first out, bounded by their stored size. */
+export class ModelCache {
+  readonly #cache: LRUCache<string, LoadedModel, ModelVersion>;
+
+  constructor(redis: Redis, maxBytes: number, onDamage: (model: ModelVersion, damage: unknown) => Promise<void>) {
+    this.#cache = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: ({ bytes }) => bytes + 1,
+      ignoreFetchAbort: true,
+      fetchMethod: async (_name, _stale, { context, options }) => {
+        const loaded = await loadModel(redis, context);
+        if (loaded.model) return loaded;
+        options.ttl = DAMAGE_TTL_MS;
+        await onDamage(context, loaded.damage);
+        return loaded;
+      },
+    });
+  }
+
+  get bytes(): number {
+    return this.#cache.calculatedSize;
+  }
+
+  get(model: ModelVersion): LoadedModel | undefined {
+    return this.#cache.get(nameOf(model));
+  }
+
+  load(model: ModelVersion): Promise<LoadedModel | undefined> {
+    return this.#cache.fetch(nameOf(model), { context: model });
+  }
+
+  drop(model: ModelVersion): void {
+    this.#cache.delete(nameOf(model));
+  }
+
+  clear(): void {
+    this.#cache.clear();
+  }
+}
+
+function nameOf({ key, version }: ModelVersion): string {
+  return version + key;
+}

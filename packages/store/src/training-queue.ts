@@ -1,0 +1,63 @@
+import type { TaskKey } from "@runcast/contract";
+import type { Service } from "@runcast/service-kit";
+import { Queue, Worker } from "bullmq";
+import { connectRedis, openRedis } from "./connection.ts";
+import { KEYS } from "./keys.ts";
+
+const QUEUE_NAME = "training";
+
+/** A job only names a task type. What to train is in the store, so a lost or repeated job does no harm. */
+interface TrainingJob {
+  key: TaskKey;
+}
+
+export interface TrainingQueue {
+  /** At most one job per task type runs, and one waits. Urgent jobs go ahead of the others. */
+  add(jobs: { key: TaskKey; urgent: boolean }[]): Promise<unknown>;
+  waiting(): Promise<number>;
+}
+
+export async function openTrainingQueue(service: Service): Promise<TrainingQueue> {
+  const queue = new Queue<TrainingJob>(QUEUE_NAME, {
+    connection: await connectRedis(service),
+    prefix: KEYS.queuePrefix,
+    defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    streams: { events: { maxLen: 100 } },
+    // A queue whose first command fails stays broken, so it is given none.
+    skipVersionCheck: true,
+    skipWaitingForReady: true,
+  });
+  queue.on("error", (error) => service.log.debug({ err: error }, "the training queue failed"));
+  service.onStop(() => queue.close());
+  return {
+    add: (jobs) =>
+      queue.addBulk(
+        jobs.map(({ key, urgent }) => ({
+          name: "train",
+          data: { key },
+          opts: { priority: urgent ? 0 : 1, deduplication: { id: key, keepLastIfActive: true } },
+        })),
+      ),
+    waiting: () => queue.getJobCountByTypes("waiting", "prioritized"),
+  };
+}
+
+export function workOnTraining(service: Service, concurrency: number, train: (key: TaskKey) => Promise<void>): void {
+  const worker = new Worker<TrainingJob>(QUEUE_NAME, (job) => train(job.data.key), {
+    // BullMQ blocks for up to ten seconds, and needs its commands kept while Redis is away.
+    connection: openRedis(service, { maxRetriesPerRequest: null, socketTimeout: 12_000 }),
+    prefix: KEYS.queuePrefix,
+    concurrency,
+    skipVersionCheck: true,
+    // Short, so that a killed trainer's job is soon taken over. Claims make a false alarm harmless.
+    lockDuration: 6_000,
+    stalledInterval: 2_000,
+    runRetryDelay: 1_000,
+  });
+  worker.on("error", (error) => service.log.debug({ err: error }, "the training worker failed"));
+  worker.on("failed", (job, error) =>
+    service.log.warn({ err: error, task: job?.data.key }, "training was interrupted"),
+  );
+  // An unfinished training is taken up again after the next start, so there is no need to wait for it.
+  service.onStop(() => worker.close(true));
+}

@@ -1,0 +1,47 @@
+import { LIMITS, type Parsed, parseEvent, type TaskEvent } from "@runcast/contract";
+import type { Candidate } from "@runcast/store";
+
+/** Small enough that no script holds up the predictions that share Redis, and that a chunk fits a Kafka batch. */
+const CHUNK_EVENTS = 250;
+const CHUNK_CHARACTERS = 250_000;
+
+const TOO_LARGE = { ok: false, field: "", reason: `the event is larger than ${LIMITS.eventBytes} bytes` } as const;
+
+export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
+  if (isTooLarge(text)) return TOO_LARGE;
+  let value: unknown;
+  try {
+    value = JSON.parse(text.trimStart());
+  } catch {
+    return { ok: false, field: "", reason: "the event is not valid JSON" };
+  }
+  return parseEvent(value, nowMs);
+}
+
+export function toCandidate(parsed: Parsed<TaskEvent>, counted = false): Parsed<Candidate> {
+  if (!parsed.ok) return parsed;
+  const text = JSON.stringify(parsed.value);
+  return isTooLarge(text) ? TOO_LARGE : { ok: true, value: { event: parsed.value, text, counted } };
+}
+
+/** Splits items into runs that are each stored in one step. */
+export function* chunksOf<T>(items: T[], charactersOf: (item: T) => number): Generator<T[]> {
+  let chunk: T[] = [];
+  let characters = 0;
+  for (const item of items) {
+    const size = charactersOf(item);
+    if (chunk.length === CHUNK_EVENTS || (chunk.length > 0 && characters + size > CHUNK_CHARACTERS)) {
+      yield chunk;
+      chunk = [];
+      characters = 0;
+    }
+    chunk.push(item);
+    characters += size;
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+/** A UTF-16 unit takes at most three bytes, so most texts need no counting. */
+function isTooLarge(text: string): boolean {
+  return text.length * 3 > LIMITS.eventBytes && Buffer.byteLength(text) > LIMITS.eventBytes;
+}

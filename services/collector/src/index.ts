@@ -1,0 +1,32 @@
+import { readConfig, type Service } from "@runcast/service-kit";
+import { connectStore, trimRpcBacklog } from "@runcast/store";
+import { collectorSchema } from "./config.ts";
+import { EventLog } from "./event-log.ts";
+import { Fold } from "./fold.ts";
+import { Gate } from "./gate.ts";
+import { createIntake, type DurableStore, eventsInBody } from "./intake.ts";
+import { eventFeed } from "./kafka/feed.ts";
+import { reportSystemMetrics } from "./metrics.ts";
+
+export { collectorSchema };
+
+export async function startCollector(service: Service): Promise<void> {
+  const config = readConfig(collectorSchema, service.env);
+  const redis = await connectStore(service);
+  const gate = new Gate(service, redis, config);
+  const fold = await Fold.start(service, redis);
+
+  let store: DurableStore;
+  if (config.kafkaBrokers) {
+    const { startKafka } = await import("./kafka/start.ts");
+    store = await startKafka(service, { config, redis, gate, feeds: [eventFeed(config.kafkaTopic)] });
+  } else {
+    store = (await EventLog.open(service, redis, gate, config.eventLogBytes)).store;
+  }
+
+  const intake = createIntake(redis, gate, store);
+  service.http.post("/v1/events", (request) => intake(eventsInBody(request.body, Date.now()), "POST /v1/events"));
+
+  reportSystemMetrics(service, redis, fold, config.maxMetricSeries);
+  service.repeat("bounding the RPC backlog", () => trimRpcBacklog(redis), 5_000);
+}

@@ -1,0 +1,18 @@
+import type { Parsed, TaskEvent } from "@runcast/contract";
+import { parseEventText } from "../events.ts";
+
+/** A topic and the way to read it. */
+export interface Feed {
+  topic: string;
+  /** Whether a rejected message is copied to the rejected topic. Engines' own formats can hold secrets. */
+  copiesRejects: boolean;
+  /**
+   * What a message yields: any number of events, or reasons to reject it. A message can be decoded more than once.
+   * It may throw only `Unavailable`, to have the message read again later.
+   */
+  decode(text: string, nowMs: number): Parsed<TaskEvent>[] | Promise<Parsed<TaskEvent>[]>;
+}
+
+export function eventFeed(topic: string): Feed {
+  return { topic, copiesRejects: true, decode: (text, nowMs) => [parseEventText(text, nowMs)] };
+}

@@ -1,0 +1,54 @@
+import type { Advance, Candidate } from "@runcast/store";
+import type { KafkaMessage } from "kafkajs";
+import { toCandidate } from "../events.ts";
+import type { Gate } from "../gate.ts";
+import type { DeadLetter } from "./dead-letters.ts";
+import type { Feed } from "./feed.ts";
+
+/** Marks an HTTP event, which was counted when it was received. */
+export const COUNTED_HEADER = "runcast-counted";
+
+export interface MessageChunk {
+  feed: Feed;
+  partition: number;
+  messages: KafkaMessage[];
+  advance: Advance;
+}
+
+/** Stores a chunk of messages together with their partition's position, and passes on those that it rejects. */
+export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]) => Promise<void>) {
+  return async ({ feed, partition, messages, advance }: MessageChunk): Promise<void> => {
+    const letter = (message: KafkaMessage, reason: string): DeadLetter => ({
+      source: `${feed.topic}/${partition}@${message.offset}`,
+      reason,
+      message: feed.copiesRejects ? message : undefined,
+    });
+    const nowMs = Date.now();
+    const candidates: Candidate[] = [];
+    const origins: KafkaMessage[] = [];
+    const invalid: DeadLetter[] = [];
+    for (const message of messages) {
+      const counted = message.headers?.[COUNTED_HEADER] !== undefined;
+      for (const event of await feed.decode(message.value?.toString() ?? "", nowMs)) {
+        const parsed = toCandidate(event, counted);
+        if (parsed.ok) {
+          candidates.push(parsed.value);
+          origins.push(message);
+        } else {
+          invalid.push(letter(message, parsed.reason));
+        }
+      }
+    }
+
+    const { verdicts } = await gate.admit(candidates, advance);
+    const refused = verdicts.flatMap((verdict, index) => {
+      const reason = gate.refusalOf(verdict);
+      return reason ? letter(origins[index]!, reason) : [];
+    });
+    const letters = [...invalid, ...refused];
+    await Promise.all([
+      gate.reject(letters.map(({ source, reason }) => ({ source, reason }))),
+      sendDeadLetters(letters),
+    ]);
+  };
+}

@@ -1,0 +1,30 @@
+import { needing, type Service } from "@runcast/service-kit";
+import { connectStore, readStatus } from "@runcast/store";
+import { METHODS } from "./methods.ts";
+import { predictorMetrics } from "./metrics.ts";
+import { RpcServer } from "./rpc-server.ts";
+import { View } from "./view.ts";
+
+export type { View };
+
+export async function startPredictor(service: Service): Promise<View> {
+  const redis = await connectStore(service);
+  const view = await View.open(service, redis);
+  const metrics = predictorMetrics(service, view);
+  await RpcServer.start(service, view, metrics);
+
+  const { http } = service;
+  for (const [name, method] of METHODS) {
+    http.post(`/v1/${name}`, (request) => metrics.timed("http", name, () => method(request.body, view)));
+  }
+  http.get("/v1/tasks", async () => {
+    await view.refresh();
+    return { tasks: view.knowledge.tasks() };
+  });
+  http.get("/v1/status", async () => {
+    const status = await needing("Redis", readStatus(redis));
+    // "Settled" promises that this predictor's next answer uses all there is.
+    return { ...status, settled: status.settled && (await view.refresh()) };
+  });
+  return view;
+}

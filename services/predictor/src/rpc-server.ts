@@ -1,0 +1,112 @@
+import { type Service, waitUntil } from "@runcast/service-kit";
+import {
+  connectRedis,
+  MAX_RPC_BACKLOG,
+  type Redis,
+  type ReplyKey,
+  rpcBacklog,
+  sendReplies,
+  takeCalls,
+} from "@runcast/store";
+import { type Call, ERROR_CODES, parseCall, type RpcError, rpcErrorOf } from "./json-rpc.ts";
+import { METHODS } from "./methods.ts";
+import type { PredictorMetrics } from "./metrics.ts";
+import type { View } from "./view.ts";
+
+const CALLS_PER_TAKE = 64;
+const REFUSALS_PER_TAKE = 1_000;
+/** Beyond this, calls wait in Redis, where another predictor can take them. */
+const MAX_IN_FLIGHT = 256;
+const DRAIN_MS = 5_000;
+
+const OVERLOADED: RpcError = {
+  code: ERROR_CODES.unavailable,
+  message: `more than ${MAX_RPC_BACKLOG} calls are waiting; try again later`,
+};
+
+/** Answers the calls in the RPC list. Several predictors share the list, and each call goes to one of them. */
+export class RpcServer {
+  readonly #service: Service;
+  readonly #view: View;
+  readonly #metrics: PredictorMetrics;
+  readonly #blocking: Redis;
+  #replies: [ReplyKey, string][] = [];
+  /** Taken, and their replies not yet written. */
+  #inFlight = 0;
+
+  private constructor(service: Service, view: View, metrics: PredictorMetrics, blocking: Redis) {
+    this.#service = service;
+    this.#view = view;
+    this.#metrics = metrics;
+    this.#blocking = blocking;
+  }
+
+  static async start(service: Service, view: View, metrics: PredictorMetrics): Promise<void> {
+    const server = new RpcServer(service, view, metrics, await connectRedis(service));
+    service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
+    service.repeat("taking RPC calls", () => server.#take());
+  }
+
+  async #take(): Promise<void> {
+    const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
+    if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
+    const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
+    for (const text of texts) this.#accept(text);
+    if (texts.length < CALLS_PER_TAKE) return;
+
+    // The oldest calls are refused, since their callers are the likeliest to have given up.
+    for (let excess = (await rpcBacklog(this.#blocking)) - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
+      for (const text of await takeCalls(this.#blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
+        this.#accept(text, OVERLOADED);
+      }
+    }
+  }
+
+  #accept(text: string, refusal?: RpcError): void {
+    const call = parseCall(text);
+    if (!call) return this.#metrics.dropped("unanswerable");
+    // A late reply would be taken for the answer to the caller's next call.
+    if (call.deadlineMs !== undefined && call.deadlineMs < Date.now()) return this.#metrics.dropped("expired");
+    if (refusal) this.#metrics.dropped("overloaded");
+    this.#inFlight += 1;
+    void this.#answer(call, refusal ?? call.refusal).then((answer) =>
+      this.#reply(call.replyTo, JSON.stringify({ jsonrpc: "2.0", id: call.id, ...answer })),
+    );
+  }
+
+  async #answer(
+    { method: name, params }: Call,
+    refusal?: RpcError,
+  ): Promise<{ result: unknown } | { error: RpcError }> {
+    if (refusal) return { error: refusal };
+    const method = METHODS.get(name);
+    if (!method) {
+      const message = `method: expected one of ${[...METHODS.keys()].join(", ")}`;
+      return { error: { code: ERROR_CODES.unknownMethod, message, data: { field: "method" } } };
+    }
+    try {
+      return { result: await this.#metrics.timed("rpc", name, () => method(params, this.#view)) };
+    } catch (cause) {
+      const error = rpcErrorOf(cause);
+      if (error.code === ERROR_CODES.internal) this.#service.log.error({ err: cause, method: name }, "a call failed");
+      return { error };
+    }
+  }
+
+  /** All replies of one turn of the event loop go out in one write. */
+  #reply(replyTo: ReplyKey, text: string): void {
+    if (this.#replies.push([replyTo, text]) === 1) setImmediate(() => void this.#flush());
+  }
+
+  async #flush(): Promise<void> {
+    const replies = this.#replies;
+    this.#replies = [];
+    try {
+      await sendReplies(this.#view.redis, replies);
+      this.#service.recovered("sending RPC replies");
+    } catch (error) {
+      this.#service.failed("sending RPC replies", error);
+    }
+    this.#inFlight -= replies.length;
+  }
+}

@@ -1,0 +1,89 @@
+import type { TaskKey } from "@runcast/contract";
+import { countSchema, messageOf, readConfig, type Service } from "@runcast/service-kit";
+import {
+  claimTraining,
+  connectStore,
+  openTrainingQueue,
+  readModelSettings,
+  settleTraining,
+  type TrainingClaim,
+  type TrainingVerdict,
+  unfinishedTraining,
+  workOnTraining,
+} from "@runcast/store";
+import { Piscina } from "piscina";
+import { z } from "zod";
+import type { Fit, FitResult } from "./fit.worker.ts";
+import { trainerMetrics } from "./metrics.ts";
+
+export const trainerSchema = z.object({
+  trainerThreads: countSchema.default(1),
+  trainingTimeoutSeconds: countSchema.default(1_800),
+});
+
+const SWEEP_MS = 1_000;
+
+export async function startTrainer(service: Service): Promise<void> {
+  const { trainerThreads, trainingTimeoutSeconds } = readConfig(trainerSchema, service.env);
+  // A bad setting must stop the start, not fail each job.
+  readModelSettings(service.env);
+  const redis = await connectStore(service);
+  const queue = await openTrainingQueue(service);
+  const record = trainerMetrics(service);
+
+  const threads = new Piscina<TrainingClaim, FitResult>({
+    filename: new URL("./fit.worker.js", import.meta.url).href,
+    workerData: { ...service.env, RUNCAST_TOKEN: service.token },
+    minThreads: 1,
+    maxThreads: trainerThreads,
+    idleTimeout: 60_000,
+    // Its Redis connection needs the thread's event loop between jobs.
+    atomics: "disabled",
+  });
+  threads.on("error", (error) => service.log.error({ err: error }, "a training thread failed"));
+  service.onStop(() => threads.destroy());
+
+  /** Throws where the job should be tried again. A fit that fails would only fail again, and so is a verdict. */
+  async function fit(claim: TrainingClaim): Promise<Fit & { outcome: TrainingVerdict["outcome"] }> {
+    const signal = AbortSignal.timeout(trainingTimeoutSeconds * 1000);
+    let result: FitResult;
+    try {
+      result = await threads.run(claim, { signal });
+    } catch (error) {
+      service.stopping.throwIfAborted();
+      const verdict = signal.aborted ? `it took more than ${trainingTimeoutSeconds} s` : messageOf(error);
+      return { outcome: "failed", verdict };
+    }
+    if ("interrupted" in result) throw new Error(result.interrupted);
+    return { ...result, outcome: result.model ? "published" : "kept" };
+  }
+
+  const underWay = new Set<TaskKey>();
+  workOnTraining(service, trainerThreads, async (key) => {
+    underWay.add(key);
+    try {
+      const claim = await claimTraining(redis, key);
+      if (!claim) return;
+      const startedAtMs = Date.now();
+      const { outcome, verdict: detail, model } = await fit(claim);
+      const verdict = { atMs: Date.now(), reason: claim.request.reason, outcome, detail };
+      if (!(await settleTraining(redis, claim, verdict, model))) return;
+      record(verdict, (verdict.atMs - startedAtMs) / 1000);
+      const facts = { task: key, reason: verdict.reason, outcome, detail, version: model?.summary.version };
+      service.log[outcome === "failed" ? "error" : "info"](facts, "training ended");
+    } finally {
+      underWay.delete(key);
+    }
+  });
+
+  // Queues whatever is due and has no job: a crash can fall between the two, and jobs are never retried.
+  service.repeat(
+    "looking for training that is due",
+    async () => {
+      if ((await queue.waiting()) > 0) return;
+      const keys = (await unfinishedTraining(redis)).filter((key) => !underWay.has(key));
+      if (keys.length > 0) await queue.add(keys.map((key) => ({ key, urgent: true })));
+    },
+    SWEEP_MS,
+  );
+}

@@ -1,0 +1,136 @@
+import { setTimeout } from "node:timers/promises";
+import { RuncastClient, RuncastError } from "@runcast/client";
+import { type Prediction, type TaskEventInput, taskKey } from "@runcast/contract";
+import type { TaskStatus } from "@runcast/model";
+import { readHistory } from "@runcast/store";
+import { expect } from "vitest";
+import { kafkajs } from "../../services/collector/src/kafka/library.ts";
+import { runsOf } from "../support/runs.ts";
+import { eventually, withRedis } from "../support/system.ts";
+import { kafkaClient } from "../support/topics.ts";
+import type { Rig } from "./rig.ts";
+
+const DEADLINE_MS = 2_000;
+/** For this process's own timers on a busy machine. A call that hangs is late by far more. */
+const GRACE_MS = 3_000;
+/** A new task type starts after this many runs, which keeps the trainer at work and its jobs short. */
+const RUNS_PER_TASK = 200;
+const RUNS_PER_BATCH = 4;
+
+export const MODELLED = { task: "task-0", inputs: { bytes: 5e7 } };
+
+type Flow = "kafka" | "http" | "rpc" | "predict";
+
+/** Events over Kafka and HTTP, each sent until it is acknowledged, and predictions over RPC and HTTP. */
+export class Traffic {
+  readonly done: Record<Flow, number> = { kafka: 0, http: 0, rpc: 0, predict: 0 };
+  readonly failed: Record<Flow, number> = { kafka: 0, http: 0, rpc: 0, predict: 0 };
+  /** HTTP predictions that came from a model. */
+  modelled = 0;
+  readonly acknowledged: TaskEventInput[] = [];
+  readonly #rig: Rig;
+  readonly #misbehaviour: string[] = [];
+  #created = 0;
+  #flowing = false;
+  #loops: Promise<void>[] = [];
+
+  constructor(rig: Rig) {
+    this.#rig = rig;
+  }
+
+  start(): void {
+    this.#flowing = true;
+    this.#loops = [this.#produce(), this.#post(), this.#ask("rpc"), this.#ask("predict")];
+  }
+
+  /** Waits until each kind of traffic has succeeded again. */
+  async flows(): Promise<void> {
+    const before = { ...this.done };
+    const stalled = () => (Object.keys(before) as Flow[]).filter((flow) => this.done[flow] < before[flow] + 2);
+    await eventually("all traffic to flow", () => stalled().length === 0).catch(() => expect(stalled()).toEqual([]));
+  }
+
+  async stop(): Promise<void> {
+    this.#flowing = false;
+    await Promise.all(this.#loops);
+  }
+
+  /** Stops the traffic, and checks every promise that Runcast makes about faults. */
+  async verify(): Promise<void> {
+    await this.flows();
+    await this.stop();
+    const { api, redis, services, apiAt } = this.#rig;
+    const status = await api.settle(this.acknowledged.length);
+    expect(status).toMatchObject({ events: { accepted: this.acknowledged.length, rejected: 0 }, gaps: [] });
+
+    const { tasks } = await api.get<{ tasks: TaskStatus[] }>("/v1/tasks");
+    const stored: string[] = [];
+    await withRedis(redis.url, async (connection) => {
+      for (const task of tasks) {
+        const before = stored.length;
+        for await (const { event } of readHistory(connection, taskKey(task), "succeeded")) stored.push(event.id);
+        expect(task.samples, task.task).toBe(stored.length - before);
+        if (task.samples >= 50) expect(task.model, `a model for ${task.task}`).toBeDefined();
+      }
+    });
+    expect(stored.sort()).toEqual(this.acknowledged.map(({ id }) => id).sort());
+    expect(this.#misbehaviour).toEqual([]);
+    await Promise.all(services.map((service) => eventually("readiness", () => apiAt(service).get("/readyz"))));
+  }
+
+  #nextBatch(): TaskEventInput[] {
+    const from = this.#created;
+    this.#created += RUNS_PER_BATCH;
+    return runsOf(`task-${Math.floor(from / RUNS_PER_TASK)}`, from, RUNS_PER_BATCH);
+  }
+
+  async #deliver(flow: Flow, send: (events: TaskEventInput[], attempt: number) => Promise<unknown>): Promise<void> {
+    for (let attempt = 0; this.#flowing; await setTimeout(100)) {
+      const events = this.#nextBatch();
+      while (!(await this.#attempt(flow, send(events, attempt++)))) await setTimeout(100);
+      this.acknowledged.push(...events);
+    }
+  }
+
+  async #produce(): Promise<void> {
+    const { kafka, topic } = this.#rig;
+    const options = { createPartitioner: kafkajs.Partitioners.DefaultPartitioner, metadataMaxAge: 1_000 };
+    const producer = kafkaClient(kafka.address).producer({ ...options, retry: { retries: 0 } });
+    await this.#deliver("kafka", async (events) => {
+      await producer.connect();
+      await producer.send({ topic, messages: events.map((event) => ({ value: JSON.stringify(event) })) });
+    });
+    await producer.disconnect();
+  }
+
+  #post(): Promise<void> {
+    const clients = this.#rig.collectors.map(({ http }) => new RuncastClient({ http, token: this.#rig.api.token }));
+    return this.#deliver("http", (events, attempt) => clients[attempt % clients.length]!.publish(events));
+  }
+
+  async #ask(flow: "rpc" | "predict"): Promise<void> {
+    const { http, redis, token } = this.#rig.api;
+    const client = new RuncastClient({ ...(flow === "rpc" ? { redis } : { http, token }), timeoutMs: DEADLINE_MS });
+    const count = ({ basis }: Prediction) => (this.modelled += Number(flow === "predict" && basis === "model"));
+    while (this.#flowing) {
+      const startedAtMs = Date.now();
+      await this.#attempt(flow, client.predict(MODELLED).then(count));
+      const tookMs = Date.now() - startedAtMs;
+      if (tookMs > DEADLINE_MS + GRACE_MS) this.#misbehaviour.push(`a call over ${flow} took ${tookMs} ms`);
+      await setTimeout(30);
+    }
+    client.close();
+  }
+
+  async #attempt(flow: Flow, work: Promise<unknown>): Promise<boolean> {
+    try {
+      await work;
+      this.done[flow] += 1;
+      return true;
+    } catch (error) {
+      if (error instanceof RuncastError && error.kind === "refused") this.#misbehaviour.push(error.message);
+      this.failed[flow] += 1;
+      return false;
+    }
+  }
+}
