@@ -2,7 +2,7 @@ import { pack, Unpacker } from "../binary.ts";
 import type { FitOptions, Learner, Regressor, Table } from "../learner.ts";
 import { checkedWeights } from "../training-data.ts";
 import { type ForestSettings, type Growth, growForest, IN_BAG } from "./grow.ts";
-import { Trees } from "./trees.ts";
+import { Trees } from "../tree/trees.ts";
 
 export interface ForestOptions extends FitOptions, ForestSettings {
   /** For a quantile forest: what quantiles are taken over, when not the targets that guide the splits. */
@@ -28,7 +28,7 @@ export class Forest implements Regressor {
   predict(row: Float64Array): number {
     const { trees } = this;
     let sum = 0;
-    for (const root of trees.roots) sum += trees.valueAt(trees.descend(root, row, 0));
+    for (const root of trees.roots) sum += trees.leafValue(trees.descend(root, row, 0));
     return sum / trees.roots.length;
   }
 
@@ -57,7 +57,7 @@ export function outOfBagMeans({ trees, outOfBagLeaves }: Growth, rowCount: numbe
     for (let row = 0; row < rowCount; row++) {
       const leaf = outOfBagLeaves[treeStart + row]!;
       if (leaf === IN_BAG) continue;
-      sums[row]! += trees.valueAt(leaf);
+      sums[row]! += trees.leafValue(leaf);
       counts[row]!++;
     }
   }

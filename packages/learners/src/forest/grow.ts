@@ -2,9 +2,10 @@ import { shortened } from "../binary.ts";
 import type { FitOptions, Table } from "../learner.ts";
 import { type Random, seededRandom } from "../random.ts";
 import { checkCount, extent, rowMajor, weightedRows } from "../training-data.ts";
-import type { Sample } from "./histogram.ts";
-import { Splitter } from "./splitter.ts";
-import { goesLeft, type Split, type Trees, TreesBuilder } from "./trees.ts";
+import { Node } from "../tree/node.ts";
+import { SortedRows } from "../tree/sorted-rows.ts";
+import { type SplitRules, Splitter } from "../tree/splitter.ts";
+import { type Trees, TreesBuilder } from "../tree/trees.ts";
 
 export interface ForestSettings {
   /** 100 by default. */
@@ -45,11 +46,10 @@ export function growForest(
     throw new RangeError(`featureFraction must be above 0 and at most 1, not ${featureFraction}`);
   }
   const { rowCount } = table;
-  const splitter = new Splitter(table, { minLeafRows, featureFraction, randomThresholds });
-  const grower = new TreeGrower(table, targets, splitter, onLeaf);
+  const grower = new TreeGrower(table, targets, { minLeafRows, featureFraction, randomThresholds });
+  const { bagWeights } = grower;
   const eligible = weightedRows(weights);
   const outOfBagLeaves = new Int32Array(treeCount * rowCount);
-  const bagWeights = new Float64Array(rowCount);
   const seeds = seededRandom(options.seed);
   for (let tree = 0; tree < treeCount; tree++) {
     const random = seededRandom(seeds() * 2 ** 32);
@@ -59,7 +59,7 @@ export function growForest(
       bagWeights[row]! += weights[row]!;
       outOfBagLeaves[tree * rowCount + row] = IN_BAG;
     }
-    grower.grow(bagWeights, random);
+    grower.grow(random, onLeaf);
   }
   const trees = grower.builder.build();
   placeOutOfBagRows(table, trees, outOfBagLeaves);
@@ -79,85 +79,41 @@ function placeOutOfBagRows(table: Table, trees: Trees, leaves: Int32Array): void
 /** Owns the working memory that all of a forest's trees share. */
 class TreeGrower {
   readonly builder = new TreesBuilder();
-  readonly #columns: readonly Float64Array[];
-  readonly #targets: Float64Array;
+  /** Set before each tree: each row's weight times how often it was drawn. */
+  readonly bagWeights: Float64Array;
+  readonly #sorted: SortedRows;
+  readonly #node: Node;
   readonly #splitter: Splitter;
-  readonly #onLeaf: LeafListener | undefined;
-  readonly #sample: Sample;
-  readonly #rightRows: Int32Array;
+  readonly #fewestToSplit: number;
   readonly #leafTolerance: number;
 
-  constructor({ rowCount, columns }: Table, targets: Float64Array, splitter: Splitter, onLeaf?: LeafListener) {
-    this.#columns = columns;
-    this.#targets = targets;
-    this.#splitter = splitter;
-    this.#onLeaf = onLeaf;
-    this.#sample = {
-      rows: new Int32Array(rowCount),
-      weights: new Float64Array(rowCount),
-      deviations: new Float64Array(rowCount),
-    };
-    this.#rightRows = new Int32Array(rowCount);
+  constructor(table: Table, targets: Float64Array, rules: SplitRules) {
+    this.bagWeights = new Float64Array(table.rowCount);
+    this.#sorted = new SortedRows(table.columns, table.rowCount);
+    this.#node = new Node(targets, this.bagWeights);
+    this.#splitter = new Splitter(this.#sorted, this.#node, table.kinds, rules);
+    this.#fewestToSplit = 2 * rules.minLeafRows;
     const { min, max } = extent(targets);
     this.#leafTolerance = (max - min) * LEAF_PRECISION;
   }
 
-  grow(bagWeights: Float64Array, random: Random): void {
-    let size = 0;
-    for (let row = 0; row < bagWeights.length; row++) {
-      if (bagWeights[row]! > 0) this.#sample.rows[size++] = row;
-    }
+  grow(random: Random, onLeaf?: LeafListener): void {
+    const sorted = this.#sorted;
     this.#splitter.startTree();
-    // Nodes are ranges of the sample. In preorder each starts where the last leaf ended, so only ends are stacked.
-    const ends = [size];
-    for (let start = 0; start < size; ) {
+    // In preorder each node starts where the last leaf ended, so only the ends are stacked.
+    const ends = [sorted.select(this.bagWeights)];
+    for (let start = 0; ends.length > 0; ) {
       const end = ends[ends.length - 1]!;
-      const split = this.#addNode(start, end, bagWeights, random);
-      if (split) ends.push(this.#partition(split, start, end));
-      else start = ends.pop()!;
+      this.#node.moveTo(sorted.rows, start, end);
+      const split = this.#splitter.find(random);
+      if (split) {
+        this.builder.addSplit(split);
+        ends.push(sorted.partition(split, start, end, this.#fewestToSplit));
+      } else {
+        this.builder.addLeaf(shortened(this.#node.mean, this.#leafTolerance));
+        onLeaf?.(sorted.rows, start, end, random);
+        start = ends.pop()!;
+      }
     }
-  }
-
-  #addNode(start: number, end: number, bagWeights: Float64Array, random: Random): Split | undefined {
-    const { rows, weights, deviations } = this.#sample;
-    const targets = this.#targets;
-    // Measured from one of the targets, the mean of equal targets is exact.
-    const origin = targets[rows[start]!]!;
-    let weight = 0;
-    let sum = 0;
-    let spread = 0;
-    for (let i = start; i < end; i++) {
-      const offset = targets[rows[i]!]! - origin;
-      weights[i] = bagWeights[rows[i]!]!;
-      weight += weights[i]!;
-      sum += weights[i]! * offset;
-      spread += Math.abs(offset);
-    }
-    const mean = origin + sum / weight;
-    for (let i = start; i < end; i++) deviations[i] = weights[i]! * (targets[rows[i]!]! - mean);
-    const split = spread > 0 ? this.#splitter.find(this.#sample, start, end, weight, random) : undefined;
-    if (split) {
-      this.builder.addSplit(split);
-    } else {
-      this.builder.addLeaf(shortened(mean, this.#leafTolerance));
-      this.#onLeaf?.(rows, start, end, random);
-    }
-    return split;
-  }
-
-  /** Returns where the right child starts. Rows keep their order, so columns are read forwards. */
-  #partition(split: Split, start: number, end: number): number {
-    const { rows } = this.#sample;
-    const rightRows = this.#rightRows;
-    const column = this.#columns[split.column]!;
-    let middle = start;
-    let rightCount = 0;
-    for (let i = start; i < end; i++) {
-      const row = rows[i]!;
-      if (goesLeft(split, column[row]!)) rows[middle++] = row;
-      else rightRows[rightCount++] = row;
-    }
-    for (let i = 0; i < rightCount; i++) rows[middle + i] = rightRows[i]!;
-    return middle;
   }
 }

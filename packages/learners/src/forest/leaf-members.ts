@@ -1,6 +1,7 @@
 import type { Numbers, Unpacker } from "../binary.ts";
 import type { Random } from "../random.ts";
-import { RankSet } from "./ranks.ts";
+import { ascendingRows } from "../tree/sorted-rows.ts";
+import { RankSet } from "./rank-set.ts";
 
 /**
  * A leaf with this many rows or more keeps this many, of equal weight, evenly spaced through its distribution. Each
@@ -17,7 +18,7 @@ export class LeafMembersBuilder {
   readonly #members: number[] = [];
 
   constructor(values: Float64Array, weights: Float64Array) {
-    const order = [...values.keys()].sort((a, b) => values[a]! - values[b]!);
+    const order = ascendingRows(values);
     this.#rankOfRow = new Int32Array(order.length);
     this.#values = new Float64Array(order.length);
     this.#weights = new Float64Array(order.length);
@@ -119,7 +120,7 @@ export class LeafMembers {
    */
   takeQuantiles(levels: readonly number[], out: Float64Array): void {
     const masses = this.#masses;
-    const count = this.#present.drain(this.#ordered, masses.length);
+    const count = this.#present.drain(this.#ordered);
     let level = 0;
     let massBelow = 0;
     let lastPosition = 0;

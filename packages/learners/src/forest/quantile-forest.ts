@@ -4,7 +4,7 @@ import { checkedWeights, checkFinite } from "../training-data.ts";
 import { Forest, type ForestOptions, outOfBagMeans } from "./forest.ts";
 import { growForest, IN_BAG } from "./grow.ts";
 import { LeafMembers, LeafMembersBuilder } from "./leaf-members.ts";
-import { Trees } from "./trees.ts";
+import { Trees } from "../tree/trees.ts";
 
 const FORMAT = { name: "quantile forest", version: 1 };
 

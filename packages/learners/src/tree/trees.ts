@@ -1,5 +1,4 @@
 import type { Numbers, Unpacker } from "../binary.ts";
-import { lowerBound } from "./ranks.ts";
 
 export interface Split {
   column: number;
@@ -22,9 +21,22 @@ export function goesLeft({ missingLeft, threshold, leftLabels }: Split, value: n
 }
 
 function includes(sorted: Float64Array, start: number, end: number, value: number): boolean {
-  const index = lowerBound(sorted, start, end, value);
-  return index < end && sorted[index] === value;
+  let low = start;
+  let high = end;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle]! < value) low = middle + 1;
+    else high = middle;
+  }
+  return low < end && sorted[low] === value;
 }
+
+// A node is 16 bytes, so that a step down a tree touches one cache line: two integers, then a float.
+const INTEGERS_PER_NODE = 4;
+const FLOATS_PER_NODE = 2;
+const testAt = (node: number) => node * INTEGERS_PER_NODE;
+const linkAt = (node: number) => node * INTEGERS_PER_NODE + 1;
+const valueAt = (node: number) => node * FLOATS_PER_NODE + 1;
 
 /** Collects the nodes of one tree after another, each in preorder. */
 export class TreesBuilder {
@@ -46,7 +58,7 @@ export class TreesBuilder {
   }
 
   build(): Trees {
-    return new Trees(new Int32Array(this.#tests), new Float64Array(this.#values), new Float64Array(this.#labelSets));
+    return new Trees(this.#tests, this.#values, new Float64Array(this.#labelSets));
   }
 }
 
@@ -54,27 +66,27 @@ export class TreesBuilder {
 export class Trees {
   readonly roots: number[] = [];
   readonly leafCount: number = 0;
-  readonly #tests: Int32Array;
-  /** A leaf's value, a split's threshold, or where in `#labelSets` its set starts. */
-  readonly #values: Float64Array;
+  /** Each node's test, and its link: a split's right child or a leaf's number. Links follow from the order. */
+  readonly #integers: Int32Array;
+  /** The same memory. A node's value is its prediction, its threshold, or where in `#labelSets` its set starts. */
+  readonly #floats: Float64Array;
   /** Each set is its size, then its labels. */
   readonly #labelSets: Float64Array;
-  /** A split's right child, or a leaf's number. It follows from the order, so it is never saved. */
-  readonly #links: Int32Array;
 
-  constructor(tests: Int32Array, values: Float64Array, labelSets: Float64Array) {
-    this.#tests = tests;
-    this.#values = values;
+  constructor(tests: Numbers, values: Numbers, labelSets: Float64Array) {
+    this.#integers = new Int32Array(tests.length * INTEGERS_PER_NODE);
+    this.#floats = new Float64Array(this.#integers.buffer);
     this.#labelSets = labelSets;
-    this.#links = new Int32Array(tests.length);
     const awaitingRight: number[] = [];
     for (let node = 0; node < tests.length; node++) {
+      this.#integers[testAt(node)] = tests[node]!;
+      this.#floats[valueAt(node)] = values[node]!;
       if (node === 0 || tests[node - 1] === LEAF) {
         const parent = awaitingRight.pop();
         if (parent === undefined) this.roots.push(node);
-        else this.#links[parent] = node;
+        else this.#integers[linkAt(parent)] = node;
       }
-      if (tests[node] === LEAF) this.#links[node] = this.leafCount++;
+      if (tests[node] === LEAF) this.#integers[linkAt(node)] = this.leafCount++;
       else awaitingRight.push(node);
     }
   }
@@ -96,33 +108,35 @@ export class Trees {
   }
 
   lists(): Numbers[] {
-    return [this.#tests, this.#values, this.#labelSets];
+    const nodeCount = this.#floats.length / FLOATS_PER_NODE;
+    const tests = new Int32Array(nodeCount).map((_, node) => this.#integers[testAt(node)]!);
+    const values = new Float64Array(nodeCount).map((_, node) => this.#floats[valueAt(node)]!);
+    return [tests, values, this.#labelSets];
   }
 
   /** The leaf node reached by the row that starts at `rows[offset]`. */
   descend(root: number, rows: Float64Array, offset: number): number {
-    const tests = this.#tests;
-    const values = this.#values;
-    const links = this.#links;
+    const integers = this.#integers;
+    const floats = this.#floats;
     let node = root;
-    for (let test = tests[node]!; test !== LEAF; test = tests[node]!) {
+    for (let test = integers[testAt(node)]!; test !== LEAF; test = integers[testAt(node)]!) {
       const value = rows[offset + (test >> FLAG_BITS) - 1]!;
       let left: boolean;
       if (Number.isNaN(value)) left = (test & MISSING_LEFT) !== 0;
-      else if (test & BY_LABEL) left = this.#setIncludes(values[node]! | 0, value);
-      else left = value <= values[node]!;
-      node = left ? node + 1 : links[node]!;
+      else if (test & BY_LABEL) left = this.#setIncludes(floats[valueAt(node)]! | 0, value);
+      else left = value <= floats[valueAt(node)]!;
+      node = left ? node + 1 : integers[linkAt(node)]!;
     }
     return node;
   }
 
-  valueAt(leafNode: number): number {
-    return this.#values[leafNode]!;
+  leafValue(leafNode: number): number {
+    return this.#floats[valueAt(leafNode)]!;
   }
 
   /** Leaves are numbered from 0 in the order they were added. */
   leafNumber(leafNode: number): number {
-    return this.#links[leafNode]!;
+    return this.#integers[linkAt(leafNode)]!;
   }
 
   #setIncludes(set: number, label: number): boolean {
