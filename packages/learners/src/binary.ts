@@ -43,7 +43,13 @@ export class Unpacker {
   }
 
   number(): number {
-    return this.floats(1)[0]!;
+    return this.finiteFloats(1)[0]!;
+  }
+
+  finiteFloats(expectedLength?: number): Float64Array {
+    const values = this.floats(expectedLength);
+    this.check(values.every(Number.isFinite), "a number is not finite");
+    return values;
   }
 
   floats(expectedLength?: number): Float64Array {

@@ -15,3 +15,23 @@ function mix(value: number): number {
   const second = Math.imul(first ^ (first >>> 13), 0xc2b2ae35);
   return second ^ (second >>> 16);
 }
+
+/** 0 to `count` − 1 in random order. */
+export function permutation(count: number, random: Random): number[] {
+  const order: number[] = [];
+  for (let next = 0; next < count; next++) {
+    const place = Math.floor(random() * (next + 1));
+    order.push(order[place] ?? next);
+    order[place] = next;
+  }
+  return order;
+}
+
+/** An index, drawn in proportion to its weight. */
+export function drawByWeight(weights: Float64Array, random: Random): number {
+  let remaining = random() * weights.reduce((sum, weight) => sum + weight, 0);
+  return Math.max(
+    0,
+    weights.findIndex((weight) => (remaining -= weight) < 0),
+  );
+}

@@ -1,7 +1,22 @@
 import { forestLearner } from "./forest/forest.ts";
 import type { Learner } from "./learner.ts";
+import { knnLearner } from "./numeric/knn.ts";
+import { linearLearner } from "./numeric/linear.ts";
+import { baggedM5pLearner, m5pLearner } from "./numeric/m5p.ts";
+import { mlRandomForestLearner } from "./numeric/ml-random-forest.ts";
+import { mlpLearner } from "./numeric/mlp.ts";
+import { repTreeLearner } from "./tree/rep-tree.ts";
 
-const LEARNERS = [forestLearner()];
+const LEARNERS = [
+  forestLearner(),
+  mlRandomForestLearner(),
+  linearLearner(),
+  mlpLearner(),
+  m5pLearner(),
+  repTreeLearner(),
+  baggedM5pLearner(),
+  knnLearner(),
+];
 
 export const LEARNER_NAMES: readonly string[] = LEARNERS.map(({ name }) => name);
 

@@ -28,15 +28,21 @@ export function checkCount(name: string, value: number, least = 1): void {
   }
 }
 
+export function checkRange(name: string, value: number, least: number, most: number): void {
+  if (!(value >= least && value <= most))
+    throw new RangeError(`${name} must be from ${least} to ${most}, not ${value}`);
+}
+
 function checkLength(name: string, values: Float64Array, rowCount: number): void {
   if (values.length !== rowCount) throw new RangeError(`${name} has ${values.length} values for ${rowCount} rows`);
 }
 
-/** Ignores missing values. */
+/** The least and greatest finite value. */
 export function extent(values: Float64Array): { min: number; max: number } {
   let min = Infinity;
   let max = -Infinity;
   for (const value of values) {
+    if (!Number.isFinite(value)) continue;
     if (value < min) min = value;
     if (value > max) max = value;
   }
@@ -55,4 +61,24 @@ export function rowMajor({ rowCount, columns }: Table): Float64Array {
     for (let row = 0; row < rowCount; row++) values[row * columns.length + index] = column[row]!;
   }
   return values;
+}
+
+export function pick(values: Float64Array, rows: readonly number[]): Float64Array {
+  return new Float64Array(rows.length).map((_, index) => values[rows[index]!]!);
+}
+
+export function pickRows({ kinds, columns }: Table, rows: readonly number[]): Table {
+  return { rowCount: rows.length, kinds, columns: columns.map((column) => pick(column, rows)) };
+}
+
+/** Ignores missing values. */
+export function weightedMean(values: Float64Array, weights: Float64Array): number {
+  let sum = 0;
+  let weight = 0;
+  for (let row = 0; row < values.length; row++) {
+    if (Number.isNaN(values[row])) continue;
+    sum += weights[row]! * values[row]!;
+    weight += weights[row]!;
+  }
+  return sum / weight;
 }

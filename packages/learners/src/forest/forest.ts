@@ -1,8 +1,8 @@
 import { pack, Unpacker } from "../binary.ts";
 import type { FitOptions, Learner, Regressor, Table } from "../learner.ts";
 import { checkedWeights } from "../training-data.ts";
-import { type ForestSettings, type Growth, growForest, IN_BAG } from "./grow.ts";
 import { Trees } from "../tree/trees.ts";
+import { type ForestSettings, type Growth, growForest, IN_BAG } from "./grow.ts";
 
 export interface ForestOptions extends FitOptions, ForestSettings {
   /** For a quantile forest: what quantiles are taken over, when not the targets that guide the splits. */

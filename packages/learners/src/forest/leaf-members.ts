@@ -79,12 +79,12 @@ export class LeafMembers {
   }
 
   static read(saved: Unpacker, leafCount: number): LeafMembers {
-    const values = saved.floats();
+    const values = saved.finiteFloats();
     const weights = saved.floats(values.length);
     const sizes = saved.integers(leafCount);
     const members = saved.integers(sizes.reduce((sum, size) => sum + size, 0));
     const isSound =
-      values.every((value, rank) => Number.isFinite(value) && value >= (values[rank - 1] ?? value)) &&
+      values.every((value, rank) => value >= (values[rank - 1] ?? value)) &&
       weights.every((weight) => weight > 0 && weight <= 1) &&
       sizes.every((size) => size > 0 && size <= FULL_LEAF) &&
       members.every((rank) => rank >= 0 && rank < values.length);

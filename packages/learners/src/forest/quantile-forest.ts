@@ -1,10 +1,10 @@
 import { pack, Unpacker } from "../binary.ts";
 import type { Table } from "../learner.ts";
 import { checkedWeights, checkFinite } from "../training-data.ts";
+import { Trees } from "../tree/trees.ts";
 import { Forest, type ForestOptions, outOfBagMeans } from "./forest.ts";
 import { growForest, IN_BAG } from "./grow.ts";
 import { LeafMembers, LeafMembersBuilder } from "./leaf-members.ts";
-import { Trees } from "../tree/trees.ts";
 
 const FORMAT = { name: "quantile forest", version: 1 };
 

@@ -53,7 +53,9 @@ export class NumberSearch {
     return {
       column,
       missingLeft: sawMissing ? this.#missingLeft : 2 * this.#leftWeight >= this.#node.weight,
-      threshold: Number.isNaN(firstRight) ? Infinity : between(values[order[this.#cut - 1]!]!, firstRight, this.#threshold),
+      threshold: Number.isNaN(firstRight)
+        ? Infinity
+        : between(values[order[this.#cut - 1]!]!, firstRight, this.#threshold),
       leftLabels: undefined,
     };
   }
