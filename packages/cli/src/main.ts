@@ -4,6 +4,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { convertCommand } from "./commands/convert.ts";
 import { predictCommand } from "./commands/predict.ts";
 import { replayCommand } from "./commands/replay.ts";
+import { importCommand } from "./commands/import.ts";
 import { runCommand } from "./commands/run.ts";
 import { serviceCommands } from "./commands/services.ts";
 import { upCommand } from "./commands/up.ts";
@@ -13,6 +14,7 @@ const program = new Command("runcast").description(manifest.description).version
 program.addCommand(upCommand);
 for (const command of serviceCommands) program.addCommand(command);
 program.addCommand(convertCommand);
+program.addCommand(importCommand);
 program.addCommand(runCommand);
 program.addCommand(replayCommand);
 program.addCommand(predictCommand);

@@ -4,10 +4,9 @@ import type { Outcome } from "./formats/format.ts";
 import { applyNaming } from "./naming.ts";
 import type { ImportOptions } from "./options.ts";
 import { Readers } from "./recognise.ts";
-import { ImportSummary, type Place } from "./summary.ts";
+import { ImportSummary, type Place, suchAs } from "./summary.ts";
 import { filesUnder } from "./text/files.ts";
 import { openSource, type Source } from "./text/source.ts";
-import { AmbiguityError } from "./values/errors.ts";
 import { TimeZone } from "./values/time-zone.ts";
 
 export interface ImportedEvent extends Place {
@@ -65,7 +64,8 @@ export class HistoryImport {
       }
     } catch (error) {
       const { message } = error as Error;
-      if (error instanceof AmbiguityError || !this.#barren.has(path))
+      // Only the importer's own refusals, which are plain errors, can mean that the file is of some other kind.
+      if ((error as Error).constructor !== Error || !this.#barren.has(path))
         throw new Error(`${path}: ${message}`, { cause: error });
       this.#barren.set(path, message);
     } finally {
@@ -96,7 +96,8 @@ export class HistoryImport {
 
   #skip(reason: string, { path, line, example }: Outcome): undefined {
     this.summary.skip(reason, { path, line }, example);
-    if (this.#barren.get(path) === NO_ROWS) this.#barren.set(path, `no usable row; line ${line}: ${reason}`);
+    if (this.#barren.get(path) === NO_ROWS)
+      this.#barren.set(path, `no usable row; line ${line}: ${reason}${suchAs(example)}`);
   }
 
   /** A folder may hold other files too, so there only a folder without any event is an error. */

@@ -25,7 +25,7 @@ export class ImportSummary {
     const skip = this.#skips.get(key) ?? {
       rows: 0,
       places: [],
-      example: key === reason ? example?.slice(0, 40) : undefined,
+      example: key === reason ? example : undefined,
     };
     this.#skips.set(key, skip);
     skip.rows += 1;
@@ -45,8 +45,7 @@ export class ImportSummary {
     const files = [...this.#filesByFormat].map(([format, count]) => counted(count, `${format} file`));
     const skips = [...this.#skips].map(([reason, { rows, places, example }]) => {
       const more = rows > places.length ? ", ..." : "";
-      const shown = example === undefined ? "" : `, such as ${JSON.stringify(example)}`;
-      return `  skipped ${counted(rows, "row")}: ${reason}${shown} (${describePlaces(places)}${more})`;
+      return `  skipped ${counted(rows, "row")}: ${reason}${suchAs(example)} (${describePlaces(places)}${more})`;
     });
     return [
       `Read ${counted(this.rows, "row")}${files.length > 0 ? ` from ${files.join(", ")}` : ""}: ` +
@@ -56,6 +55,10 @@ export class ImportSummary {
       ...(this.#furtherNotes > 0 ? [`  and ${counted(this.#furtherNotes, "further note")}`] : []),
     ].join("\n");
   }
+}
+
+export function suchAs(example?: string): string {
+  return example === undefined ? "" : `, such as ${JSON.stringify(example.slice(0, 40))}`;
 }
 
 function counted(count: number, noun: string): string {

@@ -44,35 +44,41 @@ const MAX_OPEN_RUNS = 100_000;
 type Waiting = Place & { half: RunHalf };
 
 class LineageFiles implements Reader<AsyncIterable<JsonRecord>> {
-  readonly #waiting = new LRUCache<string, Waiting>({ max: MAX_OPEN_RUNS + 1 });
+  readonly #waiting = new Map<string, Waiting>();
   readonly #paired = new FingerprintCounts();
   readonly #succeededIds = new LRUCache<string, string[]>({ max: MAX_OPEN_RUNS });
 
   async *read(records: AsyncIterable<JsonRecord>, path: string): AsyncGenerator<Outcome> {
     for await (const record of records) {
-      const outcomes: Outcome[] = [];
+      let outcomes: Outcome[] = [];
       const outcome = attemptRecord(path, record, (message) => {
         const parsed = readLineageMessage(message);
         if (!parsed.ok) throw new ValueError(parsed.reason);
         if (!parsed.value) throw new ValueError("not the start or end of a run");
-        outcomes.push(...this.#pair({ path, line: record.line, half: parsed.value }));
+        outcomes = this.#pair({ path, line: record.line, half: parsed.value });
       });
       yield* outcome.skipped ? [outcome] : outcomes;
     }
   }
 
   *finish(): Iterable<Outcome> {
-    for (const waiting of this.#waiting.rvalues()) if (waiting) yield this.#unpaired(waiting as Waiting);
+    for (const waiting of this.#waiting.values()) yield this.#unpaired(waiting);
+  }
+
+  /** Gives up on the older half of the waiting runs. */
+  #makeRoom(): Outcome[] {
+    const oldest = [...this.#waiting].slice(0, MAX_OPEN_RUNS / 2);
+    for (const [id] of oldest) this.#waiting.delete(id);
+    return oldest.map(([, waiting]) => this.#unpaired(waiting));
   }
 
   #pair(arrived: Waiting): Outcome[] {
     const { id } = arrived.half.spec;
     if (this.#paired.has(id)) return [repeated(arrived)];
-    const waiting = this.#waiting.peek(id);
+    const waiting = this.#waiting.get(id);
     if (!waiting) {
       this.#waiting.set(id, arrived);
-      const oldest = this.#waiting.size > MAX_OPEN_RUNS && this.#waiting.pop();
-      return oldest ? [this.#unpaired(oldest)] : [];
+      return this.#waiting.size > MAX_OPEN_RUNS ? this.#makeRoom() : [];
     }
     if (isStart(waiting) === isStart(arrived)) {
       const [earlier, later] = arrived.half.timeMs < waiting.half.timeMs ? [arrived, waiting] : [waiting, arrived];

@@ -48,7 +48,8 @@ export function sacctEvent(job: Fields, steps: StepTotals, unnamedTask = "job"):
   if (!ending || (ending.status === "cancelled" && !durationSeconds)) throw new ValueError("not started");
 
   const jobId = job.text("JobIDRaw") ?? job.text("JobID");
-  if (!jobId || jobId.endsWith("+")) throw new ValueError("JobID: missing or cut short; use sacct --parsable2", jobId);
+  if (jobId?.endsWith("+")) throw new ValueError("JobID: cut short; use sacct --parsable2", jobId);
+  if (!jobId || !/^\d/.test(jobId)) throw new ValueError("JobID: not a job's number", jobId);
   const host = job.text("NodeList");
   const cpus = count(job, "ReqCPUS") ?? count(job, "NCPUS") ?? count(job, "AllocCPUS");
   const nodes = count(job, "ReqNodes") ?? count(job, "NNodes");

@@ -3,7 +3,7 @@ import { FingerprintCounts } from "../fingerprints.ts";
 import { arffTable, isArff } from "../tables/arff.ts";
 import { delimitedTable } from "../tables/delimited.ts";
 import { likeliestHeader } from "../tables/read-table.ts";
-import { type Column, columnKey, type TableRow } from "../tables/table.ts";
+import { type Column, columnKey, type DamagedRow, type TableRow } from "../tables/table.ts";
 import type { Source } from "../text/source.ts";
 import { parseTime } from "../values/dates.ts";
 import { ValueError } from "../values/errors.ts";
@@ -20,7 +20,8 @@ const MISSING = /^(-|NA|N\/A|#N\/A|NaN|null)$/i;
 /** Any CSV, TSV or ARFF file, with its columns mapped by name or by options. */
 export const table: TextFormat = {
   name: "table",
-  recognises: (source, { delimiter }) => isArff(source) || likeliestHeader(source, delimiter).names.length > 1,
+  recognises: (source, { delimiter, columns }) =>
+    Boolean(columns?.length) || isArff(source) || likeliestHeader(source, delimiter).names.length > 1,
   createReader: (context) => ({
     async *read(source, path) {
       const { columns, rows, spelling } = await openTable(source, context);
@@ -30,7 +31,7 @@ export const table: TextFormat = {
         context,
       );
       const events = new TableEvents(columns, layout, context);
-      for await (const row of rows) {
+      for await (const row of withoutTotal(rows)) {
         yield "problem" in row
           ? { path, line: row.line, skipped: row.problem }
           : attempt(path, row.line, () => events.of(row));
@@ -48,6 +49,17 @@ async function openTable(source: Source, { options }: ImportContext) {
       return has("durationSeconds") || has("finishedAt");
     }) ?? likeliestHeader(source, options.delimiter);
   return { ...delimitedTable(source, header), spelling: { ...spellingOf(source, header), missing: MISSING } };
+}
+
+/** A spreadsheet's closing sum would pass for one very long run. */
+async function* withoutTotal(rows: AsyncIterable<TableRow | DamagedRow>): AsyncGenerator<TableRow | DamagedRow> {
+  let held: TableRow | undefined;
+  for await (const row of rows) {
+    if (held) yield held;
+    held = "cells" in row && /^(grand )?total:?$/i.test(row.cells.find(Boolean) ?? "") ? row : undefined;
+    if (!held) yield row;
+  }
+  if (held) yield { line: held.line, problem: "a total, not a run" };
 }
 
 type Draft = Record<string, unknown> & { limits?: { seconds?: number } };

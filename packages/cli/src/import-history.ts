@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type RuncastClient, RuncastError } from "@runcast/client";
+import type { Receipt, TaskEvent } from "@runcast/contract";
+import type { ImportedEvent } from "@runcast/importers";
+import { connect } from "./connection.ts";
+import type { ConnectionOptions } from "./connection-option.ts";
+import { type HistoryOptions, startImport } from "./history-options.ts";
+
+const BATCH_EVENTS = 1_000;
+const BATCH_CHARACTERS = 4_000_000;
+/** Long enough to outlast a restart of the system. */
+const RETRY_DELAYS_MS = [250, 500, 1_000, 2_000, 4_000, 8_000];
+
+/** Prints what the system made of the events, and fails if it rejected any. */
+export async function importHistory(files: string[], options: HistoryOptions & ConnectionOptions): Promise<void> {
+  const client = connect(options);
+  const history = await startImport(options);
+  const totals = { accepted: 0, duplicates: 0, rejected: 0 };
+  try {
+    for await (const batch of batches(history.read(files))) {
+      const receipt = await publish(
+        client,
+        batch.map(({ event }) => event),
+      );
+      totals.accepted += receipt.accepted;
+      totals.duplicates += receipt.duplicates;
+      totals.rejected += receipt.rejected.length;
+      for (const { index, reason } of receipt.rejected) {
+        history.summary.skip(`rejected by the collector: ${reason}`, batch[index] as ImportedEvent);
+      }
+    }
+  } finally {
+    if (history.summary.rows > 0) {
+      console.error(history.summary.toString());
+      console.log(`${totals.accepted} accepted, ${totals.duplicates} already known, ${totals.rejected} rejected`);
+    }
+  }
+  if (totals.rejected > 0) throw new Error("the collector rejected some events; the others are stored");
+}
+
+async function* batches(events: AsyncIterable<ImportedEvent>): AsyncGenerator<ImportedEvent[]> {
+  let batch: ImportedEvent[] = [];
+  let characters = 0;
+  try {
+    for await (const imported of events) {
+      batch.push(imported);
+      characters += JSON.stringify(imported.event).length;
+      if (batch.length < BATCH_EVENTS && characters < BATCH_CHARACTERS) continue;
+      const full = batch;
+      [batch, characters] = [[], 0];
+      yield full;
+    }
+  } finally {
+    // What was read before an error is still sent.
+    if (batch.length > 0) yield batch;
+  }
+}
+
+/** Sending again is safe, since a repeated id changes nothing. */
+async function publish(client: RuncastClient, events: TaskEvent[]): Promise<Receipt> {
+  for (const delayMs of RETRY_DELAYS_MS) {
+    try {
+      return await client.publish(events);
+    } catch (error) {
+      if (!(error instanceof RuncastError) || error.kind === "refused") throw error;
+      console.error(`${error.message}; trying again`);
+      await sleep(delayMs);
+    }
+  }
+  return client.publish(events);
+}

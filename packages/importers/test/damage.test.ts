@@ -1,0 +1,72 @@
+import { gzipSync } from "node:zlib";
+import { parseEvent } from "@runcast/contract";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import type { ImportOptions } from "../src/index.ts";
+import * as samples from "./samples.ts";
+import { convert } from "./support.ts";
+
+const { joined, jsonLines, RAW_TASK } = samples;
+
+const FILES: [name: string, text: string, options?: ImportOptions][] = [
+  ["events", jsonLines([{ id: "a", task: "t", durationSeconds: 1, inputs: { size: 2 } }])],
+  ["trace", joined(samples.TRACE_ROWS)],
+  ["trace with scripts", joined([Object.keys(RAW_TASK), Object.values(RAW_TASK)])],
+  ["weblog", JSON.stringify(samples.weblog("process_completed"), null, 1)],
+  ["benchmark", joined(samples.BENCHMARK_ROWS)],
+  ["sacct", joined(samples.SACCT_ROWS, "|")],
+  ["fixed-width sacct", "JobID     State  Elapsed\n----- --------- --------\n7     COMPLETED 00:00:09\n"],
+  ["SWF", samples.SWF],
+  ["WfFormat", JSON.stringify(samples.WFFORMAT_1_5, null, 1)],
+  [
+    "OpenLineage",
+    jsonLines(["START", "COMPLETE"].map((type, at) => samples.airflowTask(type, "a", at, "load", "['x']"))),
+  ],
+  ["CSV", joined(samples.TABLE_ROWS, ","), { timezone: "Europe/Oslo" }],
+  ["ARFF", samples.ARFF, { task: "t", columns: [["duration", "time"]] }],
+];
+
+const SPLINTERS = [..."\"'{}[],;|\t\n\r\\-.:%\0 (", "null", "1e999", "9".repeat(30), "__proto__", "\uFEFF"];
+const edits = fc.array(fc.tuple(fc.nat(), fc.nat(12), fc.constantFrom("", ...SPLINTERS)), {
+  minLength: 1,
+  maxLength: 4,
+});
+
+/** Either valid events, or a refusal that the importer worded itself rather than a fault of the program. */
+async function expectOrderlyEnd(content: string | Uint8Array, options?: ImportOptions): Promise<void> {
+  const outcome = await convert(content, options).catch((error: Error) => error);
+  if (outcome instanceof Error) expect(outcome.cause ?? outcome).not.toSatisfy(isFault);
+  else expect(outcome.events.map((event) => parseEvent(event).ok)).not.toContain(false);
+}
+
+const isFault = (error: unknown) =>
+  error instanceof TypeError || error instanceof RangeError || error instanceof SyntaxError;
+
+describe.each(FILES)("%s", (_, text, options) => {
+  test("ends in order after random edits", async () => {
+    const property = fc.asyncProperty(edits, async (changes) => {
+      const damaged = changes.reduce((before, [place, length, splinter]) => {
+        const at = place % (before.length + 1);
+        return before.slice(0, at) + splinter + before.slice(at + length);
+      }, text);
+      await expectOrderlyEnd(damaged, options);
+    });
+    await fc.assert(property, { seed: 4, numRuns: 100 });
+  });
+
+  // A pattern that backtracks would take minutes over such a run, and so time out.
+  test("ends in order with a long run of one character", async () => {
+    const property = fc.asyncProperty(fc.nat(text.length), fc.constantFrom(..." 1a-.,\"'[_\\"), (at, character) => {
+      return expectOrderlyEnd(text.slice(0, at) + character.repeat(200_000) + text.slice(at), options);
+    });
+    await fc.assert(property, { seed: 4, numRuns: 15 });
+  });
+});
+
+test("random bytes end in order, packed or not", async () => {
+  const property = fc.asyncProperty(fc.uint8Array({ maxLength: 200 }), fc.nat(60), async (bytes, cut) => {
+    await expectOrderlyEnd(bytes);
+    await expectOrderlyEnd(Buffer.concat([gzipSync(samples.SWF).subarray(0, cut), bytes]));
+  });
+  await fc.assert(property, { seed: 4, numRuns: 100 });
+});

@@ -1,0 +1,121 @@
+import { describe, expect, test } from "vitest";
+import { joined, jsonLines, RAW_TASK, TRACE_ROWS, weblog } from "./samples.ts";
+import { convert, eventsOf, fileOf, idsOf, importPaths } from "./support.ts";
+
+const TRACE = joined(TRACE_ROWS);
+
+describe("the trace", () => {
+  test("gives execution time without queueing, and keeps measurements out of the inputs", async () => {
+    const [aligned, killed, instant] = await eventsOf(TRACE);
+    expect(aligned).toEqual({
+      id: "3f/a91c02@250",
+      workflow: "default",
+      task: "ALIGN",
+      subject: "liver_L1",
+      version: "star:2.7",
+      limits: { seconds: 7200, memoryBytes: 8 * 2 ** 30 },
+      inputs: { cpus: 4 },
+      status: "succeeded",
+      submittedAt: "2026-03-14T10:00:00.250Z",
+      startedAt: "2026-03-14T10:04:57.250Z",
+      finishedAt: "2026-03-14T11:05:00.250Z",
+      durationSeconds: 3603,
+      usage: { cpuSeconds: 9025.515, peakMemoryBytes: 2.5 * 2 ** 30, readBytes: 512 * 1024 },
+    });
+    expect(killed).toMatchObject({
+      subject: "heart (left)",
+      status: "failed",
+      endReason: "memory",
+      durationSeconds: 0.5,
+    });
+    expect(instant).toMatchObject({ task: "REPORT", status: "succeeded", durationSeconds: 0 });
+  });
+
+  test.each([",", ";", "|", "::", ", "])(
+    "reads the same with %j between columns in another order",
+    async (separator) => {
+      expect(
+        await eventsOf(
+          joined(
+            TRACE_ROWS.map((row) => row.toReversed()),
+            separator,
+          ),
+        ),
+      ).toEqual(await eventsOf(TRACE));
+    },
+  );
+
+  test("keeps a tag whole that holds the separator", async () => {
+    const [event] = await eventsOf("hash,name,tag,realtime,status\naa/000001,JOIN (a,b),a,b,2s,COMPLETED\n");
+    expect(event).toMatchObject({ task: "JOIN", subject: "a,b", durationSeconds: 2 });
+  });
+
+  test("moves times to --timezone, and no id", async () => {
+    const [inUtc, inKathmandu] = [await convert(TRACE), await convert(TRACE, { timezone: "Asia/Kathmandu" })];
+    expect(inKathmandu.events[0]?.submittedAt).toBe("2026-03-14T04:15:00.250Z");
+    expect(idsOf(inKathmandu.events)).toEqual(idsOf(inUtc.events));
+    expect(inUtc.summary).toContain("read as UTC");
+    expect(inKathmandu.summary).not.toContain("UTC");
+  });
+
+  test("counts a task once across a resumed run", async () => {
+    const resumed = TRACE.replace("1\t3f", "9\t3f")
+      .replace("COMPLETED", "CACHED")
+      .replace(/FAILED.*/, `CACHED${"\t-".repeat(11)}`);
+    const { events, summary } = await importPaths([fileOf(TRACE), fileOf(resumed)]);
+    expect(events).toHaveLength(3);
+    expect(summary).toMatch(/2 repeats, 1 skipped\n.*cached, with no time recorded .*line 3/);
+  });
+
+  test.each([
+    ["in the middle", ["hash", "name", "script", "workdir", "env", "status", "realtime"]],
+    ["at the end", ["hash", "name", "status", "realtime", "env", "script"]],
+    ["at the start", ["script", "hash", "name", "status", "realtime"]],
+  ])("drops scripts of several lines %s of a row", async (_, names) => {
+    const tasks: Record<string, unknown>[] = [RAW_TASK, { ...RAW_TASK, hash: "00/000002", realtime: 20 }];
+    const result = await convert(joined([names, ...tasks.map((task) => names.map((name) => task[name]))]));
+    expect(result.events.map((event) => event.durationSeconds)).toEqual([3603, 0.02]);
+    expect(result.summary).toContain("0 skipped");
+    expect(JSON.stringify(result)).not.toContain("hunter2");
+  });
+
+  test("reads the fields between script and env, unless one of those holds the separator", async () => {
+    const header = "hash\tenv\tname\tscript\trealtime\n";
+    const row = "aa/000001\tA=1\nB=2\n\tALIGN\t\n  align\n\t2s\n";
+    expect(await eventsOf(header + row)).toMatchObject([{ task: "ALIGN", durationSeconds: 2 }]);
+    await expect(convert(header + row.replace("A=1", "A=\t1"))).rejects.toThrow("leave those two out");
+  });
+
+  test("says which field is missing", async () => {
+    await expect(convert("task_id\thash\tname\texit\tduration\n1\taa/000001\tA\t0\t5s\n")).rejects.toThrow(
+      "needs the field realtime",
+    );
+    await expect(convert(joined(TRACE_ROWS.slice(0, 1)))).rejects.toThrow("holds no runs");
+  });
+});
+
+describe("the weblog", () => {
+  const messages = [{ event: "started", runId: "session-1" }, weblog("process_started"), weblog("process_completed")];
+
+  test("gives a start and an end with one id, and no script or environment", async () => {
+    const result = await convert(jsonLines(messages));
+    expect(result.events).toMatchObject([
+      { id: "3f/a91c02@250", status: "running", run: "session-1" },
+      { id: "3f/a91c02@250", status: "succeeded", durationSeconds: 3603 },
+    ]);
+    expect(JSON.stringify(result)).not.toContain("hunter2");
+  });
+
+  test("shares its ids with readable and raw traces, whatever their zone", async () => {
+    const { script: _script, env: _env, ...raw } = RAW_TASK;
+    const files = [TRACE, joined([Object.keys(raw), Object.values(raw)]), jsonLines(messages)];
+    expect((await importPaths(files.map(fileOf))).events).toHaveLength(3);
+  });
+
+  test("reads a failure that never started", async () => {
+    const failed = { ...RAW_TASK, status: "FAILED", exit: 2147483647, start: 0, realtime: null };
+    expect(await eventsOf(JSON.stringify(weblog("process_completed", failed), null, 2))).toMatchObject([
+      { status: "failed", endReason: "error" },
+    ]);
+  });
+});
