@@ -2,9 +2,9 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { convertCommand } from "./commands/convert.ts";
+import { importCommand } from "./commands/import.ts";
 import { predictCommand } from "./commands/predict.ts";
 import { replayCommand } from "./commands/replay.ts";
-import { importCommand } from "./commands/import.ts";
 import { runCommand } from "./commands/run.ts";
 import { serviceCommands } from "./commands/services.ts";
 import { upCommand } from "./commands/up.ts";
