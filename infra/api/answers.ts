@@ -1,4 +1,5 @@
 // The services build these answers from their own types, and `satisfies` holds the schemas to those.
+import { limitTalliesSchema } from "@runcast/contract";
 import type { TaskStatus } from "@runcast/model";
 import { z } from "zod";
 
@@ -25,6 +26,7 @@ const taskSchema = z.object({
   changePointsMs: z.array(z.number()),
   lastFinishedAtMs: z.number().optional(),
   model: modelSchema.optional(),
+  limits: limitTalliesSchema,
 }) satisfies z.ZodType<TaskStatus>;
 
 export const tasksSchema = z.object({ tasks: z.array(taskSchema) });

@@ -6,6 +6,9 @@ export const LIMITS = {
   labelCharacters: 4_096,
   inputsPerEvent: 1_000,
   parentsPerEvent: 10_000,
+  candidateMachines: 2_000,
+  workflowTasks: 50_000,
+  workflowEdges: 1_000_000,
   durationSeconds: 10 * 365 * 86_400,
   /** A producer in the wrong time zone is off by less than a day; anything further is a broken clock. */
   futureSkewMs: 86_400_000,

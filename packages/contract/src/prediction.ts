@@ -9,7 +9,7 @@ export const WARNING_CODES = [
   "input-out-of-range",
 ] as const;
 
-const quantilesSchema = z.object({ p05: z.number(), p50: z.number(), p95: z.number() });
+export const quantilesSchema = z.object({ p05: z.number(), p50: z.number(), p95: z.number() });
 
 export const predictionSchema = z.object({
   id: z.string().optional(),

@@ -11,7 +11,7 @@ export const timestampSchema = z.iso.datetime({
   error: "expected an ISO 8601 time with a zone, such as 2026-03-01T10:00:00Z",
 });
 
-const machineSchema = z.object({
+export const machineSchema = z.object({
   provider: nameSchema.optional(),
   type: nameSchema.optional(),
   host: nameSchema.optional(),

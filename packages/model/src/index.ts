@@ -1,10 +1,21 @@
-export type { Distribution } from "./estimate.ts";
+export { type Distribution, quantilesOf, rounded } from "./estimate.ts";
 export { statedSpan } from "./event-time.ts";
 export { FeatureEncoder, selectRows, tableRow } from "./features/encoder.ts";
 export { type Features, preRuntimeFeatures } from "./features/features.ts";
 export * from "./journal.ts";
 export { Knowledge } from "./knowledge.ts";
 export type { Forecast, ModelLookup } from "./live/forecast.ts";
+export {
+  type Advice,
+  adviseLimits,
+  type Limits,
+  type PerResource,
+  perResource,
+  RESOURCES,
+  type Resource,
+  roundedUp,
+  usedBy,
+} from "./live/limits.ts";
 export { decodeModel, encodeModel, NewerModelError } from "./model-codec.ts";
 export { distinctFinished, Predictor } from "./predictor.ts";
 export * from "./settings.ts";

@@ -1,4 +1,5 @@
-import type { Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
+import type { LimitTally, Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
+import type { Limits, PerResource } from "./live/limits.ts";
 
 /** Named numbers about what had happened before a task started. */
 export type ContextFeatures = Record<string, number>;
@@ -87,6 +88,8 @@ export interface FinishedEntry {
   key: TaskKey;
   run: Run;
   miss?: Miss;
+  /** The limits that this run would have been advised at the default risk. */
+  advised?: Limits;
   /** Present when this run made training due. */
   training?: TrainingRequest;
 }
@@ -108,6 +111,7 @@ export interface TaskStatus {
   changePointsMs: number[];
   lastFinishedAtMs?: number;
   model?: ModelSummary;
+  limits: PerResource<LimitTally>;
 }
 
 export interface RunningTask {

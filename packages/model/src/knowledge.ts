@@ -11,10 +11,12 @@ import { typeKey } from "./context/own-history.ts";
 import type { FinishedEntry, JournalEntry, Notice, RunningTask, TaskStatus, TrainingRequest } from "./journal.ts";
 import { digestEvent, trainingRequest } from "./live/digest.ts";
 import { type Forecast, forecastOf, type ModelLookup, sourceFor } from "./live/forecast.ts";
+import { perResource, withOutcome } from "./live/limits.ts";
 import { learnMachine } from "./live/machine-lessons.ts";
 import { State } from "./live/state.ts";
-import { isDrifting, NEW_TRACK, withKill, withModel, withSuccess, withTraining } from "./live/track.ts";
+import { isDrifting, NEW_TRACK, withModel, withSuccess, withTraining } from "./live/track.ts";
 import { type ModelSettings, usesContext } from "./settings.ts";
+import { MIN_TRAINING_RUNS } from "./train.ts";
 
 /**
  * Everything that is known apart from the models: context, speed factors, rolling RAE and the drift policy.
@@ -97,6 +99,7 @@ export class Knowledge {
       changePointsMs,
       lastFinishedAtMs: track.recent.at(-1)?.atMs,
       model,
+      limits: perResource((resource) => track.limits[resource].tally),
     };
   }
 
@@ -105,21 +108,30 @@ export class Knowledge {
   }
 
   running(nowMs: number): RunningTask[] {
-    return this.#state.running.at(nowMs).map(({ event: { workflow, task, id }, startedAtMs, predicted }) => ({
-      workflow,
-      task,
-      id,
-      startedAtMs,
-      predicted,
-    }));
+    const state = this.#state;
+    // A task that started before any of its type had finished is judged by those that have finished since.
+    const typical = new Map<TaskKey, Prediction>();
+    const typicalOf = (key: TaskKey) => {
+      if ((state.tracks.get(key)?.samples ?? 0) < MIN_TRAINING_RUNS) return undefined;
+      if (!typical.has(key))
+        typical.set(
+          key,
+          this.predict(taskTypeOf(key), () => undefined),
+        );
+      return typical.get(key)!.quantiles;
+    };
+    return state.running.at(nowMs).map(({ key, event, startedAtMs, predicted = typicalOf(key) }) => {
+      return { workflow: event.workflow, task: event.task, id: event.id, startedAtMs, predicted };
+    });
   }
 
-  #applyFinished({ key, run, miss, training }: FinishedEntry): void {
+  #applyFinished({ key, run, miss, advised, training }: FinishedEntry): void {
     const state = this.#state;
     const { event } = run;
-    const track = state.tracks.get(key) ?? NEW_TRACK;
+    const before = state.tracks.get(key) ?? NEW_TRACK;
+    const track = { ...before, limits: withOutcome(before.limits, event, advised) };
     state.running.end(event);
-    if (!isSucceeded(event)) return state.setTrack(key, withKill(track, event));
+    if (!isSucceeded(event)) return state.setTrack(key, track);
     if (miss && event.machine && usesContext(this.#settings, "machines"))
       learnMachine(state.speeds, event.machine, miss, track.recent);
     state.timelines.add(sightingOf(event, run.finishedAtMs));

@@ -1,11 +1,20 @@
-import { isSucceeded, type TaskEvent, type TaskKey, taskKey } from "@runcast/contract";
+import { DEFAULT_RISK, isSucceeded, type TaskEvent, type TaskKey, taskKey } from "@runcast/contract";
 import { contextOf } from "../context/context.ts";
-import { deviationOf, distributionOf, quantileOf, quantilesOf } from "../estimate.ts";
+import { adjusted, deviationOf, distributionOf, quantileOf, quantilesOf } from "../estimate.ts";
 import { statedSpan } from "../event-time.ts";
 import { toLog } from "../fit/log-scale.ts";
 import type { FinishedEntry, JournalEntry, Miss, Run, TrainingReason, TrainingRequest } from "../journal.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
 import { forecastOf, type ModelLookup, type Opinion, opinionOn, viewpointOf } from "./forecast.ts";
+import {
+  adviseLimits,
+  type Demand,
+  demandsOf,
+  type Limits,
+  type PerResource,
+  perResource,
+  resourceThatKilled,
+} from "./limits.ts";
 import type { State } from "./state.ts";
 import { isBackfill, NEW_TRACK, type Track, trainingDue, withSuccess, withTraining } from "./track.ts";
 
@@ -42,19 +51,34 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
   const startedAtMs = Math.min(span?.startedAtMs ?? Infinity, receivedAtMs + 1);
   const run: Run = { event, finishedAtMs, ordinal: track.samples + 1, context: {} };
   const entry: FinishedEntry = { kind: "finished", key, run };
-  if (!isSucceeded(event)) return entry;
+  if (!isSucceeded(event)) {
+    if (resourceThatKilled(event)) entry.advised = advisedFor(forecastOf(event, state, models, settings).demands);
+    return entry;
+  }
 
   run.context = contextOf(event, state.timelines, viewpointOf(track, startedAtMs, span !== undefined), settings);
   if (track.samples > 0 && !isBackfill(track, finishedAtMs)) {
     const opinion = opinionOn(event, run.context, track, models(key), state);
     run.predicted = quantilesOf(distributionOf(opinion.seconds));
     entry.miss = missOf(opinion, event.durationSeconds);
+    if (opinion.model) entry.advised = advisedFor(demandsIn(opinion, event, track));
   }
   const next = withSuccess(track, run, event, entry.miss, settings);
   run.rollingRae = next.rollingRae;
   const reason = trainingDue(next, settings);
   if (reason) entry.training = trainingRequest(key, reason, withTraining(next, reason, settings), finishedAtMs, fold);
   return entry;
+}
+
+function demandsIn({ answer, seconds, caution }: Opinion, event: TaskEvent, track: Track): PerResource<Demand> {
+  const memory = event.usage?.peakMemoryBytes === undefined ? undefined : answer.usage().peakMemoryBytes;
+  const memoryBytes = memory && distributionOf(adjusted(memory, caution));
+  return demandsOf(event, track.limits, { seconds: distributionOf(seconds), memoryBytes });
+}
+
+function advisedFor(demands: PerResource<Demand>): Limits {
+  const advice = adviseLimits(demands, DEFAULT_RISK);
+  return perResource((resource) => advice[resource].limit);
 }
 
 function missOf({ model, answer }: Opinion, actualSeconds: number): Miss | undefined {

@@ -9,7 +9,6 @@ import {
   USAGE_FIELDS,
 } from "@runcast/contract";
 import { contextOf, type Viewpoint } from "../context/context.ts";
-import { workKey } from "../context/own-history.ts";
 import {
   adjusted,
   type Distribution,
@@ -24,6 +23,7 @@ import { type ModelSettings } from "../settings.ts";
 import type { Answer, TaskModel } from "../task-model.ts";
 import { suspicionOf } from "./drift.ts";
 import { answerFromHistory } from "./history-answer.ts";
+import { type Demand, demandsOf, type PerResource } from "./limits.ts";
 import type { State } from "./state.ts";
 import { correctionFor, NEW_TRACK, type Track } from "./track.ts";
 
@@ -33,8 +33,8 @@ export interface Forecast {
   prediction: Prediction;
   seconds?: Distribution;
   peakMemoryBytes?: Distribution;
-  /** The highest limits at which this same work was lately killed. */
-  killedAt: { seconds?: number; memoryBytes?: number };
+  /** For `adviseLimits`. */
+  demands: PerResource<Demand>;
 }
 
 /** The further error, as a deviation on the log scale, that each warning stands for. */
@@ -110,9 +110,11 @@ export function forecastOf(
 ): Forecast {
   const key = taskKey(request);
   const own = state.tracks.get(key) ?? NEW_TRACK;
-  const killedAt = killsOf(request, own);
   const source = own.samples > 0 ? key : sourceFor(state, request);
-  if (!source) return { prediction: { id: request.id, seconds: null, basis: "none", samples: 0 }, killedAt };
+  if (!source) {
+    const demands = demandsOf(request, own.limits, {});
+    return { prediction: { id: request.id, seconds: null, basis: "none", samples: 0 }, demands };
+  }
 
   const isBorrowed = source !== key;
   const track = state.tracks.get(source)!;
@@ -145,15 +147,6 @@ export function forecastOf(
   const peakMemoryBytes =
     usage.peakMemoryBytes && distributionOf(adjusted(adjusted(usage.peakMemoryBytes, caution), borrowing));
   if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
-  return { prediction, seconds, peakMemoryBytes, killedAt };
-}
-
-function killsOf(spec: TaskSpec, { kills }: Track): Forecast["killedAt"] {
-  const killedAt: Forecast["killedAt"] = {};
-  const work = kills.length > 0 ? workKey(spec) : undefined;
-  for (const { seconds, memoryBytes } of kills.filter((kill) => kill.work === work)) {
-    if (seconds !== undefined) killedAt.seconds = Math.max(killedAt.seconds ?? 0, seconds);
-    if (memoryBytes !== undefined) killedAt.memoryBytes = Math.max(killedAt.memoryBytes ?? 0, memoryBytes);
-  }
-  return killedAt;
+  const demands = demandsOf(request, own.limits, { seconds, memoryBytes: peakMemoryBytes });
+  return { prediction, seconds, peakMemoryBytes, demands };
 }

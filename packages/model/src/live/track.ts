@@ -1,10 +1,10 @@
-import type { Machine, SucceededEvent, TaskEvent, Usage } from "@runcast/contract";
-import { workKey } from "../context/own-history.ts";
+import type { Machine, SucceededEvent, Usage } from "@runcast/contract";
 import type { Miss, ModelSummary, Run, TrainingReason } from "../journal.ts";
 import type { ModelSettings } from "../settings.ts";
 import { clamp, median, relativeAbsoluteError } from "../statistics.ts";
 import { MIN_TRAINING_RUNS } from "../train.ts";
 import { type DriftEvidence, suspicionOf, withMiss } from "./drift.ts";
+import { type LimitRecord, NO_LIMIT_RECORDS, type PerResource } from "./limits.ts";
 
 /** A run that this many newer ones have overtaken is a backfill: it is learned, but says nothing of the present. */
 const OVERTAKEN_BY = 10;
@@ -13,7 +13,6 @@ const MIN_RUNS_FOR_DRIFT = 15;
 const GROWTH_SHARE = 0.15;
 const MAX_GROWTH_RUNS = 1_000;
 const FIRST_BACK_OFF_RUNS = 6;
-const MAX_KILLS = 32;
 const MAX_CHANGE_POINTS = 20;
 /** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
 const WIDENING_STEP = 0.15;
@@ -42,7 +41,7 @@ export interface Track {
   trainedAt: number;
   /** The latest drift: `samples` at its onset and at its alarm, and how many alarms came in close succession. */
   drift?: { onsetAt: number; alarmAt: number; streak: number };
-  kills: { work: number; seconds?: number; memoryBytes?: number }[];
+  limits: PerResource<LimitRecord>;
 }
 
 export const NEW_TRACK: Track = {
@@ -52,7 +51,7 @@ export const NEW_TRACK: Track = {
   logWidening: 0,
   changePointsMs: [],
   trainedAt: 0,
-  kills: [],
+  limits: NO_LIMIT_RECORDS,
 };
 
 export function isBackfill({ recent }: Track, atMs: number): boolean {
@@ -83,17 +82,6 @@ export function withSuccess(
   if ((track.model?.trainedOnRuns ?? 0) >= MIN_RUNS_FOR_DRIFT)
     next.evidence = withMiss(track.evidence, miss, seconds, atMs);
   return next;
-}
-
-/** Remembers the limit at which a run was killed: the same work must be given more. */
-export function withKill(track: Track, event: TaskEvent): Track {
-  const { endReason, limits, durationSeconds, usage } = event;
-  if (endReason !== "timeout" && endReason !== "memory") return track;
-  const limit =
-    endReason === "timeout"
-      ? { seconds: limits?.seconds ?? durationSeconds }
-      : { memoryBytes: limits?.memoryBytes ?? event.machine?.memoryBytes ?? usage?.peakMemoryBytes };
-  return { ...track, kills: [...track.kills, { work: workKey(event), ...limit }].slice(-MAX_KILLS) };
 }
 
 /** The drift policy. It depends on no trainer's answer, so a lost job can never leave it waiting. */

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { quantilesSchema } from "../prediction.ts";
+import {
+  amountSchema,
+  DEFAULT_WORKFLOW,
+  machineSchema,
+  nameSchema,
+  secondsSchema,
+  taskSpecSchema,
+} from "../request.ts";
+
+/** Each may be given for the whole workflow, and for a task, which then wins. */
+const sharedFields = {
+  workflow: nameSchema.optional().describe(`By default "${DEFAULT_WORKFLOW}"`),
+  run: nameSchema.optional(),
+  machine: machineSchema.optional(),
+  pricePerHour: amountSchema.optional().describe("Of one running task"),
+  queueSeconds: secondsSchema.optional().describe("The wait between taking a slot and starting, which is not billed"),
+  fallbackSeconds: secondsSchema.optional().describe("The duration of a task of which nothing is known"),
+};
+
+export const workflowTaskSchema = z.strictObject({
+  ...taskSpecSchema.shape,
+  ...sharedFields,
+  id: nameSchema,
+  parents: z.array(nameSchema).max(LIMITS.workflowTasks).optional(),
+  slots: z.int().positive().optional().describe("How many slots it takes; by default 1"),
+  seconds: secondsSchema.optional().describe("A duration that the caller knows, in place of a prediction"),
+});
+
+const listOf = <Item extends z.ZodType>(item: Item) => z.array(item).max(LIMITS.workflowTasks);
+
+export const forecastRequestSchema = z.strictObject({
+  tasks: listOf(workflowTaskSchema).optional(),
+  wfformat: z.unknown().optional().describe("A WfFormat document, in place of tasks"),
+  ...sharedFields,
+  slots: z.int().positive().optional().describe("How many tasks can run at once; by default, all"),
+  finished: listOf(nameSchema).optional().describe("Ids of the tasks that will not run again"),
+  running: listOf(z.strictObject({ id: nameSchema, elapsedSeconds: secondsSchema })).optional(),
+  deadlineSeconds: secondsSchema.optional().describe("From now"),
+  correlation: z.number().min(0).max(1).optional().describe("Between the errors of tasks of one type"),
+});
+
+export const workflowForecastSchema = z.object({
+  seconds: z.number().nullable().describe("Median time from now to the finish; null where a task is unknown"),
+  quantiles: quantilesSchema.optional(),
+  finishAt: z.object({ p05: z.string(), p50: z.string(), p95: z.string() }).optional(),
+  cost: quantilesSchema.optional().describe("Of the work that is left"),
+  deadlineChance: z.number().optional(),
+  criticalPath: z
+    .array(z.object({ id: z.string(), task: z.string(), seconds: z.number() }))
+    .describe("The longest chain of unfinished tasks, with each one's median time left"),
+  criticalPathSeconds: z.number(),
+  tasks: z.object({ finished: z.number(), running: z.number(), pending: z.number() }),
+  unknown: z
+    .array(z.object({ workflow: z.string(), task: z.string(), tasks: z.number() }))
+    .optional()
+    .describe("Task types with no history and no fallback"),
+  withoutUnknown: quantilesSchema.optional().describe("The time to the finish if those took none"),
+  warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
+});
+
+export type WorkflowTaskSpec = z.output<typeof workflowTaskSchema>;
+export type ForecastRequest = z.output<typeof forecastRequestSchema>;
+export type ForecastRequestInput = z.input<typeof forecastRequestSchema>;
+export type WorkflowForecast = z.output<typeof workflowForecastSchema>;

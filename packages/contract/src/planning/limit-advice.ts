@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { predictionSchema } from "../prediction.ts";
+import { taskSpecSchema } from "../request.ts";
+
+export const DEFAULT_RISK = 0.01;
+
+const RISK_RANGE = { error: "expected a ratio from 0.0001 to 0.5, such as 0.01 for 1%" };
+
+export const limitsRequestSchema = taskSpecSchema.extend({
+  risk: z
+    .number(RISK_RANGE)
+    .min(0.0001, RISK_RANGE)
+    .max(0.5, RISK_RANGE)
+    .default(DEFAULT_RISK)
+    .describe("The accepted chance of being killed at either limit"),
+});
+
+const tallySchema = z.object({
+  checked: z.number().describe("Succeeded runs compared with the limit advised for them at the default risk"),
+  exceeded: z.number().describe("Those that needed more"),
+  killed: z.number().describe("Runs killed at the limit that they had requested, whoever chose it"),
+});
+
+export const limitTalliesSchema = z.object({ seconds: tallySchema, memoryBytes: tallySchema });
+
+const pasteSchema = z.object({
+  slurm: z.string().describe("Options of sbatch or srun, or of an #SBATCH line"),
+  nextflow: z.string().describe("Directives of a process"),
+  nextflowConfig: z.string().describe("Settings of a withName block"),
+  snakemake: z.string().describe("The resources of a rule"),
+});
+
+export const limitAdviceSchema = predictionSchema.pick({ id: true, basis: true, samples: true }).extend({
+  risk: z.number(),
+  seconds: z.number().nullable().describe("Wall time, a whole number of minutes; null where declined"),
+  memoryBytes: z.number().nullable().describe("Memory, a whole number of MiB; null where declined"),
+  paste: pasteSchema.optional().describe("Absent where both limits are declined"),
+  track: limitTalliesSchema.describe("How this task type's runs have fared"),
+  warnings: predictionSchema.shape.warnings,
+});
+
+export type LimitsRequest = z.output<typeof limitsRequestSchema>;
+export type LimitsRequestInput = z.input<typeof limitsRequestSchema>;
+export type LimitTally = z.output<typeof tallySchema>;
+export type LimitAdvice = z.output<typeof limitAdviceSchema>;

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { quantilesSchema } from "../prediction.ts";
+import { nameSchema } from "../request.ts";
+
+export const overrunsRequestSchema = z.strictObject({
+  workflow: nameSchema.optional(),
+  task: nameSchema.optional(),
+  limit: z.int().min(0).max(LIMITS.batchItems).default(100).describe("How many to list; the counts cover all"),
+});
+
+const overrunSchema = z.object({
+  workflow: z.string(),
+  task: z.string(),
+  id: z.string(),
+  startedAt: z.string(),
+  elapsedSeconds: z.number(),
+  quantiles: quantilesSchema.describe("What was expected of it"),
+});
+
+export const overrunsSchema = z.object({
+  running: z.number(),
+  overdue: z.number().describe("Running for longer than their p95"),
+  unpredicted: z.number().describe("Running, with too little history to be judged"),
+  tasks: z.array(overrunSchema).describe("The overdue ones, furthest past their p95 first"),
+});
+
+export type OverrunsRequest = z.output<typeof overrunsRequestSchema>;
+export type OverrunsRequestInput = z.input<typeof overrunsRequestSchema>;
+export type Overruns = z.output<typeof overrunsSchema>;
