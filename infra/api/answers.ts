@@ -12,6 +12,7 @@ const modelSchema = z.object({
   learner: z.string(),
   trainedOnRuns: z.number(),
   trainedThroughMs: z.number().describe("Event time of the newest run that it learned"),
+  trainedThroughOrdinal: z.number(),
   validationRae: z.number().optional().describe("RAE on runs that it was not fitted to"),
   validationLogError: z.number().describe("Median of |log(actual / predicted)| on those runs"),
   contest: z.array(z.object({ learner: z.string(), rae: z.number().optional(), share: z.number() })),
