@@ -14,8 +14,19 @@ const TREE_OPTIONS = { minNumSamples: 1, gainThreshold: -1 };
 
 /** What loading needs. The library's own JSON repeats every option on every node. */
 const SAVED_KEYS = [
-  ...["name", "selectionMethod", "baseModel", "nEstimators", "indexes", "estimators", "options", "root"],
-  ...["splitColumn", "splitValue", "left", "right", "distribution"],
+  "name",
+  "selectionMethod",
+  "baseModel",
+  "nEstimators",
+  "indexes",
+  "estimators",
+  "options",
+  "root",
+  "splitColumn",
+  "splitValue",
+  "left",
+  "right",
+  "distribution",
 ];
 
 /** The ml-random-forest package. Its training time grows with the square of the rows. */
