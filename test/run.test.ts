@@ -1,19 +1,19 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { eventSchema } from "@runcast/contract";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { ensurePrograms } from "../infra/local/programs.ts";
 import { freePort } from "../infra/local/server.ts";
+import { RUNCAST, temporaryFolder } from "./support/system.ts";
 
-const RUN = [resolve("dist/runcast.js"), "run", "--task", "work"];
+const RUN = [RUNCAST, "run", "--task", "work"];
 const TO_FILE = ["--out", "events.jsonl"];
 
 let cwd: string;
 beforeEach(() => {
-  cwd = mkdtempSync(join(tmpdir(), "runcast-run-"));
+  cwd = temporaryFolder();
 });
 afterEach(() => rmSync(cwd, { recursive: true }));
 

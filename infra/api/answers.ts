@@ -1,6 +1,7 @@
 // The services build these answers from their own types, and `satisfies` holds the schemas to those.
 import { limitTalliesSchema } from "@runcast/contract";
 import type { TaskStatus } from "@runcast/model";
+import type { Status } from "@runcast/store";
 import { z } from "zod";
 
 export const errorSchema = z.object({ error: z.string(), field: z.string().optional() });
@@ -44,4 +45,4 @@ export const statusSchema = z.object({
   redisMemoryBytes: z.number(),
   recentRejects: z.array(z.object({ at: z.string(), source: z.string(), reason: z.string() })),
   gaps: z.array(z.object({ at: z.string(), source: z.string(), detail: z.string() })),
-});
+}) satisfies z.ZodType<Status>;

@@ -17,7 +17,12 @@ rmSync("dist", { recursive: true, force: true });
 
 // Workspace code is bundled because an install from git or a tarball does not link workspaces.
 await build({
-  entryPoints: { runcast: "packages/cli/src/main.ts", client: "packages/client/src/index.ts", ...workerEntries() },
+  entryPoints: {
+    runcast: "packages/cli/src/main.ts",
+    client: "packages/client/src/index.ts",
+    library: "packages/library/src/index.ts",
+    ...workerEntries(),
+  },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -1,13 +1,14 @@
-// Records the demo's history anew, with `runcast run` around real programs. It takes about three minutes.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+// Records the demo's history anew, with `runcast run` around real programs. It takes about three minutes on an idle machine.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { seededRandom } from "@runcast/learners";
 import { runStep } from "../local/programs.ts";
 import { HISTORY_FILE, ROUNDS, SLOWDOWN, WORKFLOW } from "./history.ts";
+import { undisturbed } from "./undisturbed.ts";
 
-const SMALLEST_BYTES = 3e6;
-const LARGEST_BYTES = 20e6;
+const SMALLEST_BYTES = 2e6;
+const LARGEST_BYTES = 12e6;
 
 const random = seededRandom(1);
 const below = (limit: number) => Math.floor(random() * limit);
@@ -26,7 +27,8 @@ function inputText(kind: keyof typeof LINE_MAKERS): string {
 
 const folder = mkdtempSync(join(tmpdir(), "runcast-record-"));
 const input = join(folder, "input");
-rmSync(HISTORY_FILE, { force: true });
+const eventFile = join(folder, "event");
+let history = "";
 for (let round = 1; round <= ROUNDS; round++) {
   const kind = below(2) ? "log" : "table";
   writeFileSync(input, inputText(kind));
@@ -39,15 +41,14 @@ for (let round = 1; round <= ROUNDS; round++) {
   for (const [task, command] of Object.entries(commands)) {
     const names = [`--workflow=${WORKFLOW}`, `--task=${task}`, `--id=${round}/${task}`, `--run=${round}`];
     const inputs = [`--input-file=${input}`, `--input=kind=${kind}`];
-    runStep(process.execPath, [
-      "dist/runcast.js",
-      "run",
-      ...names,
-      ...inputs,
-      `--out=${HISTORY_FILE}`,
-      "--",
-      ...command,
-    ]);
+    const args = ["dist/runcast.js", "run", ...names, ...inputs, `--out=${eventFile}`, "--", ...command];
+    await undisturbed(() => {
+      rmSync(eventFile, { force: true });
+      runStep(process.execPath, args);
+    });
+    history += readFileSync(eventFile, "utf8");
   }
+  console.error(`round ${round} of ${ROUNDS}`);
 }
+writeFileSync(HISTORY_FILE, history);
 rmSync(folder, { recursive: true });

@@ -24,6 +24,7 @@ export async function freePort(): Promise<number> {
 export interface ServerCommand {
   program: string;
   args: string[];
+  env?: NodeJS.ProcessEnv;
   /** Holds the configuration and the data; `remove` deletes it. */
   folder: string;
   /** What the server prints once it takes connections. */
@@ -47,8 +48,8 @@ export class LocalServer {
 
   /** Resolves once the server takes connections. */
   async start(): Promise<void> {
-    const { program, args, folder, ready } = this.#command;
-    const child = spawn(program, args, { cwd: folder, stdio: ["ignore", "pipe", "pipe"] });
+    const { program, args, env, folder, ready } = this.#command;
+    const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "pipe", "pipe"] });
     this.#child = child;
     this.output = "";
     running.add(child);

@@ -7,6 +7,7 @@ import { predictCommand } from "./commands/predict.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
 import { serviceCommands } from "./commands/services.ts";
+import { statusCommand } from "./commands/status.ts";
 import { upCommand } from "./commands/up.ts";
 
 // Each command loads its implementation on use, so that `runcast run` starts quickly.
@@ -16,6 +17,7 @@ for (const command of serviceCommands) program.addCommand(command);
 program.addCommand(convertCommand);
 program.addCommand(importCommand);
 program.addCommand(runCommand);
+program.addCommand(statusCommand);
 program.addCommand(replayCommand);
 program.addCommand(predictCommand);
 

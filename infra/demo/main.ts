@@ -1,0 +1,32 @@
+import { ROUNDS, SLOWDOWN } from "./history.ts";
+import { play, type Step } from "./play.ts";
+import { HEADING, rowFor, summary } from "./report.ts";
+import { type DemoSystem, startDemoSystem } from "./system.ts";
+
+const interrupted = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interrupted.abort());
+
+async function show(system: DemoSystem): Promise<void> {
+  console.log(`The collector, trainer and predictor are up on a private Redis, in a throwaway folder.
+Streaming ${ROUNDS} rounds of sort, gzip and sha512sum, recorded with \`runcast run\`.
+Each run is predicted over Redis RPC before Runcast is told of it. These are the ${SLOWDOWN.task} runs:
+
+${HEADING}`);
+  const steps: Step[] = [];
+  for await (const step of play(system)) {
+    if (interrupted.signal.aborted) return;
+    const previous = steps.findLast(({ event }) => event.task === step.event.task);
+    const row = step.event.task === SLOWDOWN.task && rowFor(step, previous);
+    if (row) console.log(row);
+    steps.push(step);
+  }
+  console.log(`\n${summary(steps)}\n\n\`npm start\` runs the same system, empty and persistent.`);
+}
+
+try {
+  const system = await startDemoSystem();
+  await show(system).finally(() => system.remove());
+} catch (error) {
+  if (!interrupted.signal.aborted) console.error((error as Error).message);
+  process.exitCode = 1;
+}

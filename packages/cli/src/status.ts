@@ -1,0 +1,71 @@
+import type { TaskStatus } from "@runcast/model";
+import type { Status } from "@runcast/store";
+import { connect } from "./connection.ts";
+import type { ConnectionOptions } from "./connection-option.ts";
+import { percent, printable, textTable } from "./terminal.ts";
+
+export interface StatusOptions extends ConnectionOptions {
+  workflow?: string;
+  json?: boolean;
+}
+
+const SHOWN_REPORTS = 5;
+
+export async function printStatus(options: StatusOptions): Promise<void> {
+  const client = connect(options);
+  const [status, all] = await Promise.all([
+    client.get<Status>("/v1/status"),
+    client.get<{ tasks: TaskStatus[] }>("/v1/tasks"),
+  ]);
+  const tasks = all.tasks
+    .filter(({ workflow }) => workflow === (options.workflow ?? workflow))
+    .sort((a, b) => a.workflow.localeCompare(b.workflow) || a.task.localeCompare(b.task));
+  if (options.json) return console.log(JSON.stringify({ ...status, tasks }));
+
+  const sections = [
+    overview(status),
+    tasks.length > 0 ? taskTable(tasks) : `No task types${options.workflow ? " in that workflow" : ""} yet.`,
+    reports(
+      "Gaps that only a backup can fill",
+      status.gaps.map(({ at, source, detail }) => [at, source, detail]),
+    ),
+    reports(
+      "Latest rejected events",
+      status.recentRejects.map(({ at, source, reason }) => [at, source, reason]),
+    ),
+  ];
+  console.log(sections.filter(Boolean).join("\n\n"));
+}
+
+function overview({
+  events,
+  lastEventAt,
+  consumerLag,
+  foldLag,
+  training,
+  rpcBacklog,
+  redisMemoryBytes,
+}: Status): string {
+  const latest = lastEventAt ? `; the latest at ${lastEventAt}` : "";
+  return `Events    ${events.accepted} accepted, ${events.duplicates} repeated, ${events.rejected} rejected${latest}
+Waiting   ${consumerLag} in Kafka, ${foldLag} to learn, ${rpcBacklog} RPC calls
+Training  ${training.active} running, ${training.pending} queued
+Redis     ${(redisMemoryBytes / 1e6).toFixed(1)} MB`;
+}
+
+function taskTable(tasks: TaskStatus[]): string {
+  const rows = tasks.map(({ workflow, task, model, drifting, samples, rollingRae }) => [
+    workflow,
+    task,
+    model ? `v${model.version} ${model.learner}` : "-",
+    drifting ? "yes" : "no",
+    String(samples),
+    percent(rollingRae),
+  ]);
+  return textTable(["workflow", "task", "model", "drifting", "runs", "rolling RAE"], rows, { textColumns: 4 });
+}
+
+function reports(title: string, rows: string[][]): string {
+  const lines = rows.slice(0, SHOWN_REPORTS).map((cells) => `  ${printable(cells.join("  "))}`);
+  return lines.length > 0 ? `${title}:\n${lines.join("\n")}` : "";
+}
