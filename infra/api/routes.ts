@@ -21,6 +21,15 @@ export const NAMED_SCHEMAS = { event: eventSchema, request: requestSchema, predi
 
 const oneOrMany = (schema: z.ZodType) => z.union([schema, z.array(schema).max(LIMITS.batchItems)]);
 
+const engineRoute = (path: string, summary: string): Route => ({
+  method: "post",
+  path,
+  summary,
+  body: z.looseObject({}),
+  query: z.object({ workflow: z.string().optional(), run: z.string().optional() }),
+  answer: receiptSchema,
+});
+
 /** After a change here, run `npm run schemas`. */
 export const ROUTES: Route[] = [
   {
@@ -31,6 +40,8 @@ export const ROUTES: Route[] = [
     takesLines: true,
     answer: receiptSchema,
   },
+  engineRoute("/api/v1/lineage", "Take an OpenLineage event"),
+  engineRoute("/v1/nextflow", "Take a message of Nextflow's weblog"),
   {
     method: "post",
     path: "/v1/predict",

@@ -1,6 +1,7 @@
 import type { TaskEvent } from "@runcast/contract";
 import type { HistoryImport, ImportOptions, Pair } from "@runcast/importers";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { addNamingOptions, type NamingOptions, namingRulesOf, pairs, texts } from "./naming-options.ts";
 
 const FORMATS = [
   "events",
@@ -18,17 +19,13 @@ const FORMATS = [
 ];
 
 /** The options of every command that reads history files. */
-export interface HistoryOptions extends Omit<ImportOptions, "naming" | "columns" | "constants" | "statusValues"> {
+export interface HistoryOptions
+  extends NamingOptions,
+    Omit<ImportOptions, "naming" | "columns" | "constants" | "statusValues"> {
   column?: Pair[];
   input?: string[];
   set?: Pair[];
   statusValue?: Pair[];
-  workflow?: string;
-  run?: string;
-  rename?: Pair[];
-  ignore?: string[];
-  machineType?: Pair[];
-  rules?: string;
 }
 
 export function addHistoryOptions(command: Command): Command {
@@ -39,12 +36,6 @@ export function addHistoryOptions(command: Command): Command {
     new Option("--decimal <mark>", "how to read 1,234 and 1.234").choices(["point", "comma"]),
     new Option("--delimiter <text>", "the separator between cells, if it is not recognised").argParser(delimiter),
     new Option("--encoding <name>", "the files' text encoding (default: utf-8)"),
-    new Option("--workflow <name>", "put every task in this workflow"),
-    new Option("--run <name>", "put every task in this workflow run"),
-    new Option("--rename <pattern=name>", "rename the tasks that match; $1 is a group (repeatable)").argParser(pairs),
-    new Option("--ignore <pattern>", "leave out the tasks that match (repeatable)").argParser(texts),
-    new Option("--machine-type <pattern=type>", "the type of the hosts that match (repeatable)").argParser(pairs),
-    new Option("--rules <file>", "naming rules as JSON, shared with the collector").env("RUNCAST_RULES"),
     new Option("--task <name>", "the task type of rows that name none"),
     new Option("--path-pattern <pattern>", "names in a Snakemake benchmark's path, such as {subject}.{task}.txt"),
     new Option("--column <field=column[:unit]>", "a table's column for an event's field (repeatable)").argParser(pairs),
@@ -55,7 +46,7 @@ export function addHistoryOptions(command: Command): Command {
     new Option("--status-value <word=status>", "what a word in a status column means (repeatable)").argParser(pairs),
   ];
   for (const option of options) command.addOption(option.helpGroup("Reading history:"));
-  return command;
+  return addNamingOptions(command);
 }
 
 /**
@@ -78,14 +69,7 @@ export async function loadHistory(paths: string[], options: HistoryOptions): Pro
 }
 
 export async function startImport(options: HistoryOptions): Promise<HistoryImport> {
-  const { HistoryImport, mergeNamingRules, parseNamingRules, readNamingRules } = await import("@runcast/importers");
-  const given = parseNamingRules({
-    workflow: options.workflow,
-    run: options.run,
-    ignore: options.ignore,
-    rename: options.rename?.map(([match, to]) => ({ match, to })),
-    machines: options.machineType?.map(([match, type]) => ({ match, type })),
-  });
+  const { HistoryImport, parseNamingRules } = await import("@runcast/importers");
   return new HistoryImport({
     ...options,
     columns: [
@@ -94,22 +78,11 @@ export async function startImport(options: HistoryOptions): Promise<HistoryImpor
     ],
     constants: options.set,
     statusValues: options.statusValue,
-    naming: options.rules ? mergeNamingRules(given, readNamingRules(options.rules)) : given,
+    naming: parseNamingRules(await namingRulesOf(options)),
   });
 }
 
 function delimiter(value: string): string {
   if (value === "") throw new InvalidArgumentError("Expected at least one character.");
   return value === "tab" || value === "\\t" ? "\t" : value;
-}
-
-function texts(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-/** Splits at the last `=`, since a pattern can hold one. */
-function pairs(value: string, earlier: Pair[] = []): Pair[] {
-  const at = value.lastIndexOf("=");
-  if (at < 1 || at === value.length - 1) throw new InvalidArgumentError("Expected two parts joined by =.");
-  return [...earlier, [value.slice(0, at), value.slice(at + 1)]];
 }

@@ -1,3 +1,6 @@
+export { readWeblogMessage } from "./formats/nextflow-weblog.ts";
+export { jobRunsKey, lineageEvent } from "./formats/openlineage.ts";
+export { type RunHalf, readLineageMessage } from "./formats/openlineage-message.ts";
 export { parseWfFormat, type WorkflowInstance, type WorkflowTask } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";
 export * from "./naming.ts";
@@ -5,4 +8,4 @@ export type { ImportOptions, Pair } from "./options.ts";
 export { ImportSummary } from "./summary.ts";
 export { readTable } from "./tables/read-table.ts";
 export type { Column, Table, TableRow } from "./tables/table.ts";
-export { type JsonRecord, readJsonLines } from "./text/json.ts";
+export { isObject, type JsonRecord, parseJson, readJsonLines } from "./text/json.ts";

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { nameSchema, parseWith, type TaskEventInput } from "@runcast/contract";
 import { z } from "zod";
+import { parseJson } from "./text/json.ts";
 
 /** A regular expression that has to match the whole name. */
 const patternSchema = z.string().transform((pattern, context) => {
@@ -32,23 +32,12 @@ export function parseNamingRules(value: unknown): NamingRules {
   return parsed.value;
 }
 
-export function readNamingRules(path: string): NamingRules {
-  try {
-    return parseNamingRules(JSON.parse(new TextDecoder().decode(readFileSync(path))));
-  } catch (error) {
-    throw new Error(`${path}: ${(error as Error).message}`, { cause: error });
-  }
-}
-
-/** Where rules of one kind overlap, `first` wins. */
-export function mergeNamingRules(first: NamingRules, second: NamingRules): NamingRules {
-  return {
-    workflow: first.workflow ?? second.workflow,
-    run: first.run ?? second.run,
-    ignore: [...first.ignore, ...second.ignore],
-    rename: [...first.rename, ...second.rename],
-    machines: [...first.machines, ...second.machines],
-  };
+/** Checks rules that are written as JSON, and gives them as they are written. */
+export function checkNamingRules(text: string): NamingRulesInput {
+  const json = parseJson(text.trimStart());
+  if (!json.ok) throw new Error(`naming rules: ${json.reason}`);
+  parseNamingRules(json.value);
+  return json.value as NamingRulesInput;
 }
 
 type Named = Pick<TaskEventInput, "workflow" | "task" | "run" | "machine">;

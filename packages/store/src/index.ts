@@ -6,6 +6,7 @@ export * from "./inbox.ts";
 export * from "./journal.ts";
 export * from "./keys.ts";
 export * from "./lease.ts";
+export * from "./lineage.ts";
 export * from "./model-cache.ts";
 export * from "./model-settings.ts";
 export * from "./replica.ts";

@@ -37,6 +37,12 @@ export const KEYS = {
   activeTraining: "runcast:training:active",
   trainingClaims: "runcast:training:claims",
   queuePrefix: "runcast:queue",
+  /** Hash: the starts and ends of OpenLineage runs. The two sorted sets hold their ids, by when they were heard of. */
+  lineageHalves: "runcast:lineage:halves",
+  lineageWaiting: "runcast:lineage:waiting",
+  lineagePaired: "runcast:lineage:paired",
+  /** Expiring set of run ids. `job` is JSON already. */
+  lineageJobRuns: (job: string) => `runcast:lineage:runs:${job}`,
   /** Lists, newest first. */
   rejects: "runcast:rejects",
   gaps: "runcast:gaps",

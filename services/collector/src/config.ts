@@ -1,3 +1,4 @@
+import { checkNamingRules, parseNamingRules } from "@runcast/importers";
 import { countSchema, listSchema } from "@runcast/service-kit";
 import { z } from "zod";
 
@@ -25,6 +26,12 @@ export const collectorSchema = z
       .optional(),
     kafkaUsername: z.string().optional(),
     kafkaPassword: z.string().optional(),
+    lineageTopic: topicSchema.optional(),
+    lineageWaitSeconds: countSchema.default(14 * 86_400),
+    rules: z
+      .string()
+      .default("{}")
+      .transform((text) => parseNamingRules(checkNamingRules(text))),
   })
   .superRefine((config, context) => {
     const refuse = (field: string, message: string) => context.addIssue({ code: "custom", path: [field], message });
@@ -34,6 +41,8 @@ export const collectorSchema = z
       for (const field of missing) refuse(field, "SASL needs a mechanism, a username and a password");
     }
     if (config.kafkaRejectedTopic === config.kafkaTopic) refuse("kafkaRejectedTopic", "must not be the events topic");
+    if (config.lineageTopic && !config.kafkaBrokers) refuse("lineageTopic", "needs Kafka brokers");
+    if (config.lineageTopic === config.kafkaTopic) refuse("lineageTopic", "must not be the events topic");
   });
 
 export type CollectorConfig = z.output<typeof collectorSchema>;

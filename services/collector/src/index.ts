@@ -1,6 +1,7 @@
 import { readConfig, type Service } from "@runcast/service-kit";
 import { connectStore, trimRpcBacklog } from "@runcast/store";
 import { collectorSchema } from "./config.ts";
+import { EngineFeeds } from "./engines/feeds.ts";
 import { EventLog } from "./event-log.ts";
 import { Fold } from "./fold.ts";
 import { Gate } from "./gate.ts";
@@ -15,17 +16,24 @@ export async function startCollector(service: Service): Promise<void> {
   const redis = await connectStore(service);
   const gate = new Gate(service, redis, config);
   const fold = await Fold.start(service, redis);
+  const engines = new EngineFeeds(service, redis, config);
 
   let store: DurableStore;
   if (config.kafkaBrokers) {
     const { startKafka } = await import("./kafka/start.ts");
-    store = await startKafka(service, { config, redis, gate, feeds: [eventFeed(config.kafkaTopic)] });
+    store = await startKafka(service, {
+      config,
+      redis,
+      gate,
+      feeds: [eventFeed(config.kafkaTopic), ...engines.kafkaFeeds()],
+    });
   } else {
     store = (await EventLog.open(service, redis, gate, config.eventLogBytes)).store;
   }
 
   const intake = createIntake(redis, gate, store);
   service.http.post("/v1/events", (request) => intake(eventsInBody(request.body, Date.now()), "POST /v1/events"));
+  engines.serve(service, intake);
 
   reportSystemMetrics(service, redis, fold, config.maxMetricSeries);
   service.repeat("bounding the RPC backlog", () => trimRpcBacklog(redis), 5_000);

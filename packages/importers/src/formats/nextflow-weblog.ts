@@ -1,13 +1,13 @@
-import type { TaskEventInput } from "@runcast/contract";
+import type { Parsed, TaskEventInput } from "@runcast/contract";
 import { isObject } from "../text/json.ts";
-import { ValueError } from "../values/errors.ts";
+import { AmbiguityError, ValueError } from "../values/errors.ts";
 import { jsonFields } from "../values/fields.ts";
 import type { JsonFormat } from "./format.ts";
 import { NEXTFLOW_MISSING, nextflowEvent } from "./nextflow-task.ts";
 import { attemptRecord } from "./rows.ts";
 
 /** The event in a weblog message, or `undefined` for one that is not a task's start or end. */
-export function weblogEvent(message: Record<string, unknown>): TaskEventInput | undefined {
+function weblogEvent(message: Record<string, unknown>): TaskEventInput | undefined {
   if (typeof message.event !== "string") throw new ValueError("event: expected the name of a weblog event");
   if (message.event !== "process_started" && message.event !== "process_completed") return undefined;
   if (!isObject(message.trace)) throw new ValueError("trace: expected an object");
@@ -15,6 +15,17 @@ export function weblogEvent(message: Record<string, unknown>): TaskEventInput | 
   const trace = message.event === "process_started" ? { ...message.trace, status: "RUNNING" } : message.trace;
   const event = nextflowEvent(jsonFields(trace, NEXTFLOW_MISSING));
   return { ...event, run: typeof message.runId === "string" ? message.runId : undefined };
+}
+
+/** As `weblogEvent`, for a feed. A refusal never quotes the message. */
+export function readWeblogMessage(message: Record<string, unknown>): Parsed<TaskEventInput | undefined> {
+  try {
+    return { ok: true, value: weblogEvent(message) };
+  } catch (error) {
+    if (error instanceof ValueError) return { ok: false, field: "", reason: error.message };
+    if (error instanceof AmbiguityError) return { ok: false, field: "", reason: "trace: expected raw numbers" };
+    throw error;
+  }
 }
 
 export const nextflowWeblog: JsonFormat = {

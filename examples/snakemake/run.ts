@@ -1,0 +1,59 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { ensurePrograms } from "../../infra/local/programs.ts";
+import { pythonEngines } from "../../infra/local/python-tools.ts";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const RUNCAST = resolve(ROOT, "dist/runcast.js");
+
+ensurePrograms("redis-server");
+const snakemakeProgram = join(pythonEngines(), "snakemake");
+const cwd = mkdtempSync(join(tmpdir(), "runcast-snakemake-"));
+// The example has a system of its own, whatever the shell is set up for.
+const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("RUNCAST_"));
+const env = { ...Object.fromEntries(inherited), PYTHONPATH: resolve(ROOT, "packages/python-client/src") };
+
+function step(program: string, args: string[]): string {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: "utf8" });
+  if (status !== 0) throw new Error(`${program} failed:\n${stderr}`);
+  return stdout.trim();
+}
+
+/** Runs the workflow, and gives the `runtime` that its last job was given. */
+function snakemake(sizesMb: number[]): string | undefined {
+  const snakefile = resolve(ROOT, "examples/snakemake/Snakefile");
+  step(snakemakeProgram, [
+    "-s",
+    snakefile,
+    "--cores",
+    "2",
+    "--benchmark-extended",
+    "--config",
+    `sizes=${sizesMb.join()}`,
+  ]);
+  return readFileSync(join(cwd, "results", `${sizesMb.at(-1)}.txt`), "utf8")
+    .trim()
+    .split("\n")
+    .at(-1);
+}
+
+const system = spawn(process.execPath, [RUNCAST, "up", "--port", "0"], {
+  cwd,
+  env,
+  stdio: ["ignore", "pipe", "ignore"],
+});
+const ended = once(system, "close");
+try {
+  await Promise.race([once(system.stdout, "data"), ended]);
+  console.log(`With no history, a job gets the fallback. ${snakemake([2, 4, 8, 12, 16, 24])}`);
+  console.log(`runcast import benchmarks: ${step(process.execPath, [RUNCAST, "import", "benchmarks"])}`);
+  console.log(`A new sample gets the prediction, rounded up. ${snakemake([20])}`);
+} finally {
+  system.kill();
+  await ended;
+  rmSync(cwd, { recursive: true });
+}
