@@ -21,7 +21,7 @@ const lineage = (row: number) => ({
   job: { namespace: "etl", name: `load_${(row >> 1) % 50}` },
 });
 
-const FORMATS: Record<string, { header?: string; line(row: number): string }> = {
+const FORMATS: Record<string, { header?: string; line: (row: number) => string }> = {
   events: {
     line: (row) =>
       JSON.stringify({ id: `run/${row}`, task: `t${row % 50}`, durationSeconds: row % 900, inputs: { bytes: row } }),

@@ -6,7 +6,7 @@ const each = (rows: string[][], change: (cell: string) => string) => rows.map((r
 const dated = (rows: string[][], spelling: string) =>
   joined(each(rows, (cell) => cell.replace(/^(\d{4})-03-(\d\d)[ T]/, spelling)));
 const decimalComma = (cell: string) =>
-  /^[\d:]+\.\d+ ?[a-z%]*$/i.test(cell) && !/\.0$/.test(cell) ? cell.replace(".", ",") : cell;
+  /^[\d:]+\.\d+ ?[a-z%]*$/i.test(cell) && !cell.endsWith(".0") ? cell.replace(".", ",") : cell;
 
 const SAVED: Record<string, (rows: string[][]) => string> = {
   "a byte order mark and CRLF": (rows) => `\uFEFF${joined(rows).replaceAll("\n", "\r\n")}`,

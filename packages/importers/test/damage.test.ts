@@ -26,7 +26,7 @@ const FILES: [name: string, text: string, options?: ImportOptions][] = [
   ["ARFF", samples.ARFF, { task: "t", columns: [["duration", "time"]] }],
 ];
 
-const SPLINTERS = [..."\"'{}[],;|\t\n\r\\-.:%\0 (", "null", "1e999", "9".repeat(30), "__proto__", "\uFEFF"];
+const SPLINTERS = [..."\"'{}[],;|\t\n\r\\-.:%\0 (".split(""), "null", "1e999", "9".repeat(30), "__proto__", "\uFEFF"];
 const edits = fc.array(fc.tuple(fc.nat(), fc.nat(12), fc.constantFrom("", ...SPLINTERS)), {
   minLength: 1,
   maxLength: 4,
@@ -56,9 +56,13 @@ describe.each(FILES)("%s", (_, text, options) => {
 
   // A pattern that backtracks would take minutes over such a run, and so time out.
   test("ends in order with a long run of one character", async () => {
-    const property = fc.asyncProperty(fc.nat(text.length), fc.constantFrom(..." 1a-.,\"'[_\\"), (at, character) => {
-      return expectOrderlyEnd(text.slice(0, at) + character.repeat(200_000) + text.slice(at), options);
-    });
+    const property = fc.asyncProperty(
+      fc.nat(text.length),
+      fc.constantFrom(..." 1a-.,\"'[_\\".split("")),
+      (at, character) => {
+        return expectOrderlyEnd(text.slice(0, at) + character.repeat(200_000) + text.slice(at), options);
+      },
+    );
     await fc.assert(property, { seed: 4, numRuns: 15 });
   });
 });
