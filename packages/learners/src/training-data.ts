@@ -9,6 +9,8 @@ export function checkedWeights(table: Table, targets: Float64Array, weights?: Fl
   }
   for (const [index, column] of columns.entries()) checkLength(`Column ${index}`, column, rowCount);
   checkFinite("targets", targets, rowCount);
+  const span = extent(targets);
+  if (span.max - span.min === Infinity) throw new RangeError("targets lie too far apart to be subtracted");
   if (!weights) return new Float64Array(rowCount).fill(1);
   checkFinite("weights", weights, rowCount);
   const { min, max } = extent(weights);

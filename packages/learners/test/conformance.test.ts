@@ -95,7 +95,21 @@ describe.each(learners)("$name", (learner) => {
   });
 
   test("stays finite and reloads on any small table", () => {
-    const value = fc.constantFrom(0, -0, 1, 2, 0.1, 0.1 + 2 ** -56, 1e-30, -1e18, 1e18, NaN, Infinity, -Infinity);
+    const value = fc.constantFrom(
+      0,
+      -0,
+      1,
+      2,
+      0.1,
+      0.1 + 2 ** -56,
+      1e-30,
+      -1e308,
+      1e18,
+      1e308,
+      NaN,
+      Infinity,
+      -Infinity,
+    );
     const example = fc.record({
       row: fc.tuple(value, fc.constantFrom(0, 1, 2, 500, NaN), value),
       target: fc.constantFrom(0, 1, -3, 1e-9, 1e15),
@@ -117,6 +131,7 @@ describe.each(learners)("$name", (learner) => {
     expect(() => fit(tableOf([], ["number"]), floats())).toThrow("no rows");
     expect(() => fit(table, floats(1))).toThrow("targets has 1 values for 2 rows");
     expect(() => fit(table, floats(1, NaN))).toThrow("row 1 holds NaN");
+    expect(() => fit(table, floats(-1e308, 1e308))).toThrow("too far apart");
     expect(() => fit(table, floats(1, 2), floats(1, -1))).toThrow("weights must not be negative");
     expect(() => fit(table, floats(1, 2), floats(0, 0))).toThrow("at least one must be positive");
   });

@@ -96,7 +96,10 @@ export class Encoding {
 }
 
 function featureValue({ min, max, mean }: Feature, labels: Float64Array, value: number): number {
-  if (labels.length === 0) return Number.isFinite(value) ? (value - min) / (max - min) : mean;
+  if (labels.length === 0) {
+    const scaled = (value - min) / (max - min);
+    return Number.isFinite(scaled) ? scaled : mean;
+  }
   const position = labels.indexOf(value);
   if (position < 0) return mean;
   return position >= min && position <= max ? INDICATOR : 0;
