@@ -25,6 +25,7 @@ beforeAll(async () => {
     listeners: { SASL_SSL: port },
     scramUsers: { runcast: PASSWORD },
     properties: {
+      "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
       "ssl.keystore.type": "PEM",
       "ssl.keystore.location": keystore,
       "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",

@@ -59,6 +59,8 @@ export function createHttpServer(token: string, log: Log): FastifyInstance {
     if (status === 500)
       log.error({ err: error, stack: error.stack, route: request.routeOptions.url }, "request failed");
     if (status === 503) reply.header("retry-after", "1");
+    // Hanging up on a client that is still sending would show it a broken pipe in place of this answer.
+    if (status === 413) reply.removeHeader("connection");
     const message = status === 413 ? `body: is larger than ${MAX_BODY_BYTES} bytes` : error.message;
     const field = error instanceof InvalidInput ? error.field || undefined : undefined;
     return reply.code(status).send({ error: message, field });

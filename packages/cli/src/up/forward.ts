@@ -13,7 +13,6 @@ export function forwardToBackground(service: Service, background: string, view: 
     const { connection: _hopByHop, ...headers } = request.headers;
     const forwarded = httpRequest({ hostname, port, path: request.url, method: request.method, headers });
     request.raw.on("error", () => forwarded.destroy()).pipe(forwarded);
-    // The collector answers a body that is too large without reading it, and hangs up.
     forwarded.on("error", () => request.raw.unpipe().resume());
     const [response] = (await needing("The collector", once(forwarded, "response"))) as [IncomingMessage];
     // Whoever is told that their events are stored sees them in their next prediction.

@@ -19,7 +19,8 @@ export class Cluster {
   readonly #config: CollectorConfig;
   readonly #kafka: Kafka;
   readonly #admin: Admin;
-  readonly #producer: Producer;
+  /** One per topic: a topic that is deleted breaks every later send of a producer that has used it. */
+  readonly #producers = new Map<string, Producer>();
 
   private constructor(config: CollectorConfig, log: Log) {
     const { kafkaCa: ca, kafkaCert: cert, kafkaKey: key, kafkaSaslMechanism: mechanism } = config;
@@ -37,21 +38,16 @@ export class Cluster {
       logCreator: () => (entry) => log.debug({ detail: entry.log.error as unknown }, `kafkajs: ${entry.log.message}`),
     });
     this.#admin = this.#kafka.admin();
-    this.#producer = this.#kafka.producer({
-      allowAutoTopicCreation: false,
-      createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-    });
   }
 
   /** Waits for a broker that is still starting, but not for one that refuses the credentials. */
   static async connect(service: Service, config: CollectorConfig): Promise<Cluster> {
     const cluster = new Cluster(config, service.log);
-    service.onStop(() => within(2_000, Promise.all([cluster.#admin.disconnect(), cluster.#producer.disconnect()])));
+    service.onStop(() => within(2_000, cluster.#disconnect()));
     const deadlineMs = Date.now() + readConfig(redisSchema, service.env).startTimeoutSeconds * 1000;
     for (;;) {
       try {
         await cluster.#admin.connect();
-        await cluster.#producer.connect();
         await cluster.identify();
         return cluster;
       } catch (error) {
@@ -93,7 +89,11 @@ export class Cluster {
 
   /** Resolves once every replica in sync has the messages. */
   async send(topic: string, messages: Message[], timeoutMs = SEND_TIMEOUT_MS): Promise<void> {
-    await within(timeoutMs, this.#producer.send({ topic, messages, acks: -1 }));
+    const options = { allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner };
+    const producer = this.#producers.get(topic) ?? this.#kafka.producer(options);
+    this.#producers.set(topic, producer);
+    const sent = producer.connect().then(() => producer.send({ topic, messages, acks: -1 }));
+    await within(timeoutMs, sent);
   }
 
   consumer(): Consumer {
@@ -110,5 +110,9 @@ export class Cluster {
       // The caller starts a new consumer after any crash, also those that kafkajs would give up on.
       retry: { retries: 3, restartOnFailure: () => Promise.resolve(false) },
     });
+  }
+
+  async #disconnect(): Promise<void> {
+    await Promise.all([this.#admin, ...this.#producers.values()].map((client) => client.disconnect()));
   }
 }
