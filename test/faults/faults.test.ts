@@ -104,7 +104,7 @@ test("Redis fills to its memory limit", async () => {
     await rises("a refused POST", () => traffic.failed.http);
     await rises("answers from a full Redis", () => traffic.modelled);
     await rises("events to pile up in Kafka", async () => (await status()).consumerLag);
-    await expect(rig.apiAt(rig.collectors[0]!).send([])).resolves.toMatchObject({ accepted: 0 });
+    expect((await rig.apiAt(rig.collectors[0]!).request("/readyz")).status).toBe(503);
     await redis.del("ballast");
     await redis.config("SET", "maxmemory", 0);
   });

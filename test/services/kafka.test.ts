@@ -112,9 +112,9 @@ test("the group's offset follows what is stored", async () => {
 
 test("an emptied Redis refills from what Kafka retains, and the rest is reported as a gap", async () => {
   await withAdmin(broker, async (admin) => {
- await admin.fetchTopicOffsets(topic);
- await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: "40" }] });
-});
+    await admin.fetchTopicOffsets(topic);
+    await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: "40" }] });
+  });
   await withRedis(system.redis, (redis) => redis.flushall());
   const status = await system.settle(accepted - 40);
   expect(status.events.accepted).toBe(accepted - 40);

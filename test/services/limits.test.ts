@@ -103,6 +103,7 @@ test("the event log is bounded; an emptied Redis refills from it and reports the
 
 test("an event log of a newer format is refused", async () => {
   await system.process.end();
+  expect(system.process.output).not.toContain("gave up on an orderly stop");
   writeFileSync(join(system.dataDir, "events", "1-a.v99.jsonl"), "from the future");
   await expect(startUp({ env, dataDir: system.dataDir })).rejects.toThrow(/written by a newer Runcast/);
 });

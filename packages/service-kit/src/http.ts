@@ -11,6 +11,7 @@ declare module "fastify" {
 }
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const DRAIN_MS = 8_000;
 
 /** The body of an `application/x-ndjson` request. Lines stay unparsed, so that one bad line spoils no other. */
 export class JsonLines {
@@ -66,6 +67,15 @@ export function createHttpServer(token: string, log: Log): FastifyInstance {
     return reply.code(status).send({ error: message, field });
   });
   return server;
+}
+
+/** Lets the requests under way finish. Their connections would then be kept alive, and hold up the stop. */
+export async function closeHttpServer(server: FastifyInstance): Promise<void> {
+  const closingIdle = setInterval(() => server.server.closeIdleConnections(), 50);
+  const closingAll = setTimeout(() => server.server.closeAllConnections(), DRAIN_MS);
+  await server.close();
+  clearInterval(closingIdle);
+  clearTimeout(closingAll);
 }
 
 function presentedToken(authorization = ""): string {

@@ -6,7 +6,7 @@ import type { FastifyInstance } from "fastify";
 import { Registry } from "prom-client";
 import { z } from "zod";
 import { type Environment, readConfig } from "./config.ts";
-import { createHttpServer } from "./http.ts";
+import { closeHttpServer, createHttpServer } from "./http.ts";
 import { createLog, LOG_LEVELS, type Log, messageOf } from "./log.ts";
 import { storedSecret } from "./secrets.ts";
 import { pause, within } from "./waiting.ts";
@@ -111,7 +111,7 @@ export class Service {
   async listen(defaultPort: number): Promise<string> {
     const { host, port = defaultPort } = this.config;
     await this.http.listen({ host, port });
-    this.onStop(() => this.http.close());
+    this.onStop(() => closeHttpServer(this.http));
     const bound = this.http.server.address() as AddressInfo;
     const address = ["0.0.0.0", "::"].includes(bound.address) ? "127.0.0.1" : bound.address;
     return `http://${address.includes(":") ? `[${address}]` : address}:${bound.port}`;

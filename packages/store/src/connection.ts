@@ -3,6 +3,7 @@ import { countSchema, messageOf, pause, readConfig, type Service } from "@runcas
 import { Redis, type RedisOptions, ReplyError } from "ioredis";
 import { z } from "zod";
 import { KEYS, STORE_FORMAT } from "./keys.ts";
+import { script } from "./script.ts";
 
 export type { Redis };
 
@@ -15,6 +16,9 @@ export const redisSchema = z.object({
 /** How long blocking reads wait. Well below the socket's timeout, so silence always means a dead connection. */
 export const BLOCK_MS = 500;
 const SOCKET_TIMEOUT_MS = 5_000;
+
+/** Even an empty script is refused by a Redis that is full, read-only or holds a newer format. */
+const checkWritable = script("");
 
 /**
  * A connection that fails fast. Commands are neither queued while Redis is away nor sent again afterwards:
@@ -35,18 +39,31 @@ export async function connectRedis(service: Service): Promise<Redis> {
     if (unreachable || lastError instanceof ReplyError || service.stopping.aborted) {
       throw new Error(`cannot use Redis at ${new URL(redisUrl).host}: ${messageOf(lastError)}`);
     }
+    if (lastError) service.failed("connecting to Redis", lastError);
     await pause(10);
   }
+  service.recovered("connecting to Redis");
   return redis;
 }
 
 /** The first connection of a service: refuses a Redis that would lose or mangle data, and joins the health check. */
 export async function connectStore(service: Service): Promise<Redis> {
   const redis = await connectRedis(service);
-  const reason = await reasonToRefuse(redis);
+  const facts = await serverFacts(redis);
+  const reason = serverObjection(facts) ?? (await dataObjection(redis));
   if (reason) throw new Error(`cannot use this Redis: ${reason}`);
-  service.readyWhen("redis", () => redis.ping());
+  if (facts.get("aof_enabled") === "0") service.log.warn("Redis has appendonly off, so its restart would lose data");
+  service.readyWhen("redis", () => checkWritable(redis, []));
   return redis;
+}
+
+/** A connection for blocking reads. It starts over whenever `main` does, or it could stay with a demoted primary. */
+export async function connectBlocking(service: Service, main: Redis): Promise<Redis> {
+  const blocking = await connectRedis(service);
+  main.on("close", () => {
+    if (blocking.status === "ready" && !service.stopping.aborted) blocking.disconnect(true);
+  });
+  return blocking;
 }
 
 /** A connection that closes with the service, and connects again for as long as it takes. */
@@ -75,8 +92,7 @@ export async function serverFacts(redis: Redis): Promise<Map<string, string>> {
   return new Map(Array.from(lines, ([, name = "", value = ""]) => [name, value]));
 }
 
-async function reasonToRefuse(redis: Redis): Promise<string | undefined> {
-  const facts = await serverFacts(redis);
+function serverObjection(facts: Map<string, string>): string | undefined {
   const version = facts.get("redis_version") ?? "";
   if (Number.parseInt(version, 10) < 7) return `it is version ${version}, and Runcast needs 7.0 or later`;
   if (facts.get("cluster_enabled") === "1") {
@@ -86,6 +102,10 @@ async function reasonToRefuse(redis: Redis): Promise<string | undefined> {
   if (policy !== "noeviction") {
     return `its maxmemory-policy is ${policy}, which would silently drop history and jobs; set it to noeviction`;
   }
+  return undefined;
+}
+
+async function dataObjection(redis: Redis): Promise<string | undefined> {
   const format = Number(await redis.hget(KEYS.state, "format"));
   if (format > STORE_FORMAT) {
     return `its data has format ${format}, from a newer Runcast; this one reads format ${STORE_FORMAT}`;

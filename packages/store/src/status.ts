@@ -56,13 +56,24 @@ export async function recordRejects(redis: Redis, rejects: Omit<Reject, "at">[])
   await pushReports(redis, [KEYS.rejects, "rejected", rejects.length, ...texts]);
 }
 
-export async function recordGap(redis: Redis, gap: Omit<Gap, "at">): Promise<void> {
+/** False if it was listed already, as it is when a refill has to be tried again. */
+export async function recordGap(redis: Redis, gap: Omit<Gap, "at">): Promise<boolean> {
+  const listed = (await redis.lrange(KEYS.gaps, 0, -1)).map((text) => JSON.parse(text) as Gap);
+  if (listed.some(({ source, detail }) => source === gap.source && detail === gap.detail)) return false;
   await pushReports(redis, [KEYS.gaps, "gaps", 1, JSON.stringify({ at: new Date().toISOString(), ...gap })]);
+  return true;
 }
 
+// Values are "LAG SECONDS", so that a partition which nobody reads any more drops out.
 const setLag = script(
   `
-while taken < #ARGV do redis.call('HSET', '${KEYS.consumerLag}', take(), take()) end
+local now = redis.call('TIME')[1]
+while taken < #ARGV do redis.call('HSET', '${KEYS.consumerLag}', take(), take() .. ' ' .. now) end
+local lags = redis.call('HGETALL', '${KEYS.consumerLag}')
+for at = 1, #lags, 2 do
+  local age = now - string.match(lags[at + 1], '%d+$')
+  if age > ${LAG_TTL_SECONDS} then redis.call('HDEL', '${KEYS.consumerLag}', lags[at]) end
+end
 redis.call('EXPIRE', '${KEYS.consumerLag}', ${LAG_TTL_SECONDS})`,
   { whenFull: true },
 );
@@ -94,7 +105,7 @@ export async function readStatus(redis: Redis): Promise<Status> {
   const [totals, lags, pending, active, taskTypes, rpcBacklog, rejects, gaps] = counts;
   const [accepted = 0, duplicates = 0, rejected = 0, appended = 0, folded = 0, lastEventAtMs] = totals.map(Number);
   const foldLag = appended - folded;
-  const consumerLag = lags.reduce((sum, lag) => sum + Number(lag), 0);
+  const consumerLag = lags.reduce((sum, lag) => sum + Number.parseInt(lag, 10), 0);
   return {
     settled: foldLag + consumerLag + pending + active === 0,
     events: { accepted, duplicates, rejected },

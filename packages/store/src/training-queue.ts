@@ -55,9 +55,8 @@ export function workOnTraining(service: Service, concurrency: number, train: (ke
     runRetryDelay: 1_000,
   });
   worker.on("error", (error) => service.log.debug({ err: error }, "the training worker failed"));
-  worker.on("failed", (job, error) =>
-    service.log.warn({ err: error, task: job?.data.key }, "training was interrupted"),
-  );
+  worker.on("failed", (_job, error) => service.failed("training", error));
+  worker.on("completed", () => service.recovered("training"));
   // An unfinished training is taken up again after the next start, so there is no need to wait for it.
   service.onStop(() => worker.close(true));
 }

@@ -3,7 +3,7 @@ import type { JournalEntry, Knowledge, Notice } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
   commitFold,
-  connectRedis,
+  connectBlocking,
   holdLease,
   type InboxBatch,
   isCheckpointDue,
@@ -43,7 +43,7 @@ export class Fold {
   }
 
   static async start(service: Service, redis: Redis): Promise<Fold> {
-    const fold = new Fold(service, redis, await connectRedis(service), await openTrainingQueue(service));
+    const fold = new Fold(service, redis, await connectBlocking(service, redis), await openTrainingQueue(service));
     await fold.#replica.catchUp(fold.#blocking);
     service.onStop(() => releaseLease(redis, fold.#owner));
     service.repeat("folding events", () => fold.#step());

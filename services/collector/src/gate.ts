@@ -77,8 +77,8 @@ export class Gate {
   }
 
   async reportGap(source: string, detail: string): Promise<void> {
+    if (!(await needing("Redis", recordGap(this.#redis, { source, detail })))) return;
     this.#service.log.error({ source, detail }, "events are missing, and only a backup can bring them back");
-    await recordGap(this.#redis, { source, detail });
   }
 
   #count(candidates: Candidate[], verdicts: Verdict[]): void {

@@ -1,6 +1,6 @@
 import { type Service, waitUntil } from "@runcast/service-kit";
 import {
-  connectRedis,
+  connectBlocking,
   MAX_RPC_BACKLOG,
   type Redis,
   type ReplyKey,
@@ -42,7 +42,7 @@ export class RpcServer {
   }
 
   static async start(service: Service, view: View, metrics: PredictorMetrics): Promise<void> {
-    const server = new RpcServer(service, view, metrics, await connectRedis(service));
+    const server = new RpcServer(service, view, metrics, await connectBlocking(service, view.redis));
     service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
     service.repeat("taking RPC calls", () => server.#take());
   }

@@ -1,7 +1,7 @@
 import type { TaskType } from "@runcast/contract";
 import type { Knowledge, ModelLookup } from "@runcast/model";
 import { type Service, waitUntil, within } from "@runcast/service-kit";
-import { connectRedis, journalHead, type Redis, Replica } from "@runcast/store";
+import { connectBlocking, journalHead, type Redis, Replica } from "@runcast/store";
 
 const LOAD_TIMEOUT_MS = 1_500;
 const REFRESH_TIMEOUT_MS = 2_000;
@@ -21,7 +21,7 @@ export class View {
   static async open(service: Service, redis: Redis): Promise<View> {
     const view = new View(service, redis);
     const replica = view.#replica;
-    const blocking = await connectRedis(service);
+    const blocking = await connectBlocking(service, redis);
     await replica.catchUp(blocking);
     await replica.warmCache();
     service.repeat("following the journal", () => replica.follow(blocking, { preload: true }));

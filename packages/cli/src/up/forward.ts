@@ -13,8 +13,15 @@ export function forwardToBackground(service: Service, background: string, view: 
     const { connection: _hopByHop, ...headers } = request.headers;
     const forwarded = httpRequest({ hostname, port, path: request.url, method: request.method, headers });
     request.raw.on("error", () => forwarded.destroy()).pipe(forwarded);
-    forwarded.on("error", () => request.raw.unpipe().resume());
+    // A refusal comes before the body's end. The rest is read and dropped, so that the client gets to hear it.
+    const dropRest = () => request.raw.unpipe().resume();
+    forwarded.on("error", dropRest);
     const [response] = (await needing("The collector", once(forwarded, "response"))) as [IncomingMessage];
+    response.on("end", () => {
+      if (forwarded.writableEnded) return;
+      dropRest();
+      forwarded.destroy();
+    });
     // Whoever is told that their events are stored sees them in their next prediction.
     if (request.method !== "GET") await view.refresh();
     const { connection: _connection, "keep-alive": _keepAlive, ...responseHeaders } = response.headers;

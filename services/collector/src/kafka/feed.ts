@@ -8,7 +8,7 @@ export interface Feed {
   copiesRejects: boolean;
   /**
    * What a message yields: any number of events, or reasons to reject it. A message can be decoded more than once.
-   * It may throw only `Unavailable`, to have the message read again later.
+   * Throwing `Unavailable` has the message read again later.
    */
   decode(text: string, nowMs: number): Parsed<TaskEvent>[] | Promise<Parsed<TaskEvent>[]>;
 }

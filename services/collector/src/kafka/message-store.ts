@@ -1,3 +1,5 @@
+import type { Parsed, TaskEvent } from "@runcast/contract";
+import { Unavailable } from "@runcast/service-kit";
 import type { Advance, Candidate } from "@runcast/store";
 import type { KafkaMessage } from "kafkajs";
 import { toCandidate } from "../events.ts";
@@ -29,7 +31,7 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
     const invalid: DeadLetter[] = [];
     for (const message of messages) {
       const counted = message.headers?.[COUNTED_HEADER] !== undefined;
-      for (const event of await feed.decode(message.value?.toString() ?? "", nowMs)) {
+      for (const event of await decode(feed, message, nowMs)) {
         const parsed = toCandidate(event, counted);
         if (parsed.ok) {
           candidates.push(parsed.value);
@@ -51,4 +53,14 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
       sendDeadLetters(letters),
     ]);
   };
+}
+
+/** A message that breaks its decoder would break it on every retry, and so block its partition. */
+async function decode(feed: Feed, { value }: KafkaMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
+  try {
+    return await feed.decode(value?.toString() ?? "", nowMs);
+  } catch (error) {
+    if (error instanceof Unavailable) throw error;
+    return [{ ok: false, field: "", reason: "the message could not be decoded" }];
+  }
 }

@@ -155,7 +155,7 @@ export class Session {
     // A topic that was deleted and made again has no commits, and its offsets are new. Reading twice is harmless.
     const next = committed < 0 || stored > high ? low : Math.max(stored, low);
     const lost = committed >= 0 && stored < low;
-    if (lost) await needing("Redis", gate.reportGap(`${feed.topic}/${partition}`, describeGap(stored, low)));
+    if (lost) await gate.reportGap(`${feed.topic}/${partition}`, describeGap(stored, low));
     // Moving the position past the gap keeps it from being reported again.
     if (next !== stored) await gate.admit([], { source, from: stored, to: next });
     this.#consumer.seek({ topic: feed.topic, partition, offset: String(next) });
@@ -166,7 +166,7 @@ export class Session {
   async #reportExpiry({ feed, partition, next }: Partition): Promise<void> {
     const { cluster, gate } = this.#parts;
     const low = (await cluster.offsetRanges(feed.topic)).get(partition)?.low ?? 0;
-    if (low > next) await needing("Redis", gate.reportGap(`${feed.topic}/${partition}`, describeGap(next, low)));
+    if (low > next) await gate.reportGap(`${feed.topic}/${partition}`, describeGap(next, low));
   }
 }
 

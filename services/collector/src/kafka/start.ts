@@ -1,4 +1,4 @@
-import { needing, type Service } from "@runcast/service-kit";
+import { needing, type Service, waitUntil } from "@runcast/service-kit";
 import type { Redis } from "@runcast/store";
 import type { CollectorConfig } from "../config.ts";
 import type { Gate } from "../gate.ts";
@@ -10,6 +10,7 @@ import { COUNTED_HEADER, messageStore } from "./message-store.ts";
 import { Session } from "./session.ts";
 
 const CHECK_MS = 1_000;
+const WARM_UP_MS = 15_000;
 
 interface KafkaParts {
   config: CollectorConfig;
@@ -27,6 +28,10 @@ export async function startKafka(service: Service, { config, redis, gate, feeds 
   await cluster
     .ensureTopic(kafkaRejectedTopic)
     .catch((error: unknown) => service.log.warn({ err: error }, "rejected messages will only be listed in the status"));
+
+  // A new topic's leaders, and a new cluster's group coordinator, take a moment to appear.
+  const probe = () => Promise.all([cluster.offsetRanges(kafkaTopic), cluster.committedOffset(kafkaTopic, 0)]);
+  await waitUntil(WARM_UP_MS, () => probe().then(Boolean, () => service.stopping.aborted));
 
   const storeMessages = messageStore(gate, deadLetterSender(cluster, kafkaRejectedTopic, service.log));
   let session: Session | undefined;
