@@ -92,6 +92,13 @@ describe("a delimited table", () => {
     },
   );
 
+  test("does not take a list or a version for proof of how numbers and dates are written", async () => {
+    await expect(convert("task\tdurationSeconds\tgpus\nt\t12.345\t0,1\n")).rejects.toThrow("--decimal");
+    await expect(convert("task,version,durationSeconds,startedAt\nt,1.20.10,1,01/02/2026\n")).rejects.toThrow(
+      "--date-order",
+    );
+  });
+
   test("says what is missing, and which columns there are", async () => {
     await expect(convert("tool,took\na,1\n")).rejects.toThrow(/--column durationSeconds.*--task.*tool, took/);
     await expect(convert("tool,took\na,1\n", timed())).rejects.toThrow("no column time");

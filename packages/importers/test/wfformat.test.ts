@@ -43,6 +43,11 @@ test("gives the same events for one execution in versions 1.3 and 1.5", async ()
   expect(await eventsOf(JSON.stringify(VERSION_1_3))).toEqual(await eventsOf(JSON.stringify(WFFORMAT_1_5)));
 });
 
+test("reads a document however it is broken into lines", async () => {
+  const text = JSON.stringify(WFFORMAT_1_5);
+  expect(await eventsOf(text.replaceAll(',"', ',\n"'))).toEqual(await eventsOf(text));
+});
+
 test("reads a workflow that has not run as a plan, but not as a history", async () => {
   const plan = { workflow: { specification: WFFORMAT_1_5.workflow.specification } };
   expect(parseWfFormat(plan).tasks[0]).toEqual({

@@ -64,12 +64,17 @@ function namesOf(trace: Fields): { task: string; subject?: string } {
   const task = trace.text("process") ?? (bracket < 0 ? name : name.slice(0, bracket));
   if (!task) throw new ValueError("no process or name");
   const bracketed = bracket < 0 ? undefined : name.slice(bracket + 2).replace(/\)$/, "");
-  return { task, subject: trace.text("tag") ?? (bracketed || undefined) };
+  // A task without a tag has its running number in the bracket.
+  return { task, subject: trace.has("tag") ? trace.text("tag") : bracketed || undefined };
 }
 
 function statusOf(trace: Fields): TaskEventInput["status"] {
   const word = trace.text("status")?.toUpperCase();
-  if (word === undefined) return (trace.text("exit") ?? "0") === "0" ? "succeeded" : "failed";
+  if (word === undefined) {
+    if (trace.has("exit")) return trace.text("exit") === "0" ? "succeeded" : "failed";
+    if (trace.has("status")) throw new ValueError("the status is missing");
+    return "succeeded";
+  }
   if (word === "NEW" || word === "SUBMITTED") throw new ValueError("not started");
   // A cached row repeats the earlier run's record, id included, so it counts only if that run is not known yet.
   if (word === "CACHED" && trace.text("realtime") === undefined) throw new ValueError("cached, with no time recorded");

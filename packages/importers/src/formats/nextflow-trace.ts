@@ -26,7 +26,7 @@ export const nextflowTrace: TextFormat = {
       const { decimal = "point", dateOrder } = spellingOf(source, header);
       const layout = new Layout(
         header.names,
-        { decimal, dateOrder, missing: NEXTFLOW_MISSING, kilobyte: 1024 },
+        { decimal, dateOrder, missing: NEXTFLOW_MISSING, kilobyte: 1024, bareAmountsAreWhole: true },
         context,
       );
       checkColumns(layout);

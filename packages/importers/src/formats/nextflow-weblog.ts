@@ -6,10 +6,12 @@ import type { JsonFormat } from "./format.ts";
 import { NEXTFLOW_MISSING, nextflowEvent } from "./nextflow-task.ts";
 import { attemptRecord } from "./rows.ts";
 
+const TASK_EVENTS = ["process_started", "process_completed", "process_cached"];
+
 /** The event in a weblog message, or `undefined` for one that is not a task's start or end. */
 function weblogEvent(message: Record<string, unknown>): TaskEventInput | undefined {
   if (typeof message.event !== "string") throw new ValueError("event: expected the name of a weblog event");
-  if (message.event !== "process_started" && message.event !== "process_completed") return undefined;
+  if (!TASK_EVENTS.includes(message.event)) return undefined;
   if (!isObject(message.trace)) throw new ValueError("trace: expected an object");
   // The record is shared with the running task, so a start can already carry the status of the end.
   const trace = message.event === "process_started" ? { ...message.trace, status: "RUNNING" } : message.trace;

@@ -7,7 +7,7 @@ import type { Source } from "../text/source.ts";
 import { dateOrderOf } from "../values/dates.ts";
 import { AmbiguityError, ValueError } from "../values/errors.ts";
 import { Fields, MAX_VALUE_CHARACTERS, type Notation } from "../values/fields.ts";
-import { decimalMarkOf } from "../values/numbers.ts";
+import { decimalMarkIn } from "../values/numbers.ts";
 import type { ImportContext, Outcome } from "./format.ts";
 
 /** Turns one row into its event. A `ValueError` skips the row. */
@@ -74,7 +74,7 @@ export class Layout {
   }
 
   fields({ cells }: Pick<TableRow, "cells">): Fields {
-    return new Fields((name) => (this.has(name) ? cells[this.position(name)] : undefined), this.notation);
+    return new Fields((name) => (this.has(name) ? (cells[this.position(name)] ?? "") : undefined), this.notation);
   }
 }
 
@@ -85,10 +85,7 @@ export function spellingOf(source: Source, { line, delimiter }: Header): Pick<No
     .flatMap(({ text }) => splitCells(text, delimiter))
     .filter((cell) => cell.length <= MAX_VALUE_CHARACTERS)
     .map((cell) => cell.trim());
-  const marks = new Set(cells.flatMap((cell) => decimalMarkOf(cell.replace(/\s?[a-z%]+$/i, "")) ?? []));
-  const orders = new Set(cells.flatMap((cell) => dateOrderOf(cell) ?? []));
-  // Semicolons are what spreadsheets write where the comma is the decimal mark.
-  const isPlain = delimiter !== ";" && !cells.some((cell) => /^\d+,\d{3}$/.test(cell));
-  const decimal = marks.size === 1 ? [...marks][0] : isPlain ? "point" : undefined;
-  return { decimal, dateOrder: orders.size === 1 ? [...orders][0] : undefined };
+  const amounts = cells.map((cell) => cell.replace(/\s?[a-z%]+$/i, ""));
+  const [dateOrder, otherOrder] = new Set(cells.flatMap((cell) => dateOrderOf(cell) ?? []));
+  return { decimal: decimalMarkIn(amounts, delimiter), dateOrder: otherOrder ? undefined : dateOrder };
 }

@@ -28,7 +28,7 @@ const ENDINGS = Object.entries<Ending | undefined>({
 
 const UUID = /[0-9a-f]{8}-([0-9a-f]{4}-){3}[0-9a-f]{12}|^[0-9a-f]{8}-[0-9a-f-]*\+$/i;
 
-/** Only steps carry memory and disk figures. */
+/** As a rule, only steps carry memory and disk figures. */
 export interface StepTotals {
   peakMemoryBytes?: number;
   readBytes?: number;
@@ -45,7 +45,8 @@ export function sacctEvent(job: Fields, steps: StepTotals, unnamedTask = "job"):
   const ending = endingOf(job);
   const [submit, start] = [job.time("Submit"), job.time("Start")];
   const durationSeconds = job.seconds("ElapsedRaw") ?? job.seconds("Elapsed");
-  if (!ending || (ending.status === "cancelled" && !durationSeconds)) throw new ValueError("not started");
+  if (!ending || (ending.status === "cancelled" && (durationSeconds === undefined ? !start : durationSeconds === 0)))
+    throw new ValueError("not started");
 
   const jobId = job.text("JobIDRaw") ?? job.text("JobID");
   if (jobId?.endsWith("+")) throw new ValueError("JobID: cut short; use sacct --parsable2", jobId);
@@ -81,11 +82,16 @@ export function sacctEvent(job: Fields, steps: StepTotals, unnamedTask = "job"):
 }
 
 function endingOf(job: Fields): Ending | undefined {
-  const state = job.text("State")?.toUpperCase() ?? "COMPLETED";
+  const state = job.has("State") ? (job.text("State") ?? "").toUpperCase() : likelyState(job);
   const [word = ""] = state.split(/[ +]/);
   const found = ENDINGS.find(([name]) => (state.endsWith("+") ? name.startsWith(word) : name === word));
   if (!found) throw new ValueError("State: not one of Slurm's", state);
   return found[1];
+}
+
+function likelyState(job: Fields): string {
+  if (job.has("End") && job.text("End") === undefined) return "RUNNING";
+  return /[1-9]/.test(job.text("ExitCode") ?? "") ? "FAILED" : "COMPLETED";
 }
 
 /** Workflow engines put the task's name where it would otherwise make each job a type of its own. */
@@ -116,6 +122,7 @@ function requestedMemoryBytes(job: Fields, cpusPerNode: number): number | undefi
 }
 
 function usageOf(job: Fields, steps: StepTotals): TaskEventInput["usage"] {
+  if (!known({ ...steps })) addStep(steps, job);
   const [userCpuSeconds, systemCpuSeconds] = [job.seconds("UserCPU"), job.seconds("SystemCPU")];
   const cpuSeconds = job.seconds("TotalCPU") ?? total([userCpuSeconds, systemCpuSeconds]);
   // Without accounting of steps, or with --allocations, every CPU time reads zero.

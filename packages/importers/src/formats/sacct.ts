@@ -32,7 +32,10 @@ function ruledHeader(source: Source): Ruled | undefined {
 }
 
 function parsableHeader(source: Source, delimiter?: string): Header | undefined {
-  return findHeader(source, delimiter, (has) => (has("JobID") || has("JobIDRaw")) && OWN_COLUMNS.some(has));
+  const header = findHeader(source, delimiter, (has) => (has("JobID") || has("JobIDRaw")) && OWN_COLUMNS.some(has));
+  // Other tables have a job_id and an elapsed too.
+  const isSurelySacct = header?.delimiter === "|" || header?.names.some((name) => /^(JobID(Raw)?|State)$/i.test(name));
+  return isSurelySacct ? header : undefined;
 }
 
 async function* ruledRows(source: Source, header: Ruled): AsyncGenerator<TableRow> {
@@ -44,7 +47,7 @@ async function* ruledRows(source: Source, header: Ruled): AsyncGenerator<TableRo
 }
 
 function openReport(source: Source, context: ImportContext) {
-  const spelling = { decimal: "point", missing: MISSING, kilobyte: 1024, clockStartsWithMinutes: true } as const;
+  const spelling = { decimal: "point", missing: MISSING, kilobyte: 1024, clockStartsWithMinutes: true, bareAmountsAreWhole: true } as const;
   const ruled = ruledHeader(source);
   if (ruled) {
     context.note("fixed-width sacct output cuts long names and ends them with +; --parsable2 keeps them whole");
@@ -83,7 +86,8 @@ export const sacct: TextFormat = {
       const { layout, rows } = openReport(source, context);
       const hasTime = layout.has("Elapsed") || layout.has("ElapsedRaw") || (layout.has("Start") && layout.has("End"));
       if (!hasTime) throw new Error(`this sacct output has no Elapsed column; run: ${SACCT_COMMAND}`);
-      if (!layout.has("State")) context.note("sacct output without State: every job was taken to have succeeded");
+      if (!layout.has("State"))
+        context.note("sacct output without State: jobs that show no failure were taken to have succeeded");
       yield* jobsOf(rows, layout, path, context.options.task);
     },
   }),

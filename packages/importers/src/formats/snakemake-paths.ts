@@ -24,9 +24,10 @@ export function namesInPath(path: string, { options, note }: ImportContext): Job
   const [rule, ...rest] = folder < 0 ? [] : segments.slice(folder + 1);
   const subject = [...rest, stem].join("/");
   if (options.task) return { task: options.task, subject };
-  if (rule) return { task: rule, subject };
-  note("plain benchmarks were named after their files; --task or --path-pattern names their rule");
-  return { task: stem };
+  note(
+    `plain benchmarks were named after their ${rule ? "folder" : "file"}; --task or --path-pattern names their rule`,
+  );
+  return rule ? { task: rule, subject } : { task: stem };
 }
 
 /** The pattern matches the end of the path. Placeholders other than `{task}` make up the subject. */

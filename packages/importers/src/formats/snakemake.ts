@@ -27,7 +27,7 @@ export const snakemakeTable: TextFormat = {
     async *read(source, path) {
       const header = benchmarkHeader(source, context.options.delimiter);
       if (!header) throw new Error("no header line of a Snakemake benchmark, with the columns s and h:m:s");
-      const { decimal = header.delimiter === ";" ? undefined : "point" } = spellingOf(source, header);
+      const { decimal } = spellingOf(source, header);
       const layout = new Layout(header.names, { decimal, missing: MISSING, kilobyte: 1024 }, context);
       const file = new BenchmarkFile(path, context);
       for await (const row of unquotedRows(source, header)) {

@@ -77,7 +77,7 @@ export function mapColumns(names: string[], options: ImportOptions): MappedField
 }
 
 export function listed(names: string[]): string {
-  const shown = names.slice(0, 30).map((name) => name.slice(0, 40));
+  const shown = names.slice(0, 30).map((name) => name.slice(0, 40).replace(/\p{Cc}/gu, "?"));
   return `${shown.join(", ")}${names.length > shown.length ? ", ..." : ""}`;
 }
 

@@ -1,5 +1,5 @@
 import { FILE_LIMITS } from "./limits.ts";
-import { linesOf } from "./lines.ts";
+import { headLines, linesOf } from "./lines.ts";
 import { openSource, type Source } from "./source.ts";
 
 /** A JSON value and the line on which it starts. The reason never quotes the text, which may hold secrets. */
@@ -16,7 +16,10 @@ export async function* readJsonLines(path: string): AsyncGenerator<JsonRecord> {
 
 export function jsonRecords(source: Source): AsyncIterable<JsonRecord> {
   const start = source.head.trimStart();
-  const spansLines = /^(\[\s*[{\]]|\{[ \t]*[\r\n]+\s*")/.test(start);
+  // An object that does not end on its first line, unless the next line shows that the first is merely damaged.
+  const [first = "", second = ""] = headLines(source, 2).map(({ text }) => text.trimEnd());
+  const opensObject = start.startsWith("{") && !first.endsWith("}") && second !== "" && !second.startsWith('{"');
+  const spansLines = opensObject || /^\[\s*[{\]]/.test(start);
   const isOneLongDocument = !start.includes("\n") && /"workflow"\s*:\s*\{/.test(start);
   return spansLines || isOneLongDocument ? objectsOf(source) : valuesByLine(source);
 }

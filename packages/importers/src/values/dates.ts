@@ -43,19 +43,21 @@ function parseDate(text: string, order?: DateOrder): number | undefined {
   const nameThenDay = NAME_THEN_DAY.exec(text);
   if (nameThenDay) return dateMs(nameThenDay[3], monthNamed(nameThenDay[1]), nameThenDay[2]);
 
-  const [whole, first, , second, year] = YEAR_LAST.exec(text) ?? [];
+  const [whole, first, separator, second, year] = YEAR_LAST.exec(text) ?? [];
   if (whole !== text) return undefined;
-  const settled = order ?? dateOrderOf(text) ?? (Number(first) === Number(second) ? "dmy" : undefined);
+  // Nobody writes the month first with dots.
+  const isDayFirst = separator === "." || Number(first) === Number(second);
+  const settled = order ?? dateOrderOf(text) ?? (isDayFirst ? "dmy" : undefined);
   if (!settled) throw new AmbiguityError(`"${text}" has two readings; pass --date-order dmy or --date-order mdy`);
   return settled === "dmy" ? dateMs(year, Number(second), first) : dateMs(year, Number(first), second);
 }
 
-/** The order that a cell proves: by a day past 12, or by dots, with which nobody writes the month first. */
+/** The order that a cell proves, by a day past 12. A cell with dots proves nothing: it may be a version. */
 export function dateOrderOf(text: string): DateOrder | undefined {
   const [, first, separator, second] = YEAR_LAST.exec(text) ?? [];
-  if (!/^[^ T]+([ T]|,? |$)/.test(text) || /^(\d+\.){3}/.test(text)) return undefined;
+  if (separator === ".") return undefined;
   if (Number(second) > 12) return "mdy";
-  return Number(first) > 12 || separator === "." ? "dmy" : undefined;
+  return Number(first) > 12 ? "dmy" : undefined;
 }
 
 function monthNamed(name = ""): number {

@@ -1,6 +1,6 @@
 import { type DateOrder, parseTime, type WrittenTime } from "./dates.ts";
 import { AmbiguityError, ValueError } from "./errors.ts";
-import { type DecimalMark, parseNumber } from "./numbers.ts";
+import { type DecimalMark, parseNumber, TWO_READINGS } from "./numbers.ts";
 import { parseDuration, parseSize, tidy } from "./units.ts";
 
 /** How one file writes its values. */
@@ -12,6 +12,8 @@ export interface Notation {
   kilobyte: 1000 | 1024;
   /** Whether a bare `04:05` is known to be minutes and seconds. */
   clockStartsWithMinutes?: boolean;
+  /** Whether a duration or size with no unit is always whole, so that `7.164` can only be grouped. */
+  bareAmountsAreWhole?: boolean;
   /** For times written with no zone. */
   toEpochMs(wallClockMs: number): number;
 }
@@ -35,6 +37,11 @@ export class Fields {
     this.#notation = notation;
   }
 
+  /** Whether the value is written at all, if only as missing. */
+  has(name: string): boolean {
+    return this.#lookUp(name) !== undefined;
+  }
+
   text(name: string): string | undefined {
     const value = this.#lookUp(name);
     if (typeof value === "number" || typeof value === "boolean") return String(value);
@@ -54,7 +61,7 @@ export class Fields {
         ? unitSeconds
         : undefined;
     return this.#read(name, "duration", (text) => {
-      return this.#scaled(text, unitSeconds ?? 1) ?? parseDuration(text, decimal, clockUnit);
+      return this.#amount(text, unitSeconds ?? 1) ?? parseDuration(text, decimal, clockUnit);
     });
   }
 
@@ -64,7 +71,7 @@ export class Fields {
     const bytes = this.#read(
       name,
       "size",
-      (text) => this.#scaled(text, unitBytes) ?? parseSize(text, decimal, kilobyte),
+      (text) => this.#amount(text, unitBytes) ?? parseSize(text, decimal, kilobyte),
     );
     return bytes === undefined ? undefined : Math.round(bytes);
   }
@@ -89,6 +96,11 @@ export class Fields {
     if (!(seconds >= (unitSeconds ? 0 : MIN_EPOCH_SECONDS) && seconds < MAX_EPOCH_SECONDS)) return undefined;
     const epochMs = Math.round(seconds * 1000);
     return { wallClockMs: epochMs, epochMs };
+  }
+
+  #amount(text: string, factor: number): number | undefined {
+    const isGrouped = this.#notation.bareAmountsAreWhole && TWO_READINGS.test(text);
+    return this.#scaled(isGrouped ? text.replace(/[.,]/, "") : text, factor);
   }
 
   #scaled(text: string, factor: number): number | undefined {
