@@ -78,7 +78,9 @@ describe("sacct", () => {
   });
 
   test.each(["7.164", "7,164"])("reads %s raw seconds as the whole number that they must be", async (seconds) => {
-    expect(await eventsOf(`JobID|State|ElapsedRaw\n1|COMPLETED|${seconds}\n`)).toMatchObject([{ durationSeconds: 7164 }]);
+    expect(await eventsOf(`JobID|State|ElapsedRaw\n1|COMPLETED|${seconds}\n`)).toMatchObject([
+      { durationSeconds: 7164 },
+    ]);
   });
 
   test("says which command to run where the columns hold no time", async () => {

@@ -47,7 +47,13 @@ async function* ruledRows(source: Source, header: Ruled): AsyncGenerator<TableRo
 }
 
 function openReport(source: Source, context: ImportContext) {
-  const spelling = { decimal: "point", missing: MISSING, kilobyte: 1024, clockStartsWithMinutes: true, bareAmountsAreWhole: true } as const;
+  const spelling = {
+    decimal: "point",
+    missing: MISSING,
+    kilobyte: 1024,
+    clockStartsWithMinutes: true,
+    bareAmountsAreWhole: true,
+  } as const;
   const ruled = ruledHeader(source);
   if (ruled) {
     context.note("fixed-width sacct output cuts long names and ends them with +; --parsable2 keeps them whole");
