@@ -1,4 +1,18 @@
-import { eventSchema, LIMITS, predictionSchema, receiptSchema, requestSchema } from "@runcast/contract";
+import {
+  eventSchema,
+  forecastRequestSchema,
+  LIMITS,
+  limitAdviceSchema,
+  limitsRequestSchema,
+  machineChoiceSchema,
+  machinesRequestSchema,
+  overrunsRequestSchema,
+  overrunsSchema,
+  predictionSchema,
+  receiptSchema,
+  requestSchema,
+  workflowForecastSchema,
+} from "@runcast/contract";
 import { z } from "zod";
 import { healthSchema, readinessSchema, statusSchema, tasksSchema } from "./answers.ts";
 
@@ -48,6 +62,34 @@ export const ROUTES: Route[] = [
     summary: "Predict durations",
     body: oneOrMany(requestSchema),
     answer: oneOrMany(predictionSchema),
+  },
+  {
+    method: "post",
+    path: "/v1/limits",
+    summary: "Advise a wall time and a memory request",
+    body: oneOrMany(limitsRequestSchema),
+    answer: oneOrMany(limitAdviceSchema),
+  },
+  {
+    method: "post",
+    path: "/v1/machines",
+    summary: "Compare machines for a task",
+    body: machinesRequestSchema,
+    answer: machineChoiceSchema,
+  },
+  {
+    method: "post",
+    path: "/v1/forecast",
+    summary: "Forecast a workflow's finish and cost",
+    body: forecastRequestSchema,
+    answer: workflowForecastSchema,
+  },
+  {
+    method: "post",
+    path: "/v1/overruns",
+    summary: "List the tasks running past their p95",
+    body: overrunsRequestSchema,
+    answer: overrunsSchema,
   },
   { method: "get", path: "/v1/tasks", summary: "List the task types", answer: tasksSchema },
   { method: "get", path: "/v1/status", summary: "Count what has come in and what is waiting", answer: statusSchema },

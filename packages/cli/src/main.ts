@@ -3,6 +3,7 @@ import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { convertCommand } from "./commands/convert.ts";
 import { importCommand } from "./commands/import.ts";
+import { planningCommands } from "./commands/planning.ts";
 import { predictCommand } from "./commands/predict.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
@@ -20,6 +21,7 @@ program.addCommand(runCommand);
 program.addCommand(statusCommand);
 program.addCommand(replayCommand);
 program.addCommand(predictCommand);
+for (const command of planningCommands) program.addCommand(command);
 
 try {
   await program.parseAsync();

@@ -1,4 +1,18 @@
-import type { Prediction, PredictionRequestInput, Quantiles, Receipt, TaskEventInput } from "@runcast/contract";
+import type {
+  ForecastRequestInput,
+  LimitAdvice,
+  LimitsRequestInput,
+  MachineChoice,
+  MachinesRequestInput,
+  Overruns,
+  OverrunsRequestInput,
+  Prediction,
+  PredictionRequestInput,
+  Quantiles,
+  Receipt,
+  TaskEventInput,
+  WorkflowForecast,
+} from "@runcast/contract";
 import { RuncastError } from "./error.ts";
 import { HttpTransport } from "./http-transport.ts";
 import type { Methods } from "./methods.ts";
@@ -7,6 +21,8 @@ import { RpcTransport } from "./rpc-transport.ts";
 const DEFAULT_TIMEOUT_MS = 2_000;
 /** Storing a batch waits for the disk or the broker, and nobody's scheduling waits for it. */
 const PUBLISH_TIMEOUT_MS = 30_000;
+/** A large workflow takes seconds, and gives way to every other caller. */
+const FORECAST_TIMEOUT_MS = 60_000;
 
 export interface CallOptions {
   /** The whole call's deadline, connecting included. */
@@ -67,11 +83,31 @@ export class RuncastClient {
     }
   }
 
+  /** The wall time and memory to request. */
+  limits(request: LimitsRequestInput, options?: CallOptions): Promise<LimitAdvice> {
+    return this.call("limits", request, options);
+  }
+
+  /** Time, cost and chances on each candidate machine, and the best. */
+  machines(request: MachinesRequestInput, options?: CallOptions): Promise<MachineChoice> {
+    return this.call("machines", request, options);
+  }
+
+  /** When a workflow will finish, and at what cost. */
+  forecast(request: ForecastRequestInput, options?: CallOptions): Promise<WorkflowForecast> {
+    return this.call("forecast", request, { timeoutMs: options?.timeoutMs ?? FORECAST_TIMEOUT_MS });
+  }
+
+  /** The tasks that are running past their 95% quantile. */
+  overruns(request: OverrunsRequestInput = {}, options?: CallOptions): Promise<Overruns> {
+    return this.call("overruns", request, options);
+  }
+
   call<Name extends keyof Methods>(method: Name, params: Methods[Name]["params"], options?: CallOptions) {
     return this.#call(method, params, options) as Promise<Methods[Name]["result"]>;
   }
 
-  callMany<Name extends keyof Methods>(
+  callMany<Name extends "predict" | "limits">(
     method: Name,
     params: readonly Methods[Name]["params"][],
     options?: CallOptions,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_type_hints, is_typeddict
 
 import pytest
-from runcast import Event, Prediction, Request
+from runcast import Event, Prediction, Request, planning
 
 SCHEMAS = Path(__file__).parents[3] / "docs/generated"
 
@@ -25,3 +25,19 @@ def fields_of_schema(schema):
 def test_fields_match_the_schema(typed):
     schema = json.loads((SCHEMAS / f"{typed.__name__.lower()}.schema.json").read_text(encoding="utf-8"))
     assert fields_of_type(typed) == fields_of_schema(schema)
+
+
+@pytest.mark.parametrize(
+    ("route", "takes", "gives"),
+    [
+        ("limits", planning.LimitsRequest, planning.LimitAdvice),
+        ("machines", planning.MachinesRequest, planning.MachineChoice),
+        ("forecast", planning.ForecastRequest, planning.WorkflowForecast),
+        ("overruns", planning.OverrunsRequest, planning.Overruns),
+    ],
+)
+def test_planning_fields_match_the_api_description(route, takes, gives):
+    operation = json.loads((SCHEMAS / "openapi.json").read_text(encoding="utf-8"))["paths"][f"/v1/{route}"]["post"]
+    for typed, body in [(takes, operation["requestBody"]), (gives, operation["responses"]["200"])]:
+        schema = body["content"]["application/json"]["schema"]
+        assert fields_of_type(typed) == fields_of_schema(schema.get("anyOf", [schema])[0])

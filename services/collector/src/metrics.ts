@@ -1,4 +1,5 @@
-import type { RunningTask } from "@runcast/model";
+import { RESOURCES, sum } from "@runcast/model";
+import { isOverdue } from "@runcast/planning";
 import { type Service, within } from "@runcast/service-kit";
 import { type Redis, readStatus, type Status } from "@runcast/store";
 import { Gauge, Registry } from "prom-client";
@@ -30,6 +31,16 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, 
     gauge("overdue_tasks", "Running tasks past their 95% quantile").set(
       running.filter((task) => isOverdue(task, nowMs)).length,
     );
+    const limitRuns = gauge("limit_runs", "Runs checked against advised limits, past them, or killed at their own", [
+      "resource",
+      "outcome",
+    ]);
+    for (const resource of RESOURCES) {
+      for (const outcome of ["checked", "exceeded", "killed"] as const) {
+        const total = sum(tasks.map(({ limits }) => limits[resource][outcome]));
+        limitRuns.set({ resource: resource === "seconds" ? "time" : "memory", outcome }, total);
+      }
+    }
 
     const status = await within(STATUS_TIMEOUT_MS, readStatus(redis)).catch(() => undefined);
     for (const [name, help, value] of status ? statusGauges(status) : []) gauge(name, help).set(value);
@@ -41,10 +52,6 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, 
     }
     return registry.metrics();
   });
-}
-
-function isOverdue({ startedAtMs, predicted }: RunningTask, nowMs: number): boolean {
-  return predicted !== undefined && nowMs - startedAtMs > predicted.p95 * 1000;
 }
 
 function statusGauges(status: Status): [name: string, help: string, value: number][] {

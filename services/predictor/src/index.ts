@@ -15,7 +15,9 @@ export async function startPredictor(service: Service): Promise<View> {
 
   const { http } = service;
   for (const [name, method] of METHODS) {
-    http.post(`/v1/${name}`, (request) => metrics.timed("http", name, () => method(request.body, view)));
+    http.post(`/v1/${name}`, ({ body, socket }) =>
+      metrics.timed("http", name, () => method(body, view, () => socket.destroyed)),
+    );
   }
   http.get("/v1/tasks", async () => {
     await view.refresh();

@@ -1,8 +1,13 @@
-import { predict } from "./predict.ts";
-import type { View } from "./view.ts";
-
-/** Throws `InvalidInput` for the caller's mistakes. Long work must give way to other callers now and then. */
-export type Method = (params: unknown, view: View) => Promise<unknown>;
+import { parseRequest } from "@runcast/contract";
+import { limitAdvice, parseLimitsRequest } from "@runcast/planning";
+import { type Method, oneOrMany } from "./method.ts";
+import { forecast, machines, overruns } from "./planning.ts";
 
 /** Each is both the RPC method NAME and the route `POST /v1/NAME`. */
-export const METHODS = new Map<string, Method>([["predict", predict]]);
+export const METHODS = new Map<string, Method>([
+  ["predict", oneOrMany(parseRequest, (_request, { prediction }) => prediction)],
+  ["limits", oneOrMany(parseLimitsRequest, limitAdvice)],
+  ["machines", machines],
+  ["forecast", forecast],
+  ["overruns", overruns],
+]);

@@ -1,6 +1,7 @@
 import { InvalidInput, type Service, within } from "@runcast/service-kit";
 import { rpcBacklog } from "@runcast/store";
 import { Counter, exponentialBuckets, Gauge, Histogram } from "prom-client";
+import { Abandoned } from "./turns.ts";
 import type { View } from "./view.ts";
 
 const DROP_REASONS = ["expired", "unanswerable", "overloaded"] as const;
@@ -55,7 +56,7 @@ export function predictorMetrics(service: Service, view: View): PredictorMetrics
       try {
         return await work();
       } catch (error) {
-        errors.inc({ fault: error instanceof InvalidInput ? "caller" : "server" });
+        if (!(error instanceof Abandoned)) errors.inc({ fault: error instanceof InvalidInput ? "caller" : "server" });
         throw error;
       } finally {
         duration.observe({ transport, method }, (performance.now() - startedAtMs) / 1000);

@@ -65,19 +65,19 @@ export class RpcServer {
   #accept(text: string, refusal?: RpcError): void {
     const call = parseCall(text);
     if (!call) return this.#metrics.dropped("unanswerable");
-    // A late reply would be taken for the answer to the caller's next call.
-    if (call.deadlineMs !== undefined && call.deadlineMs < Date.now()) return this.#metrics.dropped("expired");
+    if (isExpired(call)) return this.#metrics.dropped("expired");
     if (refusal) this.#metrics.dropped("overloaded");
     this.#inFlight += 1;
-    void this.#answer(call, refusal ?? call.refusal).then((answer) =>
-      this.#reply(call.replyTo, JSON.stringify({ jsonrpc: "2.0", id: call.id, ...answer })),
-    );
+    void this.#answer(call, refusal ?? call.refusal).then((answer) => {
+      if (!isExpired(call))
+        return this.#reply(call.replyTo, JSON.stringify({ jsonrpc: "2.0", id: call.id, ...answer }));
+      this.#inFlight -= 1;
+      this.#metrics.dropped("expired");
+    });
   }
 
-  async #answer(
-    { method: name, params }: Call,
-    refusal?: RpcError,
-  ): Promise<{ result: unknown } | { error: RpcError }> {
+  async #answer(call: Call, refusal?: RpcError): Promise<{ result: unknown } | { error: RpcError }> {
+    const { method: name, params } = call;
     if (refusal) return { error: refusal };
     const method = METHODS.get(name);
     if (!method) {
@@ -85,7 +85,9 @@ export class RpcServer {
       return { error: { code: ERROR_CODES.unknownMethod, message, data: { field: "method" } } };
     }
     try {
-      return { result: await this.#metrics.timed("rpc", name, () => method(params, this.#view)) };
+      return {
+        result: await this.#metrics.timed("rpc", name, () => method(params, this.#view, () => isExpired(call))),
+      };
     } catch (cause) {
       const error = rpcErrorOf(cause);
       if (error.code === ERROR_CODES.internal) this.#service.log.error({ err: cause, method: name }, "a call failed");
@@ -109,4 +111,9 @@ export class RpcServer {
     }
     this.#inFlight -= replies.length;
   }
+}
+
+/** A late reply would be taken for the answer to the caller's next call. */
+function isExpired({ deadlineMs }: Call): boolean {
+  return deadlineMs !== undefined && deadlineMs < Date.now();
 }

@@ -1,5 +1,5 @@
-import type { TaskType } from "@runcast/contract";
-import type { Knowledge, ModelLookup } from "@runcast/model";
+import type { PredictionRequest, TaskType } from "@runcast/contract";
+import type { Forecast, Knowledge, ModelLookup } from "@runcast/model";
 import { type Service, waitUntil, within } from "@runcast/service-kit";
 import { connectBlocking, journalHead, type Redis, Replica } from "@runcast/store";
 
@@ -43,6 +43,11 @@ export class View {
     const replica = this.#replica;
     if (types.every((type) => replica.hasModelsFor(type))) return replica.cachedModel;
     return within(LOAD_TIMEOUT_MS, replica.loadModelsFor(types)).catch(() => replica.cachedModel);
+  }
+
+  async forecasts(requests: PredictionRequest[]): Promise<Forecast[]> {
+    const models = await this.modelsFor(requests);
+    return requests.map((request) => this.knowledge.forecast(request, models));
   }
 
   /** Waits, briefly, until everything folded so far is known here, and says whether it is. */

@@ -9,7 +9,7 @@ type InputSource = (options: RunOptions) => Inputs | Promise<Inputs>;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 /** Where inputs come from. A later source overrides an earlier one. */
-const SOURCES: InputSource[] = [fileSizeInputs, statedInputs];
+const SOURCES: InputSource[] = [fileSizeInputs, ({ input }) => statedInputs("--input", input)];
 
 /** All sources are read before the clock starts. */
 export async function gatherInputs(options: RunOptions): Promise<Inputs> {
@@ -27,10 +27,10 @@ function fileSizeInputs({ inputFile }: RunOptions): Inputs {
   return {};
 }
 
-function statedInputs({ input = [] }: RunOptions): Inputs {
-  const pairs = input.map((pair) => {
+export function statedInputs(flag: string, texts: string[] = []): Inputs {
+  const pairs = texts.map((pair) => {
     const equalsAt = pair.indexOf("=");
-    if (equalsAt < 1) throw new Error(`--input must look like NAME=VALUE, not "${pair}"`);
+    if (equalsAt < 1) throw new Error(`${flag} must look like NAME=VALUE, not "${pair}"`);
     return [pair.slice(0, equalsAt), pair.slice(equalsAt + 1)] as const;
   });
   // An empty value is what an unset shell variable gives: missing, rather than a label.

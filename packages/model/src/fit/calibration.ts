@@ -1,7 +1,7 @@
 import { ascending, clamp, mean, sortedQuantile } from "../statistics.ts";
 
 /** Logits of the levels at which a calibration is kept: from about 0.1% to 99.9%. */
-const LOGITS = Array.from({ length: 29 }, (_, index) => (index - 14) / 2);
+export const LOGITS = Array.from({ length: 29 }, (_, index) => (index - 14) / 2);
 const LOGIT_STEP = 0.5;
 /** Fewer errors than this cannot show a skew, so each counts for both signs. */
 const MIN_ERRORS_FOR_SKEW = 60;

@@ -14,6 +14,7 @@ import {
   type PerResource,
   perResource,
   resourceThatKilled,
+  withPlausibleTail,
 } from "./limits.ts";
 import type { State } from "./state.ts";
 import { isBackfill, NEW_TRACK, type Track, trainingDue, withSuccess, withTraining } from "./track.ts";
@@ -70,10 +71,13 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
   return entry;
 }
 
-function demandsIn({ answer, seconds, caution }: Opinion, event: TaskEvent, track: Track): PerResource<Demand> {
+function demandsIn({ answer, seconds, caution }: Opinion, event: TaskEvent, { limits }: Track): PerResource<Demand> {
   const memory = event.usage?.peakMemoryBytes === undefined ? undefined : answer.usage().peakMemoryBytes;
-  const memoryBytes = memory && distributionOf(adjusted(memory, caution));
-  return demandsOf(event, track.limits, { seconds: distributionOf(seconds), memoryBytes });
+  const needs = {
+    seconds: distributionOf(withPlausibleTail(seconds, limits.seconds)),
+    memoryBytes: memory && distributionOf(withPlausibleTail(adjusted(memory, caution), limits.memoryBytes)),
+  };
+  return demandsOf(event, limits, needs, answer.warnings);
 }
 
 function advisedFor(demands: PerResource<Demand>): Limits {

@@ -23,7 +23,7 @@ import { type ModelSettings } from "../settings.ts";
 import type { Answer, TaskModel } from "../task-model.ts";
 import { suspicionOf } from "./drift.ts";
 import { answerFromHistory } from "./history-answer.ts";
-import { type Demand, demandsOf, type PerResource } from "./limits.ts";
+import { type Demand, demandsOf, type PerResource, withPlausibleTail } from "./limits.ts";
 import type { State } from "./state.ts";
 import { correctionFor, NEW_TRACK, type Track } from "./track.ts";
 
@@ -122,7 +122,7 @@ export function forecastOf(
   const { model, answer, seconds: estimate, caution } = opinionOn(request, context, track, models(source), state);
   const borrowing = { doubt: isBorrowed ? BORROWED_DOUBT : 0 };
   const { elapsedSeconds } = request;
-  const total = adjusted(estimate, borrowing);
+  const total = adjusted(withPlausibleTail(estimate, track.limits.seconds), borrowing);
   const seconds = elapsedSeconds ? survivorDistribution(total, elapsedSeconds) : distributionOf(total);
   const quantiles = quantilesOf(seconds);
   const prediction: Prediction = {
@@ -144,9 +144,10 @@ export function forecastOf(
     const amount = usage.medians[field];
     if (amount !== undefined) (prediction.usage ??= {})[field] = rounded(amount);
   }
-  const peakMemoryBytes =
-    usage.peakMemoryBytes && distributionOf(adjusted(adjusted(usage.peakMemoryBytes, caution), borrowing));
+  const memory =
+    usage.peakMemoryBytes && withPlausibleTail(adjusted(usage.peakMemoryBytes, caution), track.limits.memoryBytes);
+  const peakMemoryBytes = memory && distributionOf(adjusted(memory, borrowing));
   if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
-  const demands = demandsOf(request, own.limits, { seconds, memoryBytes: peakMemoryBytes });
+  const demands = demandsOf(request, own.limits, { seconds, memoryBytes: peakMemoryBytes }, answer.warnings);
   return { prediction, seconds, peakMemoryBytes, demands };
 }

@@ -10,6 +10,16 @@ from ._deadline import within
 from ._http import HttpTransport
 from .contract import Event, Prediction, Receipt, Request
 from .errors import DeadlineError, UnavailableError
+from .planning import (
+    ForecastRequest,
+    LimitAdvice,
+    LimitsRequest,
+    MachineChoice,
+    MachinesRequest,
+    Overruns,
+    OverrunsRequest,
+    WorkflowForecast,
+)
 
 if TYPE_CHECKING:
     from ._rpc import RpcTransport
@@ -19,6 +29,8 @@ Fallback = TypeVar("Fallback")
 _DEFAULT_TIMEOUT_SECONDS = 2.0
 # Storing a batch waits for the disk or the broker, and nobody's scheduling waits for it.
 _PUBLISH_TIMEOUT_SECONDS = 30.0
+# A large workflow takes seconds, and gives way to every other caller.
+_FORECAST_TIMEOUT_SECONDS = 60.0
 
 
 class Client:
@@ -87,6 +99,24 @@ class Client:
         if quantile:
             return prediction["quantiles"][quantile] if "quantiles" in prediction else fallback
         return fallback if prediction["seconds"] is None else prediction["seconds"]
+
+    def limits(self, request: LimitsRequest, *, timeout_seconds: float | None = None) -> LimitAdvice:
+        """The wall time and memory to request."""
+        return cast(LimitAdvice, self.call("limits", request, timeout_seconds=timeout_seconds))
+
+    def machines(self, request: MachinesRequest, *, timeout_seconds: float | None = None) -> MachineChoice:
+        """Time, cost and chances on each candidate machine, and the best."""
+        return cast(MachineChoice, self.call("machines", request, timeout_seconds=timeout_seconds))
+
+    def forecast(
+        self, request: ForecastRequest, *, timeout_seconds: float = _FORECAST_TIMEOUT_SECONDS
+    ) -> WorkflowForecast:
+        """When a workflow will finish, and at what cost."""
+        return cast(WorkflowForecast, self.call("forecast", request, timeout_seconds=timeout_seconds))
+
+    def overruns(self, request: OverrunsRequest | None = None, *, timeout_seconds: float | None = None) -> Overruns:
+        """The tasks that are running past their 95% quantile."""
+        return cast(Overruns, self.call("overruns", request or {}, timeout_seconds=timeout_seconds))
 
     def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
         """Calls any of the predictor's methods by name."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, TypedDict
 
+Basis = Literal["model", "history", "similar", "none"]
+
 
 class Machine(TypedDict, total=False):
     provider: str
@@ -29,15 +31,20 @@ class Usage(TypedDict, total=False):
     bandwidthBytesPerSecond: float
 
 
-class _TaskSpec(TypedDict, total=False):
+class Work(TypedDict, total=False):
+    """What a task is to do, wherever it runs."""
+
     workflow: str
     run: str
     subject: str
     parents: Sequence[str]
     version: str
     limits: Limits
-    machine: Machine
     inputs: Mapping[str, float | str | bool | None]
+
+
+class _TaskSpec(Work, total=False):
+    machine: Machine
 
 
 class _RequestOptions(_TaskSpec, total=False):
@@ -103,7 +110,7 @@ class Prediction(_PredictionOptions):
     """`seconds` is the median of the total duration, and None when the basis is "none"."""
 
     seconds: float | None
-    basis: Literal["model", "history", "similar", "none"]
+    basis: Basis
     samples: int
 
 

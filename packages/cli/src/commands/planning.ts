@@ -1,0 +1,84 @@
+import { Command, Option } from "commander";
+import { connectionOption } from "../connection-option.ts";
+import { addHistoryOptions } from "../history-options.ts";
+import { pairs, texts } from "../naming-options.ts";
+import type { ForecastOptions } from "../planning/forecast.ts";
+import type { LimitsOptions } from "../planning/limits.ts";
+import type { MachinesOptions } from "../planning/machines.ts";
+import type { OverrunsOptions } from "../planning/overruns.ts";
+import type { TimeLeftOptions } from "../planning/time-left.ts";
+
+const ENGINES = ["slurm", "nextflow", "nextflow-config", "snakemake"];
+
+function question(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .option("--json", "print the answer as JSON")
+    .addOption(connectionOption());
+}
+
+function fromAnyHistory(command: Command): Command {
+  const history = new Option("--history <files...>", "train on these files in place of asking the running system");
+  return addHistoryOptions(command.addOption(history.conflicts("data")));
+}
+
+function aboutOneTask(command: Command): Command {
+  return fromAnyHistory(command)
+    .argument("[task]", "a task's name, or a whole request as JSON")
+    .option("--with <name=value>", "one of the task's inputs (repeatable)", texts)
+    .option("--subject <name>", "what the task works on, such as a sample")
+    .option("--tool-version <version>", "the tool's version or container");
+}
+
+const machineOption = () => new Option("--machine <type>", "the machine type, or a whole machine as JSON");
+const deadlineOption = () => new Option("--deadline <duration>", "from now, such as 90m");
+
+export const planningCommands = [
+  aboutOneTask(question("time-left", "say how much longer a running task will take"))
+    .option("--elapsed <duration>", "how long it has run, such as 30s or 1h20m")
+    .addOption(machineOption())
+    .action(async (task: string | undefined, options: TimeLeftOptions) => {
+      await (await import("../planning/time-left.ts")).showTimeLeft(task, options);
+    }),
+
+  aboutOneTask(question("limits", "advise a wall time and a memory request"))
+    .option("--risk <ratio>", "the accepted chance of being killed (default: 1%)")
+    .addOption(machineOption())
+    .addOption(new Option("--for <engine>", "print only the text to paste").choices(ENGINES).conflicts("json"))
+    .addOption(new Option("--requests <file>", "request lines, each answered by a line of JSON").conflicts("for"))
+    .action(async (task: string | undefined, options: LimitsOptions) => {
+      await (await import("../planning/limits.ts")).showLimits(task, options);
+    }),
+
+  aboutOneTask(question("machines", "compare machines for a task by time, cost and a deadline"))
+    .option("--candidate <type=price>", "a machine type and its price per hour (repeatable)", pairs)
+    .option("--candidates <file>", "candidates as a JSON array or JSON lines")
+    .addOption(deadlineOption())
+    .option("--confidence <ratio>", "the least chance of fitting in time and memory (default: 95%)")
+    .addOption(new Option("--goal <goal>", "what to keep low (default: cost)").choices(["cost", "time"]))
+    .action(async (task: string | undefined, options: MachinesOptions) => {
+      await (await import("../planning/machines.ts")).showMachines(task, options);
+    }),
+
+  fromAnyHistory(question("forecast", "say when a workflow will finish, and at what cost"))
+    .argument("<file>", "a forecast request or a WfFormat document; - for standard input")
+    .option("--slots <number>", "how many tasks can run at once (default: all)")
+    .option("--finished <id>", "a task that will not run again (repeatable)", texts)
+    .option("--running <id=duration>", "a running task and how long it has run (repeatable)", pairs)
+    .addOption(machineOption())
+    .option("--price <number>", "the price per hour of one running task")
+    .option("--queue <duration>", "how long each task waits to start (default: no time)")
+    .option("--fallback <duration>", "the duration of tasks of which nothing is known")
+    .addOption(deadlineOption())
+    .action(async (file: string, options: ForecastOptions) => {
+      await (await import("../planning/forecast.ts")).showForecast(file, options);
+    }),
+
+  question("overruns", "list the tasks that are running past their 95% quantile")
+    .option("--workflow <name>", "only this workflow")
+    .option("--task <name>", "only this task type")
+    .option("--limit <number>", "how many to list (default: 100)")
+    .action(async (options: OverrunsOptions) => {
+      await (await import("../planning/overruns.ts")).showOverruns(options);
+    }),
+];

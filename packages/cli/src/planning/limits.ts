@@ -1,0 +1,63 @@
+import { type LimitAdvice, type LimitTally } from "@runcast/contract";
+import { parseLimitsRequest } from "@runcast/planning";
+import { textTable } from "../terminal.ts";
+import {
+  type Document,
+  overlaid,
+  ratioOf,
+  readDocuments,
+  type TaskOptions,
+  taskRequest,
+  withTaskOptions,
+} from "./arguments.ts";
+import { durationText, show } from "./output.ts";
+import { plannerFor } from "./planner.ts";
+
+const FORMS = {
+  slurm: "slurm",
+  nextflow: "nextflow",
+  "nextflow-config": "nextflowConfig",
+  snakemake: "snakemake",
+} as const;
+
+export interface LimitsOptions extends TaskOptions {
+  risk?: string;
+  for?: keyof typeof FORMS;
+  requests?: string;
+}
+
+export async function showLimits(task: string | undefined, options: LimitsOptions): Promise<void> {
+  const withRisk = (request: Document) => overlaid(request, { risk: ratioOf("--risk", options.risk) });
+  if (options.requests === undefined) {
+    const request = withRisk(taskRequest(task, options));
+    const planner = await plannerFor(options);
+    return show(await planner.limits(request), options, (advice) => linesOf(advice, options));
+  }
+  if (task !== undefined) throw new Error("give a task or --requests, not both");
+  // Every line is checked first, so that output lines always match request lines.
+  const requests = (await readDocuments(options.requests)).map(({ line, document }) => {
+    const parsed = parseLimitsRequest(withRisk(withTaskOptions(document, options)));
+    if (!parsed.ok) throw new Error(`${options.requests}, line ${line}: ${parsed.reason}`);
+    return parsed.value;
+  });
+  const planner = await plannerFor(options);
+  for (const request of requests) console.log(JSON.stringify(await planner.limits(request)));
+}
+
+function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdvice, options: LimitsOptions): string[] {
+  if (!paste) throw new Error("too little history to advise limits");
+  if (options.for) return [paste[FORMS[options.for]]];
+  const record = ({ checked, exceeded, killed }: LimitTally) => [`${exceeded} of ${checked}`, String(killed)];
+  const rows = [
+    ["time", seconds === null ? "declined" : durationText(seconds), ...record(track.seconds)],
+    ["memory", memoryBytes === null ? "declined" : `${memoryBytes / 2 ** 20} MiB`, ...record(track.memoryBytes)],
+  ];
+  return [
+    `For a ${Number((100 * risk).toPrecision(6))}% risk of being killed, from ${samples} runs:`,
+    textTable(["", "limit", "exceeded so far", "killed"], rows, { textColumns: 1 }),
+    "",
+    `Slurm      #SBATCH ${paste.slurm}`,
+    `Nextflow   ${paste.nextflow.replace("\n", "\n           ")}`,
+    `Snakemake  ${paste.snakemake}`,
+  ];
+}

@@ -1,0 +1,6 @@
+export { limitAdvice, parseLimitsRequest } from "./limits.ts";
+export { chooseMachine } from "./machines.ts";
+export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
+export { findOverruns, isOverdue } from "./overruns.ts";
+export { forecastWorkflow, type WorkflowOracle } from "./workflow/forecast.ts";
+export { asForecastRequest } from "./workflow/read.ts";

@@ -1,0 +1,44 @@
+import { Knowledge, modelSettingsSchema } from "@runcast/model";
+import { expect, test } from "vitest";
+import { findOverruns } from "../src/index.ts";
+import { runs } from "./support.ts";
+
+const START_MS = Date.UTC(2026, 0, 1);
+const history = runs(20, ({ noise }) => ({ durationSeconds: 100 * noise(0.05) }));
+const start = (id, agoSeconds, task = "align") =>
+  runs(1, () => ({ id, task, status: "running", startedAt: new Date(START_MS - 1000 * agoSeconds).toISOString() }));
+
+function overrunsAfter(events, { laterSeconds = 0, ...params } = {}) {
+  const knowledge = new Knowledge(modelSettingsSchema.parse({}));
+  for (const event of events.flat()) {
+    knowledge.apply(knowledge.digest({ kind: "event", event, receivedAtMs: START_MS }, () => undefined));
+  }
+  const nowMs = START_MS + 1000 * laterSeconds;
+  return findOverruns(params, knowledge.running(nowMs), nowMs);
+}
+
+const events = [history, start("fresh", 50), start("late", 500), start("stuck", 5000), start("new", 5000, "other")];
+
+test("tasks past their upper quantile are counted, and listed worst first", () => {
+  expect(overrunsAfter(events)).toMatchObject({
+    running: 4,
+    overdue: 2,
+    unpredicted: 1,
+    tasks: [{ id: "stuck", elapsedSeconds: 5000 }, { id: "late" }],
+  });
+});
+
+test("a limit shortens the list and not the count, and a filter narrows both", () => {
+  expect(overrunsAfter(events, { limit: 1 })).toMatchObject({ overdue: 2, tasks: [{ id: "stuck" }] });
+  expect(overrunsAfter(events, { task: "other" })).toMatchObject({ running: 1, overdue: 0 });
+});
+
+test("an end takes a task off the list, and a start that never ends expires", () => {
+  const end = runs(1, () => ({ id: "stuck", status: "cancelled" }));
+  expect(overrunsAfter([...events, end]).tasks).toMatchObject([{ id: "late" }]);
+  expect(overrunsAfter(events, { laterSeconds: 30 * 86_400 }).running).toBe(0);
+});
+
+test("a straggler of a type's very first batch is judged by the others", () => {
+  expect(overrunsAfter([start("first", 5000), history]).tasks).toMatchObject([{ id: "first" }]);
+});

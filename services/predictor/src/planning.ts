@@ -1,0 +1,43 @@
+import { parseWfFormat } from "@runcast/importers";
+import { chooseMachine, findOverruns, forecastWorkflow, type Oracle, PlanningError } from "@runcast/planning";
+import { InvalidInput, Unavailable } from "@runcast/service-kit";
+import type { Method } from "./method.ts";
+import { turnTaker } from "./turns.ts";
+import type { View } from "./view.ts";
+
+/** Each holds its whole workflow in memory. */
+const MAX_FORECASTS_AT_ONCE = 64;
+let forecastsUnderWay = 0;
+
+export const machines = planned(chooseMachine);
+
+export const forecast = planned(async (params, oracle) => {
+  if (forecastsUnderWay >= MAX_FORECASTS_AT_ONCE) {
+    throw new Unavailable(`${MAX_FORECASTS_AT_ONCE} forecasts are under way; try again later`);
+  }
+  forecastsUnderWay += 1;
+  try {
+    return await forecastWorkflow(params, { ...oracle, readWfFormat: parseWfFormat }, Date.now());
+  } finally {
+    forecastsUnderWay -= 1;
+  }
+});
+
+export const overruns = planned((params, _oracle, view) => {
+  const nowMs = Date.now();
+  return findOverruns(params, view.knowledge.running(nowMs), nowMs);
+});
+
+function planned(plan: (params: unknown, oracle: Oracle, view: View) => unknown): Method {
+  return async (params, view, hasLeft) => {
+    try {
+      return await plan(
+        params,
+        { forecasts: (requests) => view.forecasts(requests), giveWay: turnTaker(hasLeft) },
+        view,
+      );
+    } catch (error) {
+      throw error instanceof PlanningError ? new InvalidInput(error.message, error.field) : error;
+    }
+  };
+}
