@@ -6,7 +6,7 @@ import { type Familiarity, warningsFor } from "./familiarity.ts";
 import { Design, type Point, type SavedDesign } from "./fit/design.ts";
 import { type Estimator, estimateWith } from "./fit/estimator.ts";
 import { featuresOf } from "./fit/example.ts";
-import { machineEffect, partialTrend, trendAt } from "./fit/trend.ts";
+import { extrapolation, machineEffect, partialTrend } from "./fit/trend.ts";
 import { slownessFor, type View } from "./fit/view.ts";
 import type { ContextFeatures, ModelSummary } from "./journal.ts";
 import type { Answer, SlownessOf, TaskModel } from "./task-model.ts";
@@ -96,10 +96,9 @@ export class ContestModel implements TaskModel {
 }
 
 /** The error that calibration has not seen: from usual features that are missing, and from extrapolating. */
-function doubtAt({ trend }: Estimator, { columns }: Design, { row, beyond }: Point): number {
-  const isLost = (column: number) => Number.isNaN(row[column]) && columns[column]!.presence >= USUAL_PRESENCE;
+function doubtAt({ trend }: Estimator, { columns }: Design, point: Point): number {
+  const isLost = (column: number) => Number.isNaN(point.row[column]) && columns[column]!.presence >= USUAL_PRESENCE;
   // A slope's coefficient is the effect of one deviation of its feature.
   const lost = partialTrend(trend, ({ shape, column }) => (shape === "slope" && isLost(column) ? 1 : 0));
-  const extrapolated = beyond ? trendAt(trend, beyond) - trendAt(trend, row) : 0;
-  return Math.hypot(lost, EXTRAPOLATION_DOUBT * extrapolated);
+  return Math.hypot(lost, EXTRAPOLATION_DOUBT * extrapolation(trend, point));
 }

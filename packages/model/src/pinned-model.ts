@@ -1,5 +1,5 @@
 import type { SucceededEvent, TaskSpec } from "@runcast/contract";
-import { type Learner, learnerNamed } from "@runcast/learners";
+import { clustered, type Learner, learnerNamed } from "@runcast/learners";
 import type { Estimate } from "./estimate.ts";
 import { type Familiarity, warningsFor } from "./familiarity.ts";
 import { type Calibration, calibrate } from "./fit/calibration.ts";
@@ -85,9 +85,8 @@ export function fitPinned(runs: readonly SucceededEvent[], method: Method, seed:
   return { parts, heldOut };
 }
 
-function learnerOf(name: string, { clustering }: Method, _clusterColumns?: number): Learner {
-  if (clustering) throw new Error("Clustering is not available");
-  return learnerNamed(name);
+function learnerOf(name: string, { clustering }: Method, clusterColumns?: number): Learner {
+  return clustering ? clustered(learnerNamed(name), clustering, { clusterColumns }) : learnerNamed(name);
 }
 
 function errorsOf(pairs: readonly [actual: number, predicted: number][]): Errors {

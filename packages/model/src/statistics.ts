@@ -1,8 +1,8 @@
 type Numbers = ArrayLike<number> & Iterable<number>;
 
-export function sum(values: Iterable<number>): number {
+export function sum(values: ArrayLike<number>): number {
   let total = 0;
-  for (const value of values) total += value;
+  for (let i = 0; i < values.length; i++) total += values[i]!;
   return total;
 }
 
@@ -25,8 +25,19 @@ export function sortedQuantile(sorted: ArrayLike<number>, level: number): number
   return below + (position % 1) * ((sorted[Math.ceil(position)] ?? below) - below);
 }
 
+/** Below this length, allocating a typed array costs more than sorting by insertion. */
+const SHORT_LIST = 24;
+
 export function median(values: Numbers): number {
-  return sortedQuantile(ascending(values), 0.5);
+  if (values.length > SHORT_LIST) return sortedQuantile(ascending(values), 0.5);
+  const sorted: number[] = [];
+  for (let count = 0; count < values.length; count++) {
+    const value = values[count]!;
+    let at = count;
+    for (; at > 0 && sorted[at - 1]! > value; at--) sorted[at] = sorted[at - 1]!;
+    sorted[at] = value;
+  }
+  return sortedQuantile(sorted, 0.5);
 }
 
 /** A standard deviation about zero that outliers cannot inflate. */

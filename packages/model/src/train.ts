@@ -8,6 +8,7 @@ import { type AgedExample, bringUpToDate } from "./fit/ageing.ts";
 import type { Example } from "./fit/example.ts";
 import { chooseOffset, toLog } from "./fit/log-scale.ts";
 import { candidatesFor, standingsAfter } from "./fit/resting.ts";
+import { withStrongestUpstream } from "./fit/screening.ts";
 import { fitView } from "./fit/view.ts";
 import { hashText } from "./hash.ts";
 import { AGELESS_MS, type ContextFeatures, type ModelSummary, type Run, type TrainingRequest } from "./journal.ts";
@@ -104,7 +105,7 @@ function contestChallenger(job: TrainingJob, runs: SucceededRun[], seed: number)
   const isCurrent = (row: number) =>
     row < agelessCount || (row >= runs.length - JUDGED_RUNS && examples[row]!.weight > 0.25);
   const options = { seed, isCurrent, candidates: candidatesFor(job.serving?.summary, job.request.reason, runs.length) };
-  const { view, standings, heldOut: levelled } = fitView(examples, { ...options, effort: 1 });
+  const { view, standings, heldOut: levelled } = fitView(withStrongestUpstream(examples), { ...options, effort: 1 });
   const hasUpstream = view.design.columns.some(({ name }) => name.startsWith(UPSTREAM_PREFIX));
   const heldOut = new Float64Array(aged.map(({ factor }, row) => levelled[row]! / factor));
   const specs = runs.map(({ event }) => event);
@@ -118,14 +119,9 @@ function contestChallenger(job: TrainingJob, runs: SucceededRun[], seed: number)
     familiarity: familiarityOf(specs),
     assumedSlowness: new Map([...seenLabels].map((label) => [label, slownessByLabel.get(label) ?? 0])),
     full: view,
-    early: hasUpstream ? fitView(examples.map(withoutUpstream), { ...options, effort: 0.4 }).view : undefined,
+    early: hasUpstream ? fitView(withStrongestUpstream(examples, 0), { ...options, effort: 0.4 }).view : undefined,
   });
   return { model, heldOut };
-}
-
-function withoutUpstream(example: Example): Example {
-  const kept = Object.entries(example.context).filter(([name]) => !name.startsWith(UPSTREAM_PREFIX));
-  return { ...example, context: Object.fromEntries(kept) };
 }
 
 function summaryOf(

@@ -10,7 +10,7 @@ export interface Viewpoint {
   beforeMs: number;
   /** The task type's own runs from before this, its last drift, no longer describe it. */
   sinceMs: number;
-  /** Without timestamps, neighbours in a file say nothing of what ran lately. */
+  /** Without timestamps, what came earlier in a file says nothing of what a request will find. */
   isTimed: boolean;
 }
 
@@ -22,9 +22,8 @@ export function contextOf(
 ): ContextFeatures {
   const context: ContextFeatures = {};
   if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, view.beforeMs);
-  for (const likeness of likenessesOf(spec)) {
-    if (!usesContext(settings, likeness.kind) || (likeness.kind === "recent" && !view.isTimed)) continue;
-    addLikeness(context, timelines, likeness, view);
+  for (const likeness of view.isTimed ? likenessesOf(spec) : []) {
+    if (usesContext(settings, likeness.kind)) addLikeness(context, timelines, likeness, view);
   }
   return context;
 }

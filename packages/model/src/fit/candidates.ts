@@ -67,11 +67,11 @@ export function fitCandidate(learner: CandidateName, arena: Arena): Entrant {
       return { member: { learner }, heldOut: trendFit.leftOut };
     case "trend-forest": {
       const remainders = targets.map((target, row) => target - trendFit.leftOut[row]!);
-      const entrant = fitForest(learner, table, remainders, { ...forestOptions, randomThresholds: 0 > 0 });
+      const entrant = fitForest(learner, table, remainders, { ...forestOptions, randomThresholds: false });
       return { ...entrant, heldOut: entrant.heldOut.map((value, row) => (value || 0) + trendFit.leftOut[row]!) };
     }
     case "forest":
-      return fitForest(learner, table, targets, { ...forestOptions, randomThresholds: 0 > 0 });
+      return fitForest(learner, table, targets, { ...forestOptions, randomThresholds: false });
     case "two-stage": {
       // As published, its splits are judged on plain seconds, which spends them on the long runs.
       const seconds = targets.map((target) => Math.exp(target * 1));
@@ -79,7 +79,7 @@ export function fitCandidate(learner: CandidateName, arena: Arena): Entrant {
       return fitForest(learner, extended, seconds, {
         ...forestOptions,
         leafValues: targets,
-        randomThresholds: 0 > 0,
+        randomThresholds: false,
       });
     }
   }
@@ -140,6 +140,7 @@ function fitSameInput({ examples, targets, maxKnownInputs }: Arena): Entrant {
     if (work === undefined) continue;
     const medianOf = (chosen: number[]) => median(chosen.map((row) => targets[row]!));
     known.push([work, medianOf(rows.slice(-REPEATS_REMEMBERED))]);
+    if (rows.length === 1) continue;
     rows.forEach((row, position) => {
       const from = Math.max(0, position - REPEATS_REMEMBERED);
       heldOut[row] = medianOf(rows.slice(from, from + REPEATS_REMEMBERED + 1).filter((other) => other !== row));

@@ -1,24 +1,22 @@
-import type { ForestOptions, Table } from "@runcast/learners";
+import type { ForestOptions } from "@runcast/learners";
 import { mean, relativeAbsoluteError } from "../statistics.ts";
 import { blendShares, indexOfLeast, lossOf } from "./blend.ts";
-import { calibrate } from "./calibration.ts";
+import { calibrate, scoreAt } from "./calibration.ts";
 import { type CandidateName, type Entrant, fitCandidate } from "./candidates.ts";
-import type { Term } from "./design.ts";
 import type { Estimator } from "./estimator.ts";
 import type { Example } from "./example.ts";
 import { chooseOffset, fromLog, toLog } from "./log-scale.ts";
 import { fitWithLowerBounds } from "./lower-bounds.ts";
+import type { TrendInputs } from "./trend.ts";
 
 /** Candidates that answer every question. */
 const STAND_INS: readonly CandidateName[] = ["median", "trend", "trend-forest", "forest", "two-stage"];
 const HABIT: readonly CandidateName[] = ["trend-forest"];
 
-export interface ContestEntry {
+export interface ContestEntry extends TrendInputs {
   examples: readonly Example[];
   /** The quantity to predict, for each example. */
   values: Float64Array;
-  table: Table;
-  terms: readonly Term[];
   candidates: readonly CandidateName[];
   usageColumns: readonly Float64Array[];
   forestOptions: ForestOptions;
@@ -36,11 +34,10 @@ export interface ContestResult {
 
 /** Fits every candidate, blends them by their held-out errors, and calibrates the blend on those errors. */
 export function holdContest(entry: ContestEntry): ContestResult {
-  const { examples, values, table, terms, isCurrent } = entry;
+  const { examples, values, isCurrent } = entry;
   const offset = chooseOffset(values.filter((_, row) => !examples[row]!.isRunning));
   const { targets, weights, trendFit } = fitWithLowerBounds(
-    table,
-    terms,
+    entry,
     values.map((value, row) => toLog(value, offset) - examples[row]!.slowness),
     new Float64Array(examples.map(({ weight }) => weight)),
     examples.map(({ isRunning }) => isRunning),
@@ -108,7 +105,10 @@ function calibrateBlend(entrants: readonly Entrant[], shares: readonly number[],
   const [below, above] = [spreadOn("below"), spreadOn("above")];
   const spreadFloor = 1e-4 + 0.3 * mean(rows.map((row) => Math.min(1, Math.abs(errors[row]!))));
   const scores = rows.map((row) => errors[row]! / (spreadFloor + (errors[row]! < 0 ? below : above)[row]!));
-  return { spreadFloor, calibration: calibrate(scores) };
+  const calibration = calibrate(scores);
+  const worstError = rows.reduce((worst, row) => Math.max(worst, Math.abs(errors[row]!)), spreadFloor);
+  const capAt = (level: number) => (1.5 * worstError) / Math.max(0.1, Math.abs(scoreAt(calibration, level)));
+  return { spreadFloor, spreadCaps: { below: capAt(0.05), above: capAt(0.95) }, calibration };
 }
 
 function mix(

@@ -7,6 +7,9 @@ import { ascending, clamp, mean, sortedQuantile } from "../statistics.ts";
 const MAX_LABEL_TERMS = 40;
 const ROWS_PER_KNOT = 20;
 const MAX_KNOTS = 3;
+/** How far a trend is followed beyond the range seen, in lengths of that range on the log scale. */
+const INPUT_REACH = 6;
+const CONTEXT_REACH = 1;
 
 /** How a numeric column is put on a log-like scale, asinh(value / unit), and the range seen there. */
 interface Axis {
@@ -72,7 +75,13 @@ export class Design {
       if (!axis) continue;
       const value = onAxis(row[column]!, axis.unit);
       row[column] = clamp(value, axis.low, axis.high);
-      if (value < axis.low || value > axis.high) outside.push([column, value]);
+      if (value < axis.low || value > axis.high) {
+        // A slope learned over a narrow range, such as a counter's, says little about what lies far from it.
+        const range = axis.high - axis.low;
+        const reach =
+          (isContext(this.columns[column]!.name) ? CONTEXT_REACH : INPUT_REACH) * range * Math.min(1, range);
+        outside.push([column, clamp(value, axis.low - reach, axis.high + reach)]);
+      }
     }
     if (outside.length === 0) return { row };
     const beyond = row.slice();
@@ -97,11 +106,16 @@ export class Design {
       const centre = mean(values);
       const spread = Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));
       if (!(spread > 1e-9)) return missing;
-      const isContext = name.startsWith(OWN_PREFIX) || name.startsWith(UPSTREAM_PREFIX);
-      const bends = isContext ? [] : knotsOf(values).map((knot): Term => ({ shape: "bend", column, knot, spread }));
+      const bends = isContext(name)
+        ? []
+        : knotsOf(values).map((knot): Term => ({ shape: "bend", column, knot, spread }));
       return [{ shape: "slope", column, centre, spread }, ...bends, ...missing];
     });
   }
+}
+
+function isContext(name: string): boolean {
+  return name.startsWith(OWN_PREFIX) || name.startsWith(UPSTREAM_PREFIX);
 }
 
 export function termValue(term: Term, value: number): number {

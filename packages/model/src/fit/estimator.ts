@@ -3,7 +3,7 @@ import type { Calibration } from "./calibration.ts";
 import { askMember, type Member } from "./candidates.ts";
 import type { Point } from "./design.ts";
 import type { Question } from "./example.ts";
-import { type Trend, trendAt } from "./trend.ts";
+import { extrapolation, type Trend, trendAt } from "./trend.ts";
 
 /** The winning blend for one quantity: the duration, or one runtime parameter. */
 export interface Estimator {
@@ -13,17 +13,19 @@ export interface Estimator {
   members: { member: Member; share: number }[];
   /** Added to the forests' spread, so that no run is claimed to be certain. */
   spreadFloor: number;
+  /** The most that is claimed on each side: a wide claim times a wide calibration could be anything. */
+  spreadCaps: { below: number; above: number };
   calibration: Calibration;
 }
 
 const answer = new Float64Array(3);
 
 export function estimateWith(estimator: Estimator, question: Question, point: Point, usage: () => number[]): Estimate {
-  const { offset, trend, members, spreadFloor, calibration } = estimator;
+  const { offset, trend, members, spreadFloor, spreadCaps, calibration } = estimator;
   const trendValue = trendAt(trend, point.row);
   const prompt = { question, row: point.row, offset, trendValue, usage };
   // Forests are flat beyond what they saw, so every member answers for the nearest seen input and the trend goes on.
-  let centre = question.slowness + (point.beyond ? trendAt(trend, point.beyond) - trendValue : 0);
+  let centre = question.slowness + extrapolation(trend, point);
   let below = spreadFloor;
   let above = spreadFloor;
   let standIn: number | undefined;
@@ -35,5 +37,11 @@ export function estimateWith(estimator: Estimator, question: Question, point: Po
     below += share * (answer[1]! - answer[0]!);
     above += share * (answer[2]! - answer[1]!);
   }
-  return { offset, centre, below, above, calibration };
+  return {
+    offset,
+    centre,
+    below: Math.min(below, spreadCaps.below),
+    above: Math.min(above, spreadCaps.above),
+    calibration,
+  };
 }

@@ -67,7 +67,11 @@ function surplusesOf(history: History): Surplus[] {
     return featuresOf({ spec: event, context: Object.fromEntries(upstream), slowness: 0 });
   });
   const { design, table } = Design.fit(rows);
-  const { trend, leftOut } = fitTrend(table, design.terms(table), targets, new Float64Array(targets.length).fill(1));
+  const { trend, leftOut } = fitTrend(
+    { table, terms: design.terms(table), maxTerms: 80 },
+    targets,
+    new Float64Array(targets.length).fill(1),
+  );
   return history.map(({ event }, row) => ({
     machine: event.machine,
     value: targets[row]! - leftOut[row]! + machineEffect(trend, design, tableRow(table, row)),

@@ -1,8 +1,6 @@
-import type { Table } from "@runcast/learners";
-import type { Term } from "./design.ts";
-import { fitTrend, type TrendFit } from "./trend.ts";
+import { fitTrend, type TrendFit, type TrendInputs } from "./trend.ts";
 
-const ROUNDS = 3;
+const ROUNDS = 2;
 /** The logistic curve that is closest to the normal one has this slope. */
 const LOGISTIC_SLOPE = 1.7;
 
@@ -17,15 +15,14 @@ export interface Completed {
  * the fit at its median duration given that it has lasted this long, weighted by how much that says.
  */
 export function fitWithLowerBounds(
-  table: Table,
-  terms: readonly Term[],
+  inputs: TrendInputs,
   known: Float64Array,
   rowWeights: Float64Array,
   isLowerBound: readonly boolean[],
 ): Completed {
   const targets = known.slice();
   const weights = rowWeights.map((weight, row) => (isLowerBound[row] ? 0 : weight));
-  let trendFit = fitTrend(table, terms, targets, weights);
+  let trendFit = fitTrend(inputs, targets, weights);
   for (let round = 0; round < ROUNDS && isLowerBound.includes(true); round++) {
     for (let row = 0; row < targets.length; row++) {
       if (!isLowerBound[row]) continue;
@@ -36,7 +33,7 @@ export function fitWithLowerBounds(
       targets[row] = expected + scale * (excess > 30 ? excess + Math.LN2 : Math.log1p(2 * Math.exp(excess)));
       weights[row] = rowWeights[row]! / (1 + Math.exp(-excess));
     }
-    trendFit = fitTrend(table, terms, targets, weights);
+    trendFit = fitTrend(inputs, targets, weights);
   }
   return { targets, weights, trendFit };
 }

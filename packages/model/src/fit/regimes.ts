@@ -37,7 +37,11 @@ export function findRegimes(
   const offset = chooseOffset(values);
   const targets = values.map((value, row) => toLog(value, offset) - examples[row]!.slowness);
   const { design, table } = Design.fit(examples.map(featuresOf));
-  const { leftOut } = fitTrend(table, design.terms(table), targets, new Float64Array(values.length).fill(1));
+  const { leftOut } = fitTrend(
+    { table, terms: design.terms(table), maxTerms: 32 },
+    targets,
+    new Float64Array(values.length).fill(1),
+  );
   let residuals = targets.map((target, row) => target - leftOut[row]!);
   let steps = stepsIn(residuals, 0, residuals.length, MAX_DEPTH);
   if (steps.length > 0 || isSuspect) {

@@ -1,18 +1,28 @@
 import type { Table } from "@runcast/learners";
 import { clamp, mean, median, robustDeviation, sum } from "../statistics.ts";
-import { type Design, type Term, termValue } from "./design.ts";
+import { type Design, type Point, type Term, termValue } from "./design.ts";
 import { gram, multiply, penalisedInverse, solve, sparseRows, uncertainties } from "./ridge.ts";
 
-const MAX_TERMS = 150;
-const REWEIGHTINGS = 3;
-const PENALTY_UPDATES = 2;
+const ROUNDS = 4;
 /** Residuals beyond this many deviations lose weight, and wild ones nearly all of it. */
 const OUTLIER_DEVIATIONS = 3;
+
+/** How strongly each term's penalty is drawn to the common one. Less would overfit short histories. */
+const POOLING = 0.5;
+
+export interface TrendInputs {
+  table: Table;
+  terms: readonly Term[];
+  /** The cost of a fit grows with the cube of this. */
+  maxTerms: number;
+}
 
 export interface Trend {
   intercept: number;
   terms: Term[];
   coefficients: number[];
+  /** Features in a combination never seen can add up to anything, so answers are held within these. */
+  bounds: [low: number, high: number];
 }
 
 export interface TrendFit {
@@ -23,7 +33,20 @@ export interface TrendFit {
   deviations: Float64Array;
 }
 
-export function trendAt({ intercept, terms, coefficients }: Trend, row: Float64Array): number {
+export function trendAt(trend: Trend, row: Float64Array): number {
+  return clamp(unboundedAt(trend, row), trend.bounds[0], trend.bounds[1]);
+}
+
+/** What going on beyond the range seen adds. No running time is taken to grow faster than the cube of an input. */
+export function extrapolation(trend: Trend, { row, beyond }: Point): number {
+  if (!beyond) return 0;
+  let distance = 0;
+  for (let column = 0; column < row.length; column++)
+    distance = Math.max(distance, Math.abs(beyond[column]! - row[column]!) || 0);
+  return clamp(unboundedAt(trend, beyond) - unboundedAt(trend, row), -3 * distance, 3 * distance);
+}
+
+function unboundedAt({ intercept, terms, coefficients }: Trend, row: Float64Array): number {
   let total = intercept;
   for (let i = 0; i < terms.length; i++) total += coefficients[i]! * termValue(terms[i]!, row[terms[i]!.column]!);
   return total;
@@ -47,63 +70,63 @@ export function machineEffect(trend: Trend, { columns }: Design, row: Float64Arr
  * so that the few features that matter are not shrunk along with the many that do not.
  */
 export function fitTrend(
-  table: Table,
-  offered: readonly Term[],
+  { table, terms: offered, maxTerms }: TrendInputs,
   targets: Float64Array,
   rowWeights: Float64Array,
 ): TrendFit {
   const { rowCount } = table;
   const centre = median(targets);
   const centred = targets.map((target) => target - centre);
-  const { terms, columns } = strongestTerms(table, offered, centred);
+  const { terms, columns } = strongestTerms(table, offered, centred, Math.min(maxTerms, 16 + rowCount / 3));
   const rows = sparseRows([new Float64Array(rowCount).fill(1), ...columns], rowCount);
+  const variance = Math.max(1e-8, mean(centred.map((value) => Math.min(Math.abs(value), 3) ** 2)));
   const penalties = new Float64Array(rows.width).fill(3);
   penalties[0] = 1e-6;
-  const variance = Math.max(1e-8, mean(centred.map((value) => Math.min(Math.abs(value), 3) ** 2)));
 
   let weights = rowWeights.map((weight, row) => weight / (1 + centred[row]! ** 2 / (9 * variance)));
   for (let round = 1; ; round++) {
-    const product = gram(rows, weights);
-    let inverse = penalisedInverse(product, penalties);
-    let coefficients = solve(rows, inverse, weights, centred);
-    let fitted = multiply(rows, coefficients);
-    let noise = variance;
-    for (let update = 0; update < PENALTY_UPDATES; update++) {
-      const determined = penalties.map((penalty, term) => 1 - penalty * inverse[term * rows.width + term]!);
-      const squares = sum(fitted.map((value, row) => weights[row]! * (centred[row]! - value) ** 2));
-      noise = (squares + 0.05 * variance) / Math.max(1, sum(weights) - sum(determined));
-      const typical =
-        (sum(coefficients.subarray(1).map((value) => value ** 2)) + 0.1 * variance) / (sum(determined.subarray(1)) + 1);
-      const pull = 0.5;
-      for (let term = 1; term < rows.width; term++) {
-        const prior = (coefficients[term]! ** 2 + pull * typical) / (determined[term]! + pull);
-        penalties[term] = clamp(noise / prior, 1e-4, 1e8);
-      }
-      inverse = penalisedInverse(product, penalties);
-      coefficients = solve(rows, inverse, weights, centred);
-      fitted = multiply(rows, coefficients);
-    }
-
+    const inverse = penalisedInverse(gram(rows, weights), penalties);
+    const coefficients = solve(rows, inverse, weights, centred);
+    const residuals = multiply(rows, coefficients).map((value, row) => centred[row]! - value);
     const unsure = uncertainties(rows, inverse);
-    const errors = fitted.map(
-      (value, row) => (centred[row]! - value) / Math.max(0.02, 1 - weights[row]! * unsure[row]!),
-    );
-    if (round === REWEIGHTINGS) {
+    const errors = residuals.map((residual, row) => residual / Math.max(0.02, 1 - weights[row]! * unsure[row]!));
+    // How far the data, rather than the penalty, decided each coefficient.
+    const determined = penalties.map((penalty, term) => clamp(1 - penalty * inverse[term * rows.width + term]!, 0, 1));
+    const squares = sum(residuals.map((residual, row) => weights[row]! * residual ** 2));
+    const noise = (squares + 0.05 * variance) / Math.max(1, sum(weights) - sum(determined));
+
+    if (round === ROUNDS) {
+      const bounds = boundsOf(targets);
       return {
-        trend: { intercept: centre + coefficients[0]!, terms, coefficients: [...coefficients.subarray(1)] },
-        leftOut: errors.map((error, row) => targets[row]! - error),
-        deviations: unsure.map((value) => Math.sqrt(noise * (1 + value))),
+        trend: { intercept: centre + coefficients[0]!, terms, coefficients: [...coefficients.subarray(1)], bounds },
+        leftOut: errors.map((error, row) => clamp(targets[row]! - error, ...bounds)),
+        deviations: unsure.map((value) => Math.sqrt(noise * (1 + Math.max(0, value)))),
       };
+    }
+    const strength = sum(coefficients.subarray(1).map((value) => value ** 2)) + 0.1 * variance;
+    const typical = strength / sum(determined);
+    for (let term = 1; term < rows.width; term++) {
+      const prior = (coefficients[term]! ** 2 + POOLING * typical) / (determined[term]! + POOLING);
+      penalties[term] = clamp(noise / prior, 1e-4, 1e8);
     }
     const tolerated = OUTLIER_DEVIATIONS * Math.max(robustDeviation(errors), 0.05);
     weights = rowWeights.map((weight, row) => weight / (1 + (errors[row]! / tolerated) ** 2));
   }
 }
 
+function boundsOf(targets: Float64Array): Trend["bounds"] {
+  const low = targets.reduce((a, b) => Math.min(a, b));
+  const high = targets.reduce((a, b) => Math.max(a, b));
+  const margin = Math.min(1, (high - low) / 2);
+  return [low - margin, high + margin];
+}
+
 /** A short history supports few terms: it keeps those most correlated with the target. */
-function strongestTerms(table: Table, offered: readonly Term[], centred: Float64Array) {
+function strongestTerms(table: Table, offered: readonly Term[], centred: Float64Array, count: number) {
   const scored = offered.map((term) => {
-    const values = table.columns[term.column]!.map((value) => termValue(term, value));
+    const column = table.columns[term.column]!;
+    const values = new Float64Array(column.length);
+    for (let row = 0; row < values.length; row++) values[row] = termValue(term, column[row]!);
     const centre = mean(values);
     let covariance = 0;
     let squares = 1e-12;
@@ -113,6 +136,6 @@ function strongestTerms(table: Table, offered: readonly Term[], centred: Float64
     }
     return { term, values, strength: covariance ** 2 / squares };
   });
-  const kept = scored.sort((a, b) => b.strength - a.strength).slice(0, Math.min(MAX_TERMS, 16 + table.rowCount / 2));
+  const kept = scored.sort((a, b) => b.strength - a.strength).slice(0, count);
   return { terms: kept.map(({ term }) => term), columns: kept.map(({ values }) => values) };
 }

@@ -60,6 +60,7 @@ export function fitView(
       values: new Float64Array(rows.map((row) => examples[row]!.usage![field]!)),
       table: selectRows(table, rows),
       terms,
+      maxTerms: 24,
       candidates: USAGE_CANDIDATES,
       usageColumns: [],
       forestOptions: { seed, trees: 10, minLeafRows: Math.ceil(2 + rows.length / 250), featureFraction: 0.5 },
@@ -72,13 +73,14 @@ export function fitView(
     usageColumns.push(column);
   }
 
-  // Fewer trees on longer histories keep a model's size and training time in bounds.
-  const trees = Math.round(effort * clamp(180_000 / examples.length, 32, 48));
+  // A few rows need few trees, and on long histories fewer keep a model's size and training time in bounds.
+  const trees = Math.round(effort * clamp(Math.min(examples.length, 180_000 / examples.length), 28, 48));
   const { estimator, ...result } = holdContest({
     examples,
     values: new Float64Array(examples.map(({ seconds }) => seconds)),
     table,
     terms,
+    maxTerms: 80,
     candidates,
     usageColumns,
     forestOptions: { seed, trees, minLeafRows: 2, featureFraction: 0.5 },

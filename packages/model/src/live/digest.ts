@@ -5,6 +5,7 @@ import { statedSpan } from "../event-time.ts";
 import { toLog } from "../fit/log-scale.ts";
 import type { FinishedEntry, JournalEntry, Miss, Run, TrainingReason, TrainingRequest } from "../journal.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
+import { clamp } from "../statistics.ts";
 import { forecastOf, type ModelLookup, type Opinion, opinionOn, viewpointOf } from "./forecast.ts";
 import {
   adviseLimits,
@@ -89,12 +90,17 @@ function missOf({ model, answer }: Opinion, actualSeconds: number): Miss | undef
   if (!model) return undefined;
   const { seconds, sharedSlowness, ownSlowness } = answer;
   const residual = toLog(actualSeconds, seconds.offset) - seconds.centre;
+  const predictedSeconds = quantileOf(seconds, 0.5);
+  // Engines that count whole seconds make a steady short task flip between 1 and 2.
+  const slack = Number.isInteger(actualSeconds) ? 1 : 0;
+  const nearest = clamp(predictedSeconds, actualSeconds - slack, actualSeconds + slack);
+  const beyondRounding = toLog(nearest, seconds.offset) - toLog(predictedSeconds, seconds.offset);
   return {
     modelVersion: model.summary.version,
     residual,
-    surprise: residual / Math.max(MIN_DEVIATION, deviationOf(seconds, residual < 0 ? "below" : "above")),
+    surprise: beyondRounding / Math.max(MIN_DEVIATION, deviationOf(seconds, residual < 0 ? "below" : "above")),
     machineBlindResidual: residual + sharedSlowness + ownSlowness,
-    seconds: quantileOf(seconds, 0.5),
+    seconds: predictedSeconds,
   };
 }
 

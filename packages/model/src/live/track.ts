@@ -10,8 +10,8 @@ import { type LimitRecord, NO_LIMIT_RECORDS, type PerResource } from "./limits.t
 const OVERTAKEN_BY = 10;
 /** A model fitted to fewer runs has no validation worth comparing with. */
 const MIN_RUNS_FOR_DRIFT = 15;
-const GROWTH_SHARE = 0.15;
-const MAX_GROWTH_RUNS = 1_000;
+const GROWTH_SHARE = 0.2;
+const MAX_GROWTH_RUNS = 2_000;
 const FIRST_BACK_OFF_RUNS = 6;
 const MAX_CHANGE_POINTS = 20;
 /** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */

@@ -1,0 +1,78 @@
+import { eventSchema, taskKey, USAGE_FIELDS } from "@runcast/contract";
+import { expect, test } from "vitest";
+import { Timelines } from "../src/context/timelines.ts";
+import { decodeModel, encodeModel, Knowledge, modelSettingsSchema, Predictor } from "../src/index.ts";
+import { noise, pipeline, sized, stream, timeAt } from "./histories.ts";
+
+const KEY = taskKey({ workflow: "default", task: "align" });
+const settings = modelSettingsSchema.parse({});
+const noModels = () => undefined;
+
+test.each([{}, { twoStage: { stage1: "forest", stage2: "m5p" } }])(
+  "a model survives encoding, with settings %j",
+  (given) => {
+    const runs = stream(80, 1, (random) => ({
+      ...sized(random),
+      usage: { peakMemoryBytes: 1e9 * noise(random, 0.1) },
+    }));
+    const model = Predictor.fromHistory(runs, given).model(KEY)!;
+    const decoded = decodeModel(encodeModel(model));
+    expect(decoded.summary).toEqual(model.summary);
+    for (const run of runs.slice(0, 10)) {
+      const [before, after] = [model, decoded].map((each) => each.answer(run, {}, noModels));
+      expect([after!.seconds.centre, after!.seconds.above]).toEqual([before!.seconds.centre, before!.seconds.above]);
+      expect(after!.usage().medians).toEqual(before!.usage().medians);
+    }
+  },
+);
+
+test("a damaged model is refused", () => {
+  const bytes = encodeModel(Predictor.fromHistory(stream(9, 1, (random) => sized(random))).model(KEY)!);
+  expect(() => decodeModel(bytes.subarray(0, -1))).toThrow("damaged");
+  expect(() => decodeModel(new Uint8Array(3))).toThrow("not a model");
+});
+
+test("a model of 5,000 noisy runs with every runtime parameter stays under 4 MB", () => {
+  const usages = stream(10_000, 2, (random) => ({
+    ...sized(random),
+    usage: Object.fromEntries(USAGE_FIELDS.map((field) => [field, 1e6 * noise(random, 1)])),
+  }));
+  const runs = pipeline(5_000, 1).map((run, index) => ({
+    ...run,
+    inputs: usages[index]!.inputs,
+    usage: { ...usages[index]!.usage, ...run.usage },
+  }));
+  expect(encodeModel(Predictor.fromHistory(runs).model(KEY)!).length).toBeLessThan(4e6);
+});
+
+test("a replica restored from a checkpoint, and fed the journal as JSON, knows the same", () => {
+  const running = eventSchema.parse({ id: "open", task: "align", status: "running", startedAt: timeAt(0) });
+  const leader = new Knowledge(settings);
+  let replica = new Knowledge(settings);
+  for (const [index, event] of [running, ...pipeline(20, 1)].entries()) {
+    if (index === 15) replica = Knowledge.restore(settings, [...leader.snapshot()]);
+    const entry = leader.digest({ kind: "event", event, receivedAtMs: Date.parse(timeAt(99)) }, noModels);
+    leader.apply(entry);
+    replica.apply(JSON.parse(JSON.stringify(entry)));
+  }
+  const contents = (knowledge: Knowledge) => Array.from(knowledge.snapshot(), (chunk) => JSON.parse(chunk));
+  expect(contents(replica)).toEqual(contents(leader));
+  expect(replica.running(Date.parse(timeAt(1)))).toHaveLength(1);
+  expect(replica.running(Date.parse(timeAt(24 * 30)))).toEqual([]);
+});
+
+test("a checkpoint from a newer release is refused", () => {
+  expect(() => Knowledge.restore(settings, ['{"header":{"version":2}}'])).toThrow("format 2");
+});
+
+test("context is bounded and expires, but a busy task type does not push out a rare one", () => {
+  const timelines = new Timelines();
+  const [ancient, rare, busy] = [1, 2, 3];
+  timelines.add({ atMs: -500 * 86_400_000, task: "ancient", seconds: 1, keys: [ancient] });
+  timelines.add({ atMs: 0, task: "rare", seconds: 1, keys: [rare] });
+  for (let atMs = 1; atMs < 160_000; atMs++) timelines.add({ atMs, task: "busy", seconds: 1, keys: [busy] });
+  expect(timelines.sightings.length).toBeLessThan(126_000);
+  expect(timelines.latest(rare, Infinity, 5)).toHaveLength(1);
+  expect(timelines.latest(ancient, Infinity, 5)).toEqual([]);
+  expect(timelines.latest(busy, 150_000, 1)).toMatchObject([{ atMs: 149_999 }]);
+});

@@ -1,0 +1,83 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Prediction } from "@runcast/contract";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { pipeline } from "../packages/model/test/histories.ts";
+import { runsOf } from "./support/runs.ts";
+import { RUNCAST, startUp, temporaryFolder } from "./support/system.ts";
+
+const folder = temporaryFolder();
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const runcast = (...args: string[]) =>
+  spawnSync(process.execPath, [RUNCAST, ...args], { cwd: folder, encoding: "utf8" });
+const parseLines = (text: string) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+function save(name: string, rows: object[]): string {
+  writeFileSync(join(folder, name), rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+  return name;
+}
+
+test("the live services and replay give the same predictions, through growth and drift", async () => {
+  const events = pipeline(40, 1).map((event, index) => ({
+    ...event,
+    machine: { host: `node-${index % 3}` },
+    durationSeconds: event.durationSeconds! * (index < 56 ? 1 : 3),
+  }));
+  const { stdout } = runcast("replay", save("stream.jsonl", events), "--predictions", "replayed.jsonl", "--json");
+  expect(JSON.parse(stdout).trainings.drift).toBeGreaterThan(0);
+
+  const system = await startUp();
+  onTestFinished(() => system.stop());
+  const live: Prediction[] = [];
+  for (const [index, event] of events.entries()) {
+    const { durationSeconds: _, usage: __, ...known } = event;
+    live.push(await system.rpc("predict", known));
+    await system.send(event);
+    await system.settle(index + 1);
+  }
+  expect(live).toEqual(parseLines(readFileSync(join(folder, "replayed.jsonl"), "utf8")));
+});
+
+test("replay prints a table beside the baselines, and says when it relies on file order", () => {
+  const untimed = runsOf("a\u001b[2Jb", 0, 20).map((run) => ({ ...run, startedAt: undefined }));
+  const { stdout, stderr, status } = runcast("replay", save("untimed.jsonl", untimed));
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/Runcast +Last run +Mean of 10 +Two-stage +Coverage/);
+  expect(stdout).toMatch(/Overall +15 /);
+  expect(stdout).not.toContain("\u001b");
+  expect(stderr).toContain("20 events have no timestamps and were taken in file order");
+});
+
+test("replay will not write its predictions over the history", () => {
+  const history = save("precious.jsonl", runsOf("a", 0, 3));
+  expect(runcast("replay", history, "--predictions", history).stderr).toContain("would overwrite");
+  expect(parseLines(readFileSync(join(folder, history), "utf8"))).toHaveLength(3);
+});
+
+test("predict answers each request line from a history, and names a bad one", () => {
+  const history = save("history.jsonl", runsOf("align", 0, 40));
+  const requests = save("requests.jsonl", [
+    { id: "a", task: "align", inputs: { bytes: 5e7 } },
+    { id: "b", task: "other" },
+  ]);
+  expect(parseLines(runcast("predict", "--history", history, "--requests", requests).stdout)).toMatchObject([
+    { id: "a", basis: "model", seconds: expect.closeTo(60, -1) },
+    { id: "b", basis: "none", seconds: null },
+  ]);
+  const bad = runcast(
+    "predict",
+    "--history",
+    history,
+    "--requests",
+    save("bad.jsonl", [{ task: "align" }, { task: 7 }]),
+  );
+  expect([bad.status, bad.stdout]).toEqual([1, ""]);
+  expect(bad.stderr).toContain("bad.jsonl, line 2: task:");
+  expect(runcast("predict", "align", "--history", history, "--two-stage", "magic").stderr).toContain("--two-stage");
+});
