@@ -1,10 +1,13 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { buildHistoryCommand } from "./commands/build-history.ts";
 import { convertCommand } from "./commands/convert.ts";
+import { evaluateCommand } from "./commands/evaluate.ts";
 import { importCommand } from "./commands/import.ts";
 import { planningCommands } from "./commands/planning.ts";
 import { predictCommand } from "./commands/predict.ts";
+import { predictabilityCommand } from "./commands/predictability.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
 import { serviceCommands } from "./commands/services.ts";
@@ -21,6 +24,9 @@ program.addCommand(runCommand);
 program.addCommand(statusCommand);
 program.addCommand(replayCommand);
 program.addCommand(predictCommand);
+program.addCommand(evaluateCommand);
+program.addCommand(predictabilityCommand);
+program.addCommand(buildHistoryCommand);
 for (const command of planningCommands) program.addCommand(command);
 
 try {

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { connectionOption } from "../connection-option.ts";
+import { addDatasetOptions } from "../dataset-options.ts";
 import { addHistoryOptions } from "../history-options.ts";
 import { addModelOptions } from "../model-options.ts";
 import type { PredictCommandOptions } from "../predict/predict-requests.ts";
@@ -14,3 +15,5 @@ export const predictCommand = addModelOptions(addHistoryOptions(new Command("pre
     const { predictRequests } = await import("../predict/predict-requests.ts");
     await predictRequests(request, options);
   });
+
+addDatasetOptions(predictCommand, "a CSV or ARFF file whose features become inputs of every request");

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { connectionOption } from "../connection-option.ts";
+import { addDatasetOptions } from "../dataset-options.ts";
 import type { RunOptions } from "../run/options.ts";
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -29,3 +30,5 @@ export const runCommand = new Command("run")
     const { wrap } = await import("../run/wrap.ts");
     await wrap(command, options);
   });
+
+addDatasetOptions(runCommand, "a CSV or ARFF file whose rows, column counts and columns become inputs");

@@ -3,12 +3,13 @@ import { readJsonLines } from "@runcast/importers";
 import { Predictor } from "@runcast/model";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
+import { type DatasetOptions, datasetInputs } from "../dataset-options.ts";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
 
 const BATCH_REQUESTS = 1_000;
 
-export interface PredictCommandOptions extends HistoryOptions, ModelOptions, ConnectionOptions {
+export interface PredictCommandOptions extends HistoryOptions, ModelOptions, ConnectionOptions, DatasetOptions {
   requests?: string;
   history?: string[];
 }
@@ -18,7 +19,9 @@ type Ask = (requests: PredictionRequest[]) => Promise<Prediction[]> | Prediction
 export async function predictRequests(argument: string | undefined, options: PredictCommandOptions): Promise<void> {
   if (argument !== undefined && options.requests !== undefined)
     throw new Error("give a request or --requests, not both");
-  const requests = argument === undefined ? await readRequests(options) : [requestFromArgument(argument, options)];
+  const given = argument === undefined ? await readRequests(options) : [requestFromArgument(argument, options)];
+  const extracted = options.dataset === undefined ? undefined : await datasetInputs(options);
+  const requests = extracted ? given.map((each) => ({ ...each, inputs: { ...extracted, ...each.inputs } })) : given;
   const ask = await askerFor(options);
   for (let at = 0; at < requests.length; at += BATCH_REQUESTS) {
     const predictions = await ask(requests.slice(at, at + BATCH_REQUESTS));

@@ -1,4 +1,5 @@
 import type { InputValue } from "@runcast/contract";
+import { datasetInputs } from "../dataset-options.ts";
 import type { RunOptions } from "./options.ts";
 import { bytesAt, sumIfKnown } from "./sizes.ts";
 
@@ -9,13 +10,21 @@ type InputSource = (options: RunOptions) => Inputs | Promise<Inputs>;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 /** Where inputs come from. A later source overrides an earlier one. */
-const SOURCES: InputSource[] = [fileSizeInputs, ({ input }) => statedInputs("--input", input)];
+const SOURCES: InputSource[] = [extractedInputs, fileSizeInputs, ({ input }) => statedInputs("--input", input)];
 
 /** All sources are read before the clock starts. */
 export async function gatherInputs(options: RunOptions): Promise<Inputs> {
   let inputs: Inputs = {};
   for (const source of SOURCES) inputs = { ...inputs, ...(await source(options)) };
   return inputs;
+}
+
+/** A data set that we cannot read is no reason to keep the command from running. */
+function extractedInputs(options: RunOptions): Promise<Inputs> {
+  return datasetInputs(options).catch((error: Error) => {
+    console.error(`runcast: the data set's features are left out: ${error.message}`);
+    return {};
+  });
 }
 
 function fileSizeInputs({ inputFile }: RunOptions): Inputs {

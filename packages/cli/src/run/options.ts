@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from "../connection-option.ts";
+import type { DatasetOptions } from "../dataset-options.ts";
 
-export interface RunOptions extends ConnectionOptions {
+export interface RunOptions extends ConnectionOptions, DatasetOptions {
   task: string;
   workflow?: string;
   input?: string[];

@@ -1,0 +1,58 @@
+import { availableParallelism } from "node:os";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { addHistoryOptions, type HistoryOptions } from "../history-options.ts";
+import { texts } from "../naming-options.ts";
+
+export interface StudyOptions extends HistoryOptions {
+  only?: string[];
+  learners?: string[];
+  folds: number;
+  maxRuns: number;
+  seed: number;
+  threads: number;
+  report: string;
+  json?: boolean;
+}
+
+export function addStudyOptions(command: Command): Command {
+  command
+    .argument("<files...>", "history files, folders, or - for standard input")
+    .option("--only <task>", "study only this task, or workflow/task; repeatable", texts)
+    .option("--learners <names>", "separated by commas; they run however long they take", commaList)
+    .option("--folds <count>", "folds of the cross-validation", wholeNumber(2, 20), 10)
+    .option("--max-runs <count>", "study a random sample of a task type that has more", wholeNumber(20, 1e6), 5000)
+    .addOption(seedOption())
+    .addOption(
+      new Option("--threads <count>", "the result is the same for any number")
+        .argParser(wholeNumber(1, 1024))
+        .default(availableParallelism(), "every core"),
+    )
+    .option("--report <file>", "where the HTML report goes", htmlFile, `runcast-${command.name()}.html`)
+    .option("--json", "print the results as JSON");
+  return addHistoryOptions(command);
+}
+
+export function seedOption(): Option {
+  return new Option("--seed <number>", "another seed draws other samples")
+    .argParser(wholeNumber(0, 2 ** 30))
+    .default(1);
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function commaList(text: string): string[] {
+  const items = text.split(",").map((item) => item.trim());
+  if (items.includes("")) throw new InvalidArgumentError("Expected names separated by commas.");
+  return items;
+}
+
+/** The ending is also what keeps a slip of the hand from overwriting a history. */
+function htmlFile(path: string): string {
+  if (/\.html?$/i.test(path)) return path;
+  throw new InvalidArgumentError("Expected a name that ends in .html.");
+}

@@ -1,0 +1,93 @@
+import { isSucceeded, type SucceededEvent, type TaskEvent, type TaskType, taskKey } from "@runcast/contract";
+import { seededRandom } from "@runcast/learners";
+import { byFrequency, distinctFinished, groupBy } from "@runcast/model";
+import { INDICATOR_PREFIX, MAX_INDICATORS } from "./datasets/extractors.ts";
+import { sampleOf } from "./sampling.ts";
+
+/** Ten folds of fewer runs would each test one. */
+export const MIN_RUNS = 20;
+
+export interface Selection {
+  /** Task types by `task` or `workflow/task`; all when absent. */
+  only?: readonly string[];
+  maxRuns: number;
+  seed: number;
+}
+
+export interface TaskHistory extends TaskType {
+  /** The task, with its workflow where the history has several. */
+  name: string;
+  /** A random sample of the succeeded runs, in random order. */
+  runs: SucceededEvent[];
+  totalRuns: number;
+}
+
+export interface Histories {
+  histories: TaskHistory[];
+  /** The names of the task types with too few runs. */
+  tooShort: string[];
+}
+
+/** The same events give the same histories, in whatever order they come. */
+export function taskHistories(events: Iterable<TaskEvent>, { only, maxRuns, seed }: Selection): Histories {
+  const succeeded = distinctFinished(events).filter(isSucceeded);
+  if (succeeded.length === 0) throw new Error("the history has no succeeded runs");
+  const hasWorkflows = succeeded.some(({ workflow }) => workflow !== succeeded[0]!.workflow);
+  const all = [...groupBy(succeeded, taskKey)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, runs]): TaskHistory => {
+      const { workflow, task } = runs[0]!;
+      runs.sort((a, b) => (a.id < b.id ? -1 : 1));
+      const name = hasWorkflows ? `${workflow}/${task}` : task;
+      const sample = withAbsentColumns(sampleOf(runs, maxRuns, seededRandom(seed)));
+      return { workflow, task, name, runs: sample, totalRuns: runs.length };
+    });
+
+  const chosen = only ? named(all, only) : all;
+  const histories = chosen.filter(({ runs }) => runs.length >= MIN_RUNS);
+  if (histories.length === 0) {
+    const longest = chosen.reduce((a, b) => (b.totalRuns > a.totalRuns ? b : a));
+    throw new Error(
+      `too few runs: a study needs ${MIN_RUNS} succeeded runs of one task type, and the most is ${longest.totalRuns}, of ${longest.name}`,
+    );
+  }
+  return { histories, tooShort: chosen.filter(({ runs }) => runs.length < MIN_RUNS).map(({ name }) => name) };
+}
+
+/** A data set's features name only the columns that it has. The indicator of any other is zero, not unknown. */
+function withAbsentColumns(runs: SucceededEvent[]): SucceededEvent[] {
+  const indicatorsOf = ({ inputs = {} }: SucceededEvent) =>
+    Object.keys(inputs).filter((name) => name.startsWith(INDICATOR_PREFIX));
+  const commonest = byFrequency(runs.flatMap(indicatorsOf)).slice(0, MAX_INDICATORS);
+  const zeros = Object.fromEntries(commonest.map(([name]) => [name, 0]));
+  return runs.map((run) => (indicatorsOf(run).length > 0 ? { ...run, inputs: { ...zeros, ...run.inputs } } : run));
+}
+
+function named(histories: TaskHistory[], names: readonly string[]): TaskHistory[] {
+  const isNamed = ({ workflow, task }: TaskType, name: string) => name === task || name === `${workflow}/${task}`;
+  for (const name of names) {
+    if (histories.some((history) => isNamed(history, name))) continue;
+    throw unknownName(
+      "task type",
+      name,
+      histories.map((history) => history.name),
+    );
+  }
+  return histories.filter((history) => names.some((name) => isNamed(history, name)));
+}
+
+export function unknownName(kind: string, name: string, known: readonly string[]): Error {
+  return new Error(`the history has no ${kind} "${name}". It has: ${listOf(known, 30) || "none"}`);
+}
+
+export function listOf(names: readonly string[], limit: number): string {
+  const shown = names.slice(0, limit).join(", ");
+  return names.length > limit ? `${shown} and ${names.length - limit} more` : shown;
+}
+
+/** What a result says about the task type it belongs to. */
+export type TaskHeading = Omit<TaskHistory, "runs"> & { runs: number };
+
+export function headingOf({ runs, ...history }: TaskHistory): TaskHeading {
+  return { ...history, runs: runs.length };
+}
