@@ -22,21 +22,23 @@ const MANAGERS = {
 
 type ManagerName = keyof typeof MANAGERS;
 
+const JDK = {
+  "apt-get": "default-jdk-headless",
+  dnf: "java-latest-openjdk-devel",
+  pacman: "jdk-openjdk",
+  apk: "openjdk17-jdk",
+  brew: "openjdk",
+};
+
 /** Where a program's package is not named after it. */
 const PACKAGES: Record<string, Partial<Record<ManagerName, string>>> = {
   "redis-server": { dnf: "redis", pacman: "redis", apk: "redis", brew: "redis" },
   "redis-cli": { "apt-get": "redis-tools", dnf: "redis", pacman: "redis", apk: "redis", brew: "redis" },
-  java: {
-    "apt-get": "default-jdk-headless",
-    dnf: "java-latest-openjdk-devel",
-    pacman: "jdk-openjdk",
-    apk: "openjdk17-jdk",
-    brew: "openjdk",
-  },
+  java: JDK,
+  javac: JDK,
   mvn: { "apt-get": "maven", dnf: "maven", pacman: "maven", apk: "maven", brew: "maven" },
   python3: { "apt-get": "python3-venv", pacman: "python", brew: "python" },
   promtool: { "apt-get": "prometheus", dnf: "prometheus", pacman: "prometheus", apk: "prometheus", brew: "prometheus" },
-  xz: { "apt-get": "xz-utils" },
 };
 
 /** The program's full path, if it is on PATH. */

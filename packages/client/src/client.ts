@@ -23,6 +23,8 @@ const DEFAULT_TIMEOUT_MS = 2_000;
 const PUBLISH_TIMEOUT_MS = 30_000;
 /** A large workflow takes seconds, and gives way to every other caller. */
 const FORECAST_TIMEOUT_MS = 60_000;
+/** A timer set for longer fires at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface CallOptions {
   /** The whole call's deadline, connecting included. */
@@ -117,13 +119,13 @@ export class RuncastClient {
 
   /** Resolves once the events are stored. After a failure, send them again: a repeat changes nothing. */
   async publish(events: TaskEventInput | readonly TaskEventInput[], options?: CallOptions): Promise<Receipt> {
-    const timeoutMs = options?.timeoutMs ?? PUBLISH_TIMEOUT_MS;
+    const timeoutMs = timeoutOf(options, PUBLISH_TIMEOUT_MS);
     return (await this.#requireHttp().call("events", events, timeoutMs)) as Receipt;
   }
 
   /** Reads one of the HTTP API's JSON documents, such as `/v1/tasks`. */
   async get<Result>(path: `/${string}`, options?: CallOptions): Promise<Result> {
-    return (await this.#requireHttp().request(path, undefined, options?.timeoutMs ?? this.#timeoutMs)) as Result;
+    return (await this.#requireHttp().request(path, undefined, timeoutOf(options, this.#timeoutMs))) as Result;
   }
 
   /** Ends the Redis connections, which would otherwise keep the process alive. */
@@ -132,11 +134,16 @@ export class RuncastClient {
   }
 
   #call(method: string, params: unknown, options?: CallOptions): Promise<unknown> {
-    return (this.#rpc ?? this.#requireHttp()).call(method, params, options?.timeoutMs ?? this.#timeoutMs);
+    return (this.#rpc ?? this.#requireHttp()).call(method, params, timeoutOf(options, this.#timeoutMs));
   }
 
   #requireHttp(): HttpTransport {
     if (!this.#http) throw new TypeError("this call needs the client's `http` address");
     return this.#http;
   }
+}
+
+/** A caller may pass what is left of its own deadline, which can be less than nothing. */
+function timeoutOf(options: CallOptions | undefined, defaultMs: number): number {
+  return Math.min(Math.max(options?.timeoutMs ?? defaultMs, 0), MAX_TIMEOUT_MS);
 }
