@@ -1,4 +1,5 @@
 import type { TaskSpec, WarningCode } from "@runcast/contract";
+import { INDICATOR_PREFIX } from "./features/features.ts";
 import { byFrequency } from "./statistics.ts";
 
 const MAX_VALUES = 500;
@@ -68,7 +69,7 @@ export function warningsFor(spec: TaskSpec, { providers, types, versions, inputs
   expect("unseen-machine", "machine.type", spec.machine?.type, types);
   expect("unseen-version", "version", spec.version, versions);
   for (const [name, { isUsual }] of inputs) {
-    if (isUsual && inputOf(spec, name) === undefined)
+    if (isUsual && inputOf(spec, name) === undefined && !isAbsentColumn(spec, name))
       warnings.push({ code: "missing-input", detail: `inputs.${name}` });
   }
   for (const [name, value] of Object.entries(spec.inputs ?? {})) {
@@ -84,6 +85,10 @@ export function warningsFor(spec: TaskSpec, { providers, types, versions, inputs
     }
   }
   return warnings;
+}
+
+function isAbsentColumn({ inputs = {} }: TaskSpec, name: string): boolean {
+  return name.startsWith(INDICATOR_PREFIX) && Object.keys(inputs).some((other) => other.startsWith(INDICATOR_PREFIX));
 }
 
 function inputOf({ inputs }: TaskSpec, name: string) {

@@ -1,7 +1,7 @@
 export { type Distribution, quantilesOf, rounded } from "./estimate.ts";
 export { statedSpan } from "./event-time.ts";
 export { FeatureEncoder, selectRows, tableRow } from "./features/encoder.ts";
-export { type Features, INPUT_PREFIX, preRuntimeFeatures } from "./features/features.ts";
+export { type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "./features/features.ts";
 export * from "./journal.ts";
 export { Knowledge } from "./knowledge.ts";
 export type { Forecast, ModelLookup } from "./live/forecast.ts";

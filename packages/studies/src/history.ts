@@ -1,7 +1,6 @@
 import { isSucceeded, type SucceededEvent, type TaskEvent, type TaskType, taskKey } from "@runcast/contract";
 import { seededRandom } from "@runcast/learners";
-import { byFrequency, distinctFinished, groupBy } from "@runcast/model";
-import { INDICATOR_PREFIX, MAX_INDICATORS } from "./datasets/extractors.ts";
+import { distinctFinished, groupBy } from "@runcast/model";
 import { sampleOf } from "./sampling.ts";
 
 /** Ten folds of fewer runs would each test one. */
@@ -39,7 +38,7 @@ export function taskHistories(events: Iterable<TaskEvent>, { only, maxRuns, seed
       const { workflow, task } = runs[0]!;
       runs.sort((a, b) => (a.id < b.id ? -1 : 1));
       const name = hasWorkflows ? `${workflow}/${task}` : task;
-      const sample = withAbsentColumns(sampleOf(runs, maxRuns, seededRandom(seed)));
+      const sample = sampleOf(runs, maxRuns, seededRandom(seed));
       return { workflow, task, name, runs: sample, totalRuns: runs.length };
     });
 
@@ -52,15 +51,6 @@ export function taskHistories(events: Iterable<TaskEvent>, { only, maxRuns, seed
     );
   }
   return { histories, tooShort: chosen.filter(({ runs }) => runs.length < MIN_RUNS).map(({ name }) => name) };
-}
-
-/** A data set's features name only the columns that it has. The indicator of any other is zero, not unknown. */
-function withAbsentColumns(runs: SucceededEvent[]): SucceededEvent[] {
-  const indicatorsOf = ({ inputs = {} }: SucceededEvent) =>
-    Object.keys(inputs).filter((name) => name.startsWith(INDICATOR_PREFIX));
-  const commonest = byFrequency(runs.flatMap(indicatorsOf)).slice(0, MAX_INDICATORS);
-  const zeros = Object.fromEntries(commonest.map(([name]) => [name, 0]));
-  return runs.map((run) => (indicatorsOf(run).length > 0 ? { ...run, inputs: { ...zeros, ...run.inputs } } : run));
 }
 
 function named(histories: TaskHistory[], names: readonly string[]): TaskHistory[] {

@@ -1,6 +1,5 @@
 import type { SucceededEvent } from "@runcast/contract";
-import { FeatureEncoder, type Features, INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
-import { INDICATOR_PREFIX } from "./datasets/extractors.ts";
+import { FeatureEncoder, type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
 
 export const USAGE_PREFIX = "usage.";
 export const INDICATORS = `${INPUT_PREFIX}${INDICATOR_PREFIX}*`;

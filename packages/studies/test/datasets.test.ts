@@ -2,8 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readTable } from "@runcast/importers";
+import { Predictor } from "@runcast/model";
 import { afterAll, describe, expect, test } from "vitest";
 import { DatasetSampler, datasetFeatures } from "../src/datasets/index.ts";
+import { history } from "./histories.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "runcast-datasets-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -51,6 +53,17 @@ describe("features", () => {
   test("of an ARFF file follow its declarations", async () => {
     const features = await datasetFeatures(file("a.arff", ARFF));
     expect(features).toMatchObject({ rows: 3, numericColumns: 1, categoricalColumns: 2, "has.the age": 1 });
+  });
+
+  test("are understood by a model whose history spelled out its zeros", async () => {
+    const runs = history(60, (_, at) => ({
+      durationSeconds: at % 4 === 0 ? 1 : 50,
+      inputs: { "has.age": 1, "has.photo": at % 4 === 0 ? 0 : 1 },
+    }));
+    const inputs = await datasetFeatures(file("a.csv", CSV));
+    const { seconds, warnings } = Predictor.fromHistory(runs).predict({ workflow: "default", task: "work", inputs });
+    expect(seconds).toBeLessThan(2);
+    expect(JSON.stringify(warnings)).not.toContain("has.photo");
   });
 
   test("of the user's own come from the same pass", async () => {

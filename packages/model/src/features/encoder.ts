@@ -1,9 +1,10 @@
 import type { ColumnKind, Table } from "@runcast/learners";
 import { byFrequency } from "../statistics.ts";
-import type { Features } from "./features.ts";
+import { type Features, INDICATOR_PREFIX, INPUT_PREFIX } from "./features.ts";
 
 const MAX_COLUMNS = 160;
 const MAX_LABELS = 250;
+const INDICATOR = INPUT_PREFIX + INDICATOR_PREFIX;
 
 export interface Column {
   name: string;
@@ -59,10 +60,16 @@ export class FeatureEncoder {
   #encode(features: Features, index: number): number {
     const { name, kind } = this.columns[index]!;
     const value = features.get(name);
-    if (value === undefined) return Number.NaN;
+    if (value === undefined)
+      return kind === "number" && name.startsWith(INDICATOR) ? absentIndicator(features) : Number.NaN;
     if (kind === "label") return this.#codes[index]!.get(String(value)) ?? Number.NaN;
     return typeof value === "number" ? value : Number.NaN;
   }
+}
+
+function absentIndicator(features: Features): number {
+  for (const name of features.keys()) if (name.startsWith(INDICATOR)) return 0;
+  return Number.NaN;
 }
 
 function describe(name: string, values: (number | string)[], rowCount: number): Column {

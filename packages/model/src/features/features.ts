@@ -4,6 +4,8 @@ import type { TaskSpec } from "@runcast/contract";
 export type Features = Map<string, number | string>;
 
 export const INPUT_PREFIX = "inputs.";
+/** Inputs such as `has.age` name the columns of a data set. Where a run has some, each that it lacks is zero. */
+export const INDICATOR_PREFIX = "has.";
 
 /** The paper's pre-runtime parameters: the task's inputs, and the machine it is to run on. */
 export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpec): Features {

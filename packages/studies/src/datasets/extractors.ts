@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { InputValue } from "@runcast/contract";
 import { type Column, parseNumber, type TableRow } from "@runcast/importers";
+import { INDICATOR_PREFIX } from "@runcast/model";
 
 export type Inputs = Record<string, InputValue>;
 
@@ -16,9 +17,8 @@ export interface NamedExtractor {
   start: Extractor;
 }
 
-export const INDICATOR_PREFIX = "has.";
 /** A wider data set gets no indicators: they would pass the limit on an event's inputs, and teach nothing. */
-export const MAX_INDICATORS = 500;
+const MAX_INDICATORS = 500;
 const MISSING = /^(\?|na|n\/a|nan|null|none)$/i;
 
 const rows: Extractor = () => {

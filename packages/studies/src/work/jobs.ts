@@ -90,11 +90,10 @@ function scrambled(material: Material, fold: Fold, model: Regression): number[][
 function fitRegression(material: Material, fold: Fold, model: Regression) {
   const { train } = runsOf(material, fold);
   const { terms } = model;
-  const wanted = new Set(model.features);
-  const featuresOf = (parameters: Features): Features =>
-    terms ? termFeatures(terms, parameters) : new Map([...parameters].filter(([name]) => wanted.has(name)));
+  const featuresOf = (parameters: Features) => (terms ? termFeatures(terms, parameters) : parameters);
   const rows = train.map(parametersOf).map(featuresOf);
-  const encoder = FeatureEncoder.fit(rows);
+  const wanted = new Set(terms?.map(({ text }) => text) ?? model.features);
+  const encoder = FeatureEncoder.fit(rows.map((row) => new Map([...row].filter(([name]) => wanted.has(name)))));
   const seconds = new Float64Array(train.map((run) => run.durationSeconds));
   const learner = terms ? linearLearner({ selectAttributes: false }) : learnerOf(model);
   const regressor = learner.fit(encoder.table(rows), seconds, { seed: material.seed });
