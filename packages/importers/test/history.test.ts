@@ -85,6 +85,7 @@ describe("limits", () => {
   test.each([
     ["a long line", `{"id":"${"a".repeat(17 * 2 ** 20)}`, "line 1 is longer than the limit"],
     ["a long row", `task,durationSeconds\nt,"${"a".repeat(17 * 2 ** 20)}`, "longer than the limit"],
+    ["a row of nothing but separators", `task,durationSeconds\n${",".repeat(17 * 2 ** 20)}`, "longer than the limit"],
     ["a deep line", `{"id":${"[".repeat(1000)}`, "nested deeper than the limit"],
     ["a deep document", `{\n"id":${"[".repeat(1000)}`, "nested deeper than the limit"],
     ["a gzip bomb", Buffer.concat([gzipSync(jsonLines([event("a")])), bomb]), "500 times its size"],

@@ -39,14 +39,17 @@ export const openLineage: JsonFormat = {
 };
 
 /** Bounds the memory of a file whose runs never end. */
-const MAX_OPEN_RUNS = 100_000;
+const MAX_OPEN_RUNS = 50_000;
+/** How many finished jobs are remembered, for the tasks downstream of them. */
+const MAX_UPSTREAM_CANDIDATES = 20_000;
 
 type Waiting = Place & { half: RunHalf };
 
 class LineageFiles implements Reader<AsyncIterable<JsonRecord>> {
-  readonly #waiting = new Map<string, Waiting>();
+  /** As JSON, which takes a third of the memory. */
+  readonly #waiting = new Map<string, string>();
   readonly #paired = new FingerprintCounts();
-  readonly #succeededIds = new LRUCache<string, string[]>({ max: MAX_OPEN_RUNS });
+  readonly #succeededIds = new LRUCache<string, string[]>({ max: MAX_UPSTREAM_CANDIDATES });
 
   async *read(records: AsyncIterable<JsonRecord>, path: string): AsyncGenerator<Outcome> {
     for await (const record of records) {
@@ -58,32 +61,36 @@ class LineageFiles implements Reader<AsyncIterable<JsonRecord>> {
         outcomes = this.#pair({ path, line: record.line, half: parsed.value });
       });
       yield* outcome.skipped ? [outcome] : outcomes;
+      if (this.#waiting.size > MAX_OPEN_RUNS) yield* this.#giveUpUntil(MAX_OPEN_RUNS / 2);
     }
   }
 
-  *finish(): Iterable<Outcome> {
-    for (const waiting of this.#waiting.values()) yield this.#unpaired(waiting);
+  finish(): Iterable<Outcome> {
+    return this.#giveUpUntil(0);
   }
 
-  /** Gives up on the older half of the waiting runs. */
-  #makeRoom(): Outcome[] {
-    const oldest = [...this.#waiting].slice(0, MAX_OPEN_RUNS / 2);
-    for (const [id] of oldest) this.#waiting.delete(id);
-    return oldest.map(([, waiting]) => this.#unpaired(waiting));
+  /** Reports the runs that have waited longest as they stand. */
+  *#giveUpUntil(runsLeft: number): Iterable<Outcome> {
+    for (const [id, text] of this.#waiting) {
+      if (this.#waiting.size <= runsLeft) return;
+      this.#waiting.delete(id);
+      yield this.#unpaired(JSON.parse(text));
+    }
   }
 
   #pair(arrived: Waiting): Outcome[] {
     const { id } = arrived.half.spec;
     if (this.#paired.has(id)) return [repeated(arrived)];
-    const waiting = this.#waiting.get(id);
-    if (!waiting) {
-      this.#waiting.set(id, arrived);
-      return this.#waiting.size > MAX_OPEN_RUNS ? this.#makeRoom() : [];
+    const text = this.#waiting.get(id);
+    if (!text) {
+      this.#waiting.set(id, JSON.stringify(arrived));
+      return [];
     }
+    const waiting: Waiting = JSON.parse(text);
     if (isStart(waiting) === isStart(arrived)) {
-      const [earlier, later] = arrived.half.timeMs < waiting.half.timeMs ? [arrived, waiting] : [waiting, arrived];
-      this.#waiting.set(id, earlier);
-      return [repeated(later)];
+      if (arrived.half.timeMs >= waiting.half.timeMs) return [repeated(arrived)];
+      this.#waiting.set(id, JSON.stringify(arrived));
+      return [repeated(waiting)];
     }
     this.#waiting.delete(id);
     this.#paired.add(id);

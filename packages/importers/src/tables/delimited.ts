@@ -20,6 +20,8 @@ async function* quotedRows(source: Source, header: Header): AsyncGenerator<Table
     relax_quotes: true,
     relax_column_count: true,
     skip_empty_lines: true,
+    // Separators past these count as text, and so toward the size of the row.
+    ignore_last_delimiters: FILE_LIMITS.columns,
     max_record_size: FILE_LIMITS.lineCharacters,
   });
   try {

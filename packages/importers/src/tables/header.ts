@@ -1,4 +1,5 @@
 import { parse } from "csv-parse/sync";
+import { FILE_LIMITS } from "../text/limits.ts";
 import { headLines } from "../text/lines.ts";
 import type { Source } from "../text/source.ts";
 
@@ -30,10 +31,10 @@ function delimitersIn(text: string): string[] {
 
 /** Engines quote nothing, but a spreadsheet that saves their files does. Stray quotes are text. */
 export function splitCells(text: string, delimiter: string): string[] {
-  if (!text.startsWith('"') && !text.includes(`${delimiter}"`)) return text.split(delimiter);
+  if (!text.startsWith('"') && !text.includes(`${delimiter}"`)) return text.split(delimiter, FILE_LIMITS.columns);
   try {
-    return parse(text, { delimiter, record_delimiter: "\0" })[0] ?? [];
+    return parse(text, { delimiter, ignore_last_delimiters: FILE_LIMITS.columns, record_delimiter: "\0" })[0] ?? [];
   } catch {
-    return text.split(delimiter);
+    return text.split(delimiter, FILE_LIMITS.columns);
   }
 }
