@@ -37,6 +37,7 @@ describe("features", () => {
   test.each([
     ["clean", CSV],
     ["European", "Survey\n\nage;city;__proto__\r\n31;Oslo;1,5\r\nNA;7;\r\n;;\r\n45;Rome;2.000\r\n"],
+    ["with a stray cell", "age,city,__proto__\n31,Oslo,1.5\n#REF!,7,\n45,Rome,2e3\n"],
     ["with a separator ending each line", "age,city,__proto__,\n31,Oslo,1.5,\n?,7,,\n45,Rome,2e3,\n"],
   ])("of a CSV file, %s", async (_, text) => {
     expect(await datasetFeatures(file("a.csv", text))).toEqual({

@@ -26,16 +26,16 @@ const rows: Extractor = () => {
   return { row: () => count++, finish: () => ({ rows: count }) };
 };
 
-/** ARFF declares its kinds. In CSV a column is numeric until it shows a value that is not a number. */
+/** ARFF declares its kinds. In CSV most of a column's values decide, so a row of units or one stray cell does not. */
 const counts: Extractor = (columns) => {
-  const declared = columns.filter(({ kind }) => kind === "numeric" || kind === "date").length;
-  const numericSoFar = new Set([...columns.keys()].filter((at) => columns[at]!.kind === undefined));
+  const votes = columns.map(({ kind }): number => (kind === "numeric" || kind === "date" ? 1 : 0));
+  const undeclared = [...columns.keys()].filter((at) => columns[at]!.kind === undefined);
   return {
     row(cells) {
-      for (const at of numericSoFar) if (isLabel(cells[at])) numericSoFar.delete(at);
+      for (const at of undeclared) votes[at]! += voteForNumeric(cells[at]);
     },
     finish() {
-      const numericColumns = declared + numericSoFar.size;
+      const numericColumns = votes.filter((balance) => balance > 0).length;
       return { numericColumns, categoricalColumns: columns.length - numericColumns };
     },
   };
@@ -61,6 +61,7 @@ async function loadExtractor(path: string): Promise<NamedExtractor> {
   return { name: path, start: loaded.default };
 }
 
-function isLabel(cell: string | undefined): boolean {
-  return cell !== undefined && parseNumber(cell, "point") === undefined && !MISSING.test(cell);
+function voteForNumeric(cell: string | undefined): number {
+  if (cell === undefined || MISSING.test(cell)) return 0;
+  return parseNumber(cell, "point") === undefined ? -1 : 1;
 }
