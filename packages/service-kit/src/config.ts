@@ -6,7 +6,7 @@ export type Environment = Record<string, string | undefined>;
 export const countSchema = z.coerce.number().int().positive();
 export const listSchema = z.string().transform((text) => text.split(",").map((item) => item.trim()));
 
-/** `kafkaSaslPassword` is set by RUNCAST_KAFKA_SASL_PASSWORD. */
+/** `kafkaPassword` is set by RUNCAST_KAFKA_PASSWORD. */
 export function variableName(field: string): string {
   return `RUNCAST_${field.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 }

@@ -16,7 +16,7 @@ export const KEYS = {
   checkpointDraft: (position: string) => `runcast:checkpoint:${position}`,
   /** Names the collector that folds. */
   lease: "runcast:lease",
-  /** Hash: how far each Kafka partition and each journal file has been stored. */
+  /** Hash: how far each Kafka partition and each file of the event log has been stored. */
   positions: "runcast:positions",
   /** Hash: messages not yet read, per partition. */
   consumerLag: "runcast:consumer-lag",
