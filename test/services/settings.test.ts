@@ -12,7 +12,15 @@ const ALIGN = { task: "align", inputs: { bytes: 5e7 } };
 
 test("the docs give every variable, with its default", () => {
   const rows = readFileSync("docs/configuration.md", "utf8").split("\n");
-  const schemas = [serviceSchema, redisSchema, privateRedisSchema, modelSchema, replicaSchema, collectorSchema, trainerSchema];
+  const schemas = [
+    serviceSchema,
+    redisSchema,
+    privateRedisSchema,
+    modelSchema,
+    replicaSchema,
+    collectorSchema,
+    trainerSchema,
+  ];
   for (const [field, schema] of schemas.flatMap(({ shape }) => Object.entries(shape))) {
     const row = rows.findLast((line) => line.split("|")[1]?.includes(`\`${variableName(field)}\``));
     const { data: fallback } = schema.safeParse(undefined);
@@ -28,7 +36,7 @@ test("a bad setting is named, and its value is not", () => {
 });
 
 test("the pinned two-stage method is served, alike by a second predictor whose cache holds no model", async () => {
-  const env = { RUNCAST_STAGE1: "random-forest", RUNCAST_STAGE2: "random-forest" };
+  const env = { RUNCAST_STAGE1: "forest", RUNCAST_STAGE2: "forest" };
   const system = await startUp({ env });
   onTestFinished(() => system.stop());
   const { redis, token } = system;
