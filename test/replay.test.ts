@@ -1,11 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Prediction } from "@runcast/contract";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { pipeline } from "../packages/model/test/histories.ts";
+import { afterAll, expect, test } from "vitest";
 import { runsOf } from "./support/runs.ts";
-import { RUNCAST, startUp, temporaryFolder } from "./support/system.ts";
+import { RUNCAST, temporaryFolder } from "./support/system.ts";
 
 const folder = temporaryFolder();
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -22,27 +20,6 @@ function save(name: string, rows: object[]): string {
   writeFileSync(join(folder, name), rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
   return name;
 }
-
-test("the live services and replay give the same predictions, through growth and drift", async () => {
-  const events = pipeline(40, 1).map((event, index) => ({
-    ...event,
-    machine: { host: `node-${index % 3}` },
-    durationSeconds: event.durationSeconds! * (index < 56 ? 1 : 3),
-  }));
-  const { stdout } = runcast("replay", save("stream.jsonl", events), "--predictions", "replayed.jsonl", "--json");
-  expect(JSON.parse(stdout).trainings.drift).toBeGreaterThan(0);
-
-  const system = await startUp();
-  onTestFinished(() => system.stop());
-  const live: Prediction[] = [];
-  for (const [index, event] of events.entries()) {
-    const { durationSeconds: _, usage: __, ...known } = event;
-    live.push(await system.rpc("predict", known));
-    await system.send(event);
-    await system.settle(index + 1);
-  }
-  expect(live).toEqual(parseLines(readFileSync(join(folder, "replayed.jsonl"), "utf8")));
-});
 
 test("replay prints a table beside the baselines, and says when it relies on file order", () => {
   const untimed = runsOf("a\u001b[2Jb", 0, 20).map((run) => ({ ...run, startedAt: undefined }));

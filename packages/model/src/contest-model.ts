@@ -1,6 +1,6 @@
-import type { TaskSpec, Usage } from "@runcast/contract";
+import type { Machine, TaskSpec, Usage } from "@runcast/contract";
 import { UPSTREAM_PREFIX } from "./context/feature-names.ts";
-import { machineLabels } from "./context/machine-speeds.ts";
+import { MACHINE_LEVELS, machineLabel } from "./context/machine-speeds.ts";
 import { adjusted, type Estimate, quantileOf } from "./estimate.ts";
 import { type Familiarity, warningsFor } from "./familiarity.ts";
 import { Design, type Point, type SavedDesign } from "./fit/design.ts";
@@ -9,12 +9,16 @@ import { featuresOf } from "./fit/example.ts";
 import { extrapolation, machineEffect, partialTrend } from "./fit/trend.ts";
 import { slownessFor, type View } from "./fit/view.ts";
 import type { ContextFeatures, ModelSummary } from "./journal.ts";
+import { mean } from "./statistics.ts";
 import type { Answer, SlownessOf, TaskModel } from "./task-model.ts";
 
 /** A feature that this share of the training runs had is one whose absence the model has not learned to expect. */
 const USUAL_PRESENCE = 0.9;
 /** How far off an extrapolation may be, as a share of its length on the log scale. */
 const EXTRAPOLATION_DOUBT = 0.25;
+
+/** Roughly how much of its range a term of each shape acts on. */
+const SHARE_OF_ROWS = { slope: 1, bend: 0.5, label: 0, missing: 0 } as const;
 
 export interface ContestParts<V = View> {
   summary: ModelSummary;
@@ -52,9 +56,7 @@ export class ContestModel implements TaskModel {
   }
 
   answer(spec: TaskSpec, context: ContextFeatures, slownessOf: SlownessOf): Answer {
-    const { assumedSlowness, familiarity } = this.#parts;
-    let slowness = 0;
-    for (const label of machineLabels(spec.machine)) slowness += assumedSlowness.get(label) ?? slownessOf(label) ?? 0;
+    const slowness = this.#slownessOn(spec.machine, slownessOf);
     const view = this.#viewFor(context);
     const question = { spec, context, slowness };
     const point = view.design.point(featuresOf(question));
@@ -70,7 +72,7 @@ export class ContestModel implements TaskModel {
       seconds: adjusted(seconds, { doubt: doubtAt(view.seconds, view.design, point) }),
       sharedSlowness: slowness,
       ownSlowness: machineEffect(view.seconds.trend, view.design, point.row),
-      warnings: warningsFor(spec, familiarity),
+      warnings: warningsFor(spec, this.#parts.familiarity),
       usage() {
         const medians: Usage = {};
         for (const [index, median] of usageMedians().entries()) medians[view.usage[index]!.field] = median;
@@ -80,6 +82,24 @@ export class ContestModel implements TaskModel {
         return { medians, peakMemoryBytes: adjusted(usageEstimates()[index]!, { doubt }) };
       },
     };
+  }
+
+  #slownessOn(machine: Machine | undefined, slownessOf: SlownessOf): number {
+    const { assumedSlowness } = this.#parts;
+    let total = 0;
+    for (const level of MACHINE_LEVELS) {
+      const label = machineLabel(level, machine);
+      const assumed = label === undefined ? 0 : assumedSlowness.get(label);
+      const current = assumed === undefined ? slownessOf(label!) : undefined;
+      if (current === undefined) {
+        total += assumed ?? 0;
+        continue;
+      }
+      // Only differences between factors mean anything, so an unseen machine is placed against those that were seen.
+      const seen = [...assumedSlowness].filter(([other]) => other.startsWith(level));
+      total += current - (mean(seen.map(([other, then]) => (slownessOf(other) ?? then) - then)) || 0);
+    }
+    return total;
   }
 
   #viewFor(context: ContextFeatures): View {
@@ -99,6 +119,6 @@ export class ContestModel implements TaskModel {
 function doubtAt({ trend }: Estimator, { columns }: Design, point: Point): number {
   const isLost = (column: number) => Number.isNaN(point.row[column]) && columns[column]!.presence >= USUAL_PRESENCE;
   // A slope's coefficient is the effect of one deviation of its feature.
-  const lost = partialTrend(trend, ({ shape, column }) => (shape === "slope" && isLost(column) ? 1 : 0));
+  const lost = partialTrend(trend, ({ shape, column }) => (isLost(column) ? SHARE_OF_ROWS[shape] : 0));
   return Math.hypot(lost, EXTRAPOLATION_DOUBT * extrapolation(trend, point));
 }

@@ -1,6 +1,7 @@
 import type { Quantiles } from "@runcast/contract";
 import { type Calibration, scoreAt, UNINFORMED } from "./fit/calibration.ts";
 import { fromLog, toLog } from "./fit/log-scale.ts";
+import { Z_95 } from "./statistics.ts";
 
 /** A calibrated belief about a duration or an amount. */
 export interface Distribution {
@@ -18,8 +19,6 @@ export interface Estimate {
   calibration: Calibration;
 }
 
-/** The 95th percentile of a normal distribution, which turns a 90% interval into a deviation. */
-const Z_95 = 1.645;
 /** Whatever is known about a task still running, it may well need this much longer, on the log scale. */
 const MIN_OVERRUN_SCALE = 0.25;
 /** Past this level the calibration rests on no observed error. */

@@ -1,5 +1,8 @@
 type Numbers = ArrayLike<number> & Iterable<number>;
 
+/** The 95th percentile of a normal distribution, which turns a 90% interval into a deviation. */
+export const Z_95 = 1.645;
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < values.length; i++) total += values[i]!;

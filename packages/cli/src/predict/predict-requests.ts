@@ -1,11 +1,13 @@
 import { type Prediction, type PredictionRequest, parseRequest } from "@runcast/contract";
-import { readJsonLines } from "@runcast/importers";
+import { applyNaming, parseNamingRules, readJsonLines } from "@runcast/importers";
 import { Predictor } from "@runcast/model";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { type DatasetOptions, datasetInputs } from "../dataset-options.ts";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
+
+import { namingRulesOf } from "../naming-options.ts";
 
 const BATCH_REQUESTS = 1_000;
 
@@ -19,7 +21,9 @@ type Ask = (requests: PredictionRequest[]) => Promise<Prediction[]> | Prediction
 export async function predictRequests(argument: string | undefined, options: PredictCommandOptions): Promise<void> {
   if (argument !== undefined && options.requests !== undefined)
     throw new Error("give a request or --requests, not both");
-  const given = argument === undefined ? await readRequests(options) : [requestFromArgument(argument, options)];
+  const written = argument === undefined ? await readRequests(options) : [requestFromArgument(argument)];
+  const naming = parseNamingRules(await namingRulesOf(options));
+  const given = written.map((request) => applyNaming(request, naming) ?? request);
   const extracted = options.dataset === undefined ? undefined : await datasetInputs(options);
   const requests = extracted ? given.map((each) => ({ ...each, inputs: { ...extracted, ...each.inputs } })) : given;
   const ask = await askerFor(options);
@@ -49,17 +53,17 @@ async function readRequests(options: PredictCommandOptions): Promise<PredictionR
   for await (const record of readJsonLines(path)) {
     const where = `${path === "-" ? "standard input" : path}, line ${record.line}`;
     if (!record.ok) throw new Error(`${where}: ${record.reason}`);
-    requests.push(checked(record.value, where, options));
+    requests.push(checked(record.value, where));
   }
   return requests;
 }
 
-function requestFromArgument(text: string, options: PredictCommandOptions): PredictionRequest {
-  return checked(text.trimStart().startsWith("{") ? JSON.parse(text) : { task: text }, "the request", options);
+function requestFromArgument(text: string): PredictionRequest {
+  return checked(text.trimStart().startsWith("{") ? JSON.parse(text) : { task: text }, "the request");
 }
 
-function checked(value: unknown, where: string, { workflow }: PredictCommandOptions): PredictionRequest {
+function checked(value: unknown, where: string): PredictionRequest {
   const parsed = parseRequest(value);
   if (!parsed.ok) throw new Error(`${where}: ${parsed.reason}`);
-  return workflow === undefined ? parsed.value : { ...parsed.value, workflow };
+  return parsed.value;
 }

@@ -1,13 +1,11 @@
 import type { Machine } from "@runcast/contract";
-import { clamp, mean } from "../statistics.ts";
+import { sortedQuantile, Z_95 } from "../statistics.ts";
 
 const MAX_LABELS = 20_000;
 /** Runs' worth of belief that a machine is average. Hosts of one cluster mostly are; a new type mostly is not. */
 const PRIOR_RUNS = { provider: 4, type: 0.5, host: 8 } as const;
 /** A factor is an average over about this many runs, so that it can follow a machine that degrades. */
 const MEMORY_RUNS = 40;
-/** One odd run says little about its machine. */
-const MAX_EVIDENCE = 1.5;
 
 export const MACHINE_LEVELS = ["provider", "type", "host"] as const;
 export type MachineLevel = (typeof MACHINE_LEVELS)[number];
@@ -47,23 +45,36 @@ export class MachineSpeeds {
     return total;
   }
 
-  /** Moves a factor towards explaining `surplus`: how much longer a run took there than the factors said. */
-  learn(level: MachineLevel, label: string, surplus: number): void {
+  /** Moves a factor towards explaining `surplus`, how much longer a run took there than expected. Gives the step. */
+  learn(level: MachineLevel, label: string, surplus: number): number {
     const { slowness, runs } = this.factors.get(label) ?? { slowness: 0, runs: 0 };
-    const gain = 1 / Math.min(MEMORY_RUNS, runs + 1 + PRIOR_RUNS[level]);
+    const step = surplus / Math.min(MEMORY_RUNS, runs + 1 + PRIOR_RUNS[level]);
     this.factors.delete(label);
-    this.factors.set(label, {
-      slowness: slowness + gain * clamp(surplus, -MAX_EVIDENCE, MAX_EVIDENCE),
-      runs: runs + 1,
-    });
-    if (this.factors.size > MAX_LABELS) this.factors.delete(this.factors.keys().next().value!);
+    this.#put(label, { slowness: slowness + step, runs: runs + 1 });
+    return step;
   }
 
-  /** The deviation between hosts, which an answer for an unknown host must allow for. */
-  spreadAmong(machines: readonly (Machine | undefined)[]): number {
-    const values = machines
-      .flatMap((machine) => machineLabels(machine, ["host"]))
-      .map((label) => this.slownessOf(label) ?? 0);
-    return values.length > 0 ? Math.sqrt(mean(values.map((value) => value ** 2))) : 0;
+  shift(label: string, step: number): void {
+    const { slowness, runs } = this.factors.get(label) ?? { slowness: 0, runs: 0 };
+    this.#put(label, { slowness: slowness + step, runs });
+  }
+
+  /** For a request that names no host: how the hosts that a task type ran on lately differ from the average. */
+  amongHosts(runs: readonly { machine?: Machine }[]): { typical: number; deviation: number } {
+    const values: number[] = [];
+    for (const { machine } of runs) {
+      const label = machineLabel("host", machine);
+      if (label !== undefined) values.push(this.slownessOf(label) ?? 0);
+    }
+    if (values.length === 0) return { typical: 0, deviation: 0 };
+    values.sort((a, b) => a - b);
+    const typical = sortedQuantile(values, 0.5);
+    const reach = Math.max(typical - sortedQuantile(values, 0.05), sortedQuantile(values, 0.95) - typical);
+    return { typical, deviation: reach / Z_95 };
+  }
+
+  #put(label: string, factor: SpeedFactor): void {
+    this.factors.set(label, factor);
+    if (this.factors.size > MAX_LABELS) this.factors.delete(this.factors.keys().next().value!);
   }
 }

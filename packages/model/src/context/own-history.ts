@@ -29,12 +29,14 @@ export function workKey(spec: TaskSpec): number {
 }
 
 export function likenessesOf(spec: TaskSpec): Likeness[] {
-  const { subject, inputs, version, limits } = spec;
+  const { subject, inputs, version, limits, machine } = spec;
   const type = typeKey(spec);
-  const scope = hashText(version ?? "", type);
-  const likenesses: Likeness[] = [{ name: "recent", kind: "recent", key: scope, depth: 9 }];
+  const ofVersion = hashText(version ?? "", type);
+  const likenesses: Likeness[] = [{ name: "recent", kind: "recent", key: ofVersion, depth: 9 }];
+  // Across machine types, a sweep that tries each input on each in turn would teach that "new" means the first type.
+  const scope = hashText(`${machine?.provider}\0${machine?.type}`, ofVersion);
   if (subject !== undefined || inputs !== undefined || limits !== undefined) {
-    const work = hashText(`${limits?.seconds}`, workKey(spec));
+    const work = hashText(`${limits?.seconds}\0${subject}\0${inputsSignature(spec)}`, scope);
     likenesses.push({ name: "work", kind: "repeats", key: work, depth: 3 });
     likenesses.push({ name: "repeat", kind: "repeats", key: hashText(machineSignature(spec), work), depth: 7 });
   }

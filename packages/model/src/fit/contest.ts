@@ -71,6 +71,7 @@ export function holdContest(entry: ContestEntry): ContestResult {
   return {
     estimator: {
       offset,
+      isWhole: judged.filter((row) => Number.isInteger(values[row])).length >= 0.9 * judged.length,
       trend: trendFit.trend,
       members: order.map((index) => ({ member: entrants[index]!.member, share: shares[index]! })),
       ...calibrateBlend(

@@ -3,11 +3,14 @@ import type { Calibration } from "./calibration.ts";
 import { askMember, type Member } from "./candidates.ts";
 import type { Point } from "./design.ts";
 import type { Question } from "./example.ts";
+import { fromLog, toLog } from "./log-scale.ts";
 import { extrapolation, type Trend, trendAt } from "./trend.ts";
 
 /** The winning blend for one quantity: the duration, or one runtime parameter. */
 export interface Estimator {
   offset: number;
+  /** Whether the engine counts in whole units. The median of whole numbers is one too. */
+  isWhole: boolean;
   trend: Trend;
   /** The first always answers, and stands in for any other that cannot. */
   members: { member: Member; share: number }[];
@@ -21,7 +24,7 @@ export interface Estimator {
 const answer = new Float64Array(3);
 
 export function estimateWith(estimator: Estimator, question: Question, point: Point, usage: () => number[]): Estimate {
-  const { offset, trend, members, spreadFloor, spreadCaps, calibration } = estimator;
+  const { offset, isWhole, trend, members, spreadFloor, spreadCaps, calibration } = estimator;
   const trendValue = trendAt(trend, point.row);
   const prompt = { question, row: point.row, offset, trendValue, usage };
   // Forests are flat beyond what they saw, so every member answers for the nearest seen input and the trend goes on.
@@ -37,6 +40,7 @@ export function estimateWith(estimator: Estimator, question: Question, point: Po
     below += share * (answer[1]! - answer[0]!);
     above += share * (answer[2]! - answer[1]!);
   }
+  if (isWhole) centre = toLog(Math.round(fromLog(centre, offset)), offset);
   return {
     offset,
     centre,

@@ -46,6 +46,8 @@ const DOUBT = {
   "input-out-of-range": 0.05,
 } as const;
 const BORROWED_DOUBT = 0.6;
+/** Held-out errors on a short history flatter it. At this many runs the interval is doubled. */
+const SHORT_HISTORY_RUNS = 4;
 const MAX_WARNINGS = 20;
 
 /** An answer for one task, before and after what the latest runs say about the model. */
@@ -85,21 +87,20 @@ export function opinionOn(
     model?.answer(spec, context, state.speeds.slownessOf) ??
     answerFromHistory(spec, context, track.recent, state.speeds);
   const doubts: number[] = [...new Set(answer.warnings.map(({ code }) => code))].map((code) => DOUBT[code]);
-  if (spec.machine?.host === undefined)
-    doubts.push(state.speeds.spreadAmong(track.recent.map(({ machine }) => machine)));
-  const doubt = Math.hypot(...doubts);
-  if (!model) return { context, answer, seconds: adjusted(answer.seconds, { doubt }), caution: { widening: 1, doubt } };
+  const caution = { widening: 1, doubt: Math.hypot(...doubts) };
+  if (!model) return { context, answer, seconds: adjusted(answer.seconds, caution), caution };
 
+  const hosts = state.speeds.amongHosts(spec.machine?.host === undefined ? track.recent : []);
   const shift = correctionFor(track, model.summary.version);
-  const widening = 1 + 4 / model.summary.trainedOnRuns;
+  caution.widening += SHORT_HISTORY_RUNS / model.summary.trainedOnRuns;
   const runsSinceDrift = track.drift ? track.samples - track.drift.onsetAt : Infinity;
   const unrest = Math.max(suspicionOf(track.evidence)?.strength ?? 0, 4 / runsSinceDrift);
   const seconds = adjusted(answer.seconds, {
-    shift,
-    widening: widening * Math.exp(track.logWidening) * (1 + Math.max(0, unrest - 0.25)),
-    doubt: Math.hypot(doubt, shift / 3),
+    shift: shift + hosts.typical,
+    widening: caution.widening * Math.exp(track.logWidening) * (1 + Math.max(0, unrest - 0.25)),
+    doubt: Math.hypot(caution.doubt, hosts.deviation, shift / 3),
   });
-  return { context, model, answer, seconds, caution: { widening, doubt } };
+  return { context, model, answer, seconds, caution };
 }
 
 export function forecastOf(

@@ -1,10 +1,12 @@
 import type { Machine } from "@runcast/contract";
 import { MACHINE_LEVELS, type MachineSpeeds, machineLabel } from "../context/machine-speeds.ts";
 import type { Miss } from "../journal.ts";
-import { median } from "../statistics.ts";
+import { clamp, mean } from "../statistics.ts";
 import type { RecentRun } from "./track.ts";
 
 const RUNS_COMPARED = 9;
+/** One odd run says little about its machine. */
+const MAX_EVIDENCE = 1.2;
 
 /**
  * Compares a run with the same task type's latest runs on other machines. A task that slows down everywhere thus
@@ -21,7 +23,16 @@ export function learnMachine(speeds: MachineSpeeds, machine: Machine, miss: Miss
     if (elsewhere.length === 0) continue;
     const scored = elsewhere.filter((run) => run.miss).slice(-RUNS_COMPARED);
     // Runs that were never scored are those the model was fitted to, so they have no surplus.
-    const usual = scored.length > 0 ? median(scored.map((run) => surplusOf(run.miss!, run.machine))) : 0;
-    speeds.learn(level, label, surplusOf(miss, machine) - usual);
+    const others = scored.length > 0 ? scored.map((run) => surplusOf(run.miss!, run.machine)) : [0];
+    const own = surplusOf(miss, machine);
+    const step = speeds.learn(
+      level,
+      label,
+      mean(others.map((other) => clamp(own - other, -MAX_EVIDENCE, MAX_EVIDENCE))),
+    );
+    // Only differences are observed. Models use hosts' factors as they stand, so their average must not wander.
+    const compared = elsewhere.slice(-RUNS_COMPARED);
+    if (level === "host")
+      for (const run of compared) speeds.shift(machineLabel(level, run.machine)!, -step / compared.length);
   }
 }

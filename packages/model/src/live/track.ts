@@ -70,11 +70,7 @@ export function withSuccess(
   const position = track.recent.findLastIndex((other) => other.atMs <= atMs) + 1;
   const latest = { atMs, seconds, predictedSeconds: predicted?.p50, machine, usage, miss };
   const recent = track.recent.toSpliced(position, 0, latest).slice(-settings.driftWindow);
-  const scored = recent.filter(({ predictedSeconds }) => predictedSeconds !== undefined);
-  const rollingRae = relativeAbsoluteError(
-    scored.map((each) => each.seconds),
-    scored.map((each) => each.predictedSeconds!),
-  );
+  const rollingRae = errorOver(recent, (each) => each.predictedSeconds);
   const next = { ...track, samples: track.samples + 1, recent, rollingRae };
   if (!miss || !predicted) return next;
   const isOutside = seconds < predicted.p05 || seconds > predicted.p95;
@@ -95,14 +91,13 @@ export function trainingDue(track: Track, settings: ModelSettings): TrainingReas
   const strength = suspicionOf(track.evidence)?.strength ?? 0;
   // Where retraining has not helped, each alarm waits twice as long as the last.
   const isBackedOff = drift !== undefined && samples - drift.alarmAt < FIRST_BACK_OFF_RUNS * 2 ** drift.streak;
-  // With no spread in the window RAE is undefined, and any material error is too much.
-  if (strength >= 1 && !isBackedOff && (track.rollingRae ?? Infinity) > settings.driftThreshold) return "drift";
+  if (strength >= 1 && !isBackedOff && isPastThreshold(track, settings)) return "drift";
 
   const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt);
   // After a drift the history that counts is short again, so it is refitted each time that doubles.
   const hasDoubled = drift !== undefined && drift.streak < 2 && newRuns >= trainedAt - drift.onsetAt;
   // A refit in the middle of an excursion would half learn the change and hide the rest.
-  const patience = strength > 0.2 && strength < 1 ? OVERTAKEN_BY : 0;
+  const patience = strength > 0.2 ? OVERTAKEN_BY : 0;
   return newRuns >= step + patience || hasDoubled ? "growth" : undefined;
 }
 
@@ -125,9 +120,27 @@ export function withModel(track: Track, model: ModelSummary): Track {
   return { ...track, model, evidence: hasAnsweredDrift ? {} : track.evidence };
 }
 
-export function isDrifting({ drift, samples, evidence, rollingRae }: Track, settings: ModelSettings): boolean {
-  if (!drift || (rollingRae ?? Infinity) <= settings.driftThreshold) return false;
+export function isDrifting(track: Track, settings: ModelSettings): boolean {
+  const { drift, samples, evidence } = track;
+  if (!drift || !isPastThreshold(track, settings)) return false;
   return samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
+}
+
+/** Judged on the models' uncorrected predictions, or the running correction would hide the drift. */
+function isPastThreshold({ recent }: Track, settings: ModelSettings): boolean {
+  // With no spread in the window RAE is undefined, and any material error is too much.
+  return (errorOver(recent, (run) => run.miss?.seconds) ?? Infinity) > settings.driftThreshold;
+}
+
+function errorOver(
+  runs: readonly RecentRun[],
+  predictionOf: (run: RecentRun) => number | undefined,
+): number | undefined {
+  const scored = runs.filter((run) => predictionOf(run) !== undefined);
+  return relativeAbsoluteError(
+    scored.map((run) => run.seconds),
+    scored.map((run) => predictionOf(run)!),
+  );
 }
 
 /** Bridges the time until a new model lands: the serving one's typical error since it began to miss. */
