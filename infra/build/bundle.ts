@@ -2,6 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import manifest from "../../package.json" with { type: "json" };
+import { bundleDashboard } from "./dashboard.ts";
 import { writeDeclarations } from "./declarations.ts";
 
 /** Every `NAME.worker.ts` becomes `dist/NAME.worker.js`, beside the code that starts it. */
@@ -32,4 +33,5 @@ await build({
   external: Object.keys(manifest.dependencies),
   logLevel: "warning",
 });
+await bundleDashboard();
 writeDeclarations();

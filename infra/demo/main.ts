@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { dashboardLink } from "@runcast/dashboard";
 import { ROUNDS, SLOWDOWN } from "./history.ts";
 import { play, type Step } from "./play.ts";
 import { HEADING, rowFor, summary } from "./report.ts";
@@ -8,6 +10,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interrupted
 
 async function show(system: DemoSystem): Promise<void> {
   console.log(`The collector, trainer and predictor are up on a private Redis, in a throwaway folder.
+Watch on the dashboard: ${dashboardLink(system.endpoints)}
 Streaming ${ROUNDS} rounds of sort, gzip and sha512sum, recorded with \`runcast run\`.
 Each run is predicted over Redis RPC before Runcast is told of it. These are the ${SLOWDOWN.task} runs:
 
@@ -21,6 +24,10 @@ ${HEADING}`);
     steps.push(step);
   }
   console.log(`\n${summary(steps)}\n\n\`npm start\` runs the same system, empty and persistent.`);
+  // Only a person can look at the dashboard; a script that runs the demo needs it to end.
+  if (interrupted.signal.aborted || !(process.stdout.isTTY || process.argv.includes("--stay"))) return;
+  console.log(`\nThe dashboard stays up until Ctrl-C: ${dashboardLink(system.endpoints)}`);
+  await once(interrupted.signal, "abort");
 }
 
 try {

@@ -1,5 +1,5 @@
 import { eventSchema, type TaskEventInput, taskKey } from "@runcast/contract";
-import { type JournalEntry, MAX_TRAINING_RUNS, type Notice, type Run } from "@runcast/model";
+import { type JournalEntry, MAX_TRAINING_RUNS, type ModelSummary, type Notice, type Run } from "@runcast/model";
 import { Service } from "@runcast/service-kit";
 import * as store from "@runcast/store";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
@@ -105,6 +105,25 @@ test("drift is never downgraded to growth, an unfinished training is taken over,
   expect(await store.settleTraining(redis, crashed, verdict)).toBe(false);
   expect(await store.settleTraining(redis, successor, verdict)).toBe(true);
   expect((await store.claimTraining(redis, key))?.request.reason).toBe("growth");
+});
+
+test("a rollback voids the training under way, and the log of changes is bounded", async () => {
+  const verdict = { atMs: 0, reason: "manual", outcome: "published", detail: "" } as const;
+  const modelOf = (version: number) => ({ bytes: new Uint8Array(1), summary: { version } as ModelSummary });
+  const claim = async () => {
+    await store.requestTraining(redis, { key, reason: "manual", changePointsMs: [] });
+    return (await store.claimTraining(redis, key))!;
+  };
+  for (let version = 1; version <= 60; version++)
+    await store.settleTraining(redis, await claim(), verdict, modelOf(version));
+
+  const underWay = await claim();
+  expect(await store.rollBack(redis, key, modelOf(56).summary, 0)).toBeUndefined();
+  await store.rollBack(redis, key, modelOf(57).summary, 0);
+  expect(await store.settleTraining(redis, underWay, verdict, modelOf(61))).toBe(false);
+  const { changes, ...record } = await store.readModelRecord(redis, key);
+  expect(record).toMatchObject({ serving: 57, held: true, training: false });
+  expect([changes.length, changes[0]?.version, changes.at(-1)?.reason]).toEqual([50, 12, "rollback"]);
 });
 
 test("replicas agree with the fold: from a checkpoint, behind a trimmed journal, and after Redis lost commits", async () => {

@@ -7,18 +7,22 @@ import type { ConnectionOptions } from "./connection-option.ts";
 /** A person at a terminal would rather wait for a busy system than be told to try again. */
 const TIMEOUT_MS = 60_000;
 
+export function connect(options: ConnectionOptions): RuncastClient {
+  return new RuncastClient({ ...locate(options), timeoutMs: TIMEOUT_MS });
+}
+
 /**
- * An HTTP client for the running system: the one in `--data`, else at RUNCAST_URL, else in the default data folder.
+ * The running system: the one in `--data`, else at RUNCAST_URL, else in the default data folder.
  * No option takes the token, because any user of the machine can read a process's arguments.
  */
-export function connect({ data }: ConnectionOptions): RuncastClient {
+export function locate({ data }: ConnectionOptions): { http: string; token: string } {
   const { RUNCAST_URL, RUNCAST_TOKEN } = process.env;
   if (data === undefined && RUNCAST_URL) {
     if (!RUNCAST_TOKEN) throw new Error("RUNCAST_URL is set, but RUNCAST_TOKEN is not");
-    return new RuncastClient({ http: RUNCAST_URL, token: RUNCAST_TOKEN.trim(), timeoutMs: TIMEOUT_MS });
+    return { http: RUNCAST_URL, token: RUNCAST_TOKEN.trim() };
   }
   const { http, token } = readEndpoints(join(data ?? DEFAULT_DATA_FOLDER, ENDPOINTS_FILE));
-  return new RuncastClient({ http, token, timeoutMs: TIMEOUT_MS });
+  return { http, token };
 }
 
 function readEndpoints(file: string) {

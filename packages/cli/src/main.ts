@@ -5,6 +5,7 @@ import { buildHistoryCommand } from "./commands/build-history.ts";
 import { convertCommand } from "./commands/convert.ts";
 import { evaluateCommand } from "./commands/evaluate.ts";
 import { importCommand } from "./commands/import.ts";
+import { operationCommands } from "./commands/operations.ts";
 import { planningCommands } from "./commands/planning.ts";
 import { predictCommand } from "./commands/predict.ts";
 import { predictabilityCommand } from "./commands/predictability.ts";
@@ -28,6 +29,7 @@ program.addCommand(evaluateCommand);
 program.addCommand(predictabilityCommand);
 program.addCommand(buildHistoryCommand);
 for (const command of planningCommands) program.addCommand(command);
+for (const command of operationCommands) program.addCommand(command);
 
 try {
   await program.parseAsync();

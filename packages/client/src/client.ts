@@ -25,6 +25,8 @@ const PUBLISH_TIMEOUT_MS = 30_000;
 const FORECAST_TIMEOUT_MS = 60_000;
 /** A timer set for longer fires at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+/** Covers reading the whole answer, at whatever pace the caller takes it. */
+const DOWNLOAD_TIMEOUT_MS = 86_400_000;
 
 export interface CallOptions {
   /** The whole call's deadline, connecting included. */
@@ -126,6 +128,19 @@ export class RuncastClient {
   /** Reads one of the HTTP API's JSON documents, such as `/v1/tasks`. */
   async get<Result>(path: `/${string}`, options?: CallOptions): Promise<Result> {
     return (await this.#requireHttp().request(path, undefined, timeoutOf(options, this.#timeoutMs))) as Result;
+  }
+
+  /** Calls a route that is no RPC method, such as `/v1/retrain`. */
+  async post<Result>(path: `/${string}`, body: object, options?: CallOptions): Promise<Result> {
+    const timeoutMs = timeoutOf(options, this.#timeoutMs);
+    return (await this.#requireHttp().request(path, JSON.stringify(body), timeoutMs)) as Result;
+  }
+
+  /** Reads a long answer, such as `/v1/export`, piece by piece. */
+  async download(path: `/${string}`, options?: CallOptions): Promise<AsyncIterable<Uint8Array>> {
+    const timeoutMs = timeoutOf(options, DOWNLOAD_TIMEOUT_MS);
+    const stream = await this.#requireHttp().request(path, undefined, timeoutMs, ({ body }) => body);
+    return stream as AsyncIterable<Uint8Array>;
   }
 
   /** Ends the Redis connections, which would otherwise keep the process alive. */

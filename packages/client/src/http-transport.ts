@@ -23,13 +23,18 @@ export class HttpTransport {
   }
 
   /** POSTs the body, or GETs where there is none. */
-  async request(path: string, body: string | undefined, timeoutMs: number): Promise<unknown> {
+  async request(
+    path: string,
+    body: string | undefined,
+    timeoutMs: number,
+    read: (response: Response) => unknown = (response) => response.json(),
+  ): Promise<unknown> {
     const signal = AbortSignal.timeout(Math.ceil(timeoutMs));
     const method = body === undefined ? "GET" : "POST";
     try {
       const response = await fetch(this.#base + path, { method, body, signal, headers: this.#headers });
       if (!response.ok) throw await refusalOf(response);
-      return await response.json();
+      return await read(response);
     } catch (error) {
       if (error instanceof RuncastError) throw error;
       if (signal.aborted) throw deadlineError(timeoutMs);

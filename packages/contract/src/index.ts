@@ -1,5 +1,6 @@
 export * from "./event.ts";
 export * from "./limits.ts";
+export * from "./operations.ts";
 export * from "./parse.ts";
 export * from "./planning/forecast.ts";
 export * from "./planning/limit-advice.ts";

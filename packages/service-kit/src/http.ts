@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { type FastifyError, type FastifyInstance, fastify } from "fastify";
+import { type FastifyError, type FastifyInstance, type FastifyRequest, fastify } from "fastify";
 import { InvalidInput } from "./errors.ts";
 import type { Log } from "./log.ts";
 
@@ -7,6 +7,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** The route needs no token. */
     public?: boolean;
+    /** Lets a request in without the token. */
+    alsoAdmits?: (request: FastifyRequest) => boolean;
   }
 }
 
@@ -29,7 +31,8 @@ export function createHttpServer(token: string, log: Log): FastifyInstance {
 
   server.addHook("onRequest", (request, reply, next) => {
     if (request.routeOptions.config.public) return next();
-    if (!timingSafeEqual(digest(presentedToken(request.headers.authorization)), tokenDigest)) {
+    const hasToken = timingSafeEqual(digest(presentedToken(request.headers.authorization)), tokenDigest);
+    if (!hasToken && !request.routeOptions.config.alsoAdmits?.(request)) {
       reply.code(401).header("www-authenticate", 'Basic realm="Runcast"');
       return void reply.send({ error: "authorization: send the token as a bearer token or as the basic password" });
     }

@@ -135,7 +135,7 @@ export async function forgetPosition(redis: Redis, source: string): Promise<void
 }
 
 /** 84 bits, which fit Redis's 16-byte allocation. Among a million ids, a new one collides once in 10^19. */
-function idDigest(id: string): string {
+export function idDigest(id: string): string {
   return createHash("sha256").update(id, "utf16le").digest("base64").slice(0, 14);
 }
 

@@ -16,24 +16,29 @@ export const HISTORIES = {
 export const ARRIVAL_DIGITS = 14;
 
 /** Small enough that no reply holds up the predictions that share this Redis. */
-const PAGE_RUNS = 250;
+export const PAGE_RUNS = 250;
 
 // A page continues from the last member, not from a rank, since runs arrive and leave in between.
 const page = script<string[]>(
   `
-local history, last = take(), take()
+local history, last, count = take(), take(), take()
 local first = (redis.call('ZRANK', history, last) or -1) + 1
-return redis.call('ZRANGE', history, first, first + ${PAGE_RUNS - 1})`,
+return redis.call('ZRANGE', history, first, first + count - 1)`,
   { whenFull: true },
 );
 
 /** A task type's retained runs, oldest first. */
-export async function* readHistory(redis: Redis, key: TaskKey, kind: HistoryKind): AsyncGenerator<Run> {
+export async function* readHistory(
+  redis: Redis,
+  key: TaskKey,
+  kind: HistoryKind,
+  pageRuns = PAGE_RUNS,
+): AsyncGenerator<Run> {
   let members: string[] = [];
   do {
-    members = await page(redis, [HISTORIES[kind].key(key), members.at(-1) ?? ""]);
+    members = await page(redis, [HISTORIES[kind].key(key), members.at(-1) ?? "", pageRuns]);
     yield* members.map(runOf);
-  } while (members.length === PAGE_RUNS);
+  } while (members.length === pageRuns);
 }
 
 /** The newest `count` runs, oldest first. */

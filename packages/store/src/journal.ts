@@ -69,7 +69,7 @@ function effects.forget()
   local key = take()
   redis.call('UNLINK', take(), take(), take())
   redis.call('SREM', '${KEYS.taskTypes}', key)
-  for _, hash in ipairs({'${KEYS.pendingTraining}', '${KEYS.activeTraining}', '${KEYS.trainingClaims}'}) do
+  for _, hash in ipairs({'${KEYS.pendingTraining}', '${KEYS.activeTraining}', '${KEYS.trainingClaims}', '${KEYS.heldModels}'}) do
     redis.call('HDEL', hash, key)
   end
 end

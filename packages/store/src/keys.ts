@@ -30,12 +30,14 @@ export const KEYS = {
   /** Sorted sets of runs by event time. */
   succeededRuns: (key: TaskKey) => `runcast:succeeded:${key}`,
   unsuccessfulRuns: (key: TaskKey) => `runcast:unsuccessful:${key}`,
-  /** Hash: `serving` and `latest` versions, `model:N`, `summary:N`, and the last `verdict`. */
+  /** Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, and the log of `changes`. */
   models: (key: TaskKey) => `runcast:models:${key}`,
   /** Hashes by task key: training that is due, training under way, and the claim of whoever does it. */
   pendingTraining: "runcast:training:pending",
   activeTraining: "runcast:training:active",
   trainingClaims: "runcast:training:claims",
+  /** Hash by task key: the version that a rollback holds in place. */
+  heldModels: "runcast:training:held",
   queuePrefix: "runcast:queue",
   /** Hash: the starts and ends of OpenLineage runs. The two sorted sets hold their ids, by when they were heard of. */
   lineageHalves: "runcast:lineage:halves",

@@ -4,6 +4,7 @@ import type { ModelSummary, Notice, TrainingReason, TrainingRequest } from "@run
 import type { Redis } from "ioredis";
 import { APPEND_NOTICES } from "./inbox.ts";
 import { KEYS } from "./keys.ts";
+import { encodeChange, LOG_CHANGE } from "./model-changes.ts";
 import { script } from "./script.ts";
 
 /** Lua: stores a request, as "REASON JSON". It replaces an earlier one, but keeps the weightier reason. */
@@ -36,15 +37,19 @@ export interface TrainingVerdict {
   detail: string;
 }
 
-const request = script(`${MERGE_REQUEST}\nmergeRequest('${KEYS.pendingTraining}', take(), take())`);
+const request = script(`${MERGE_REQUEST}
+local key = take()
+redis.call('HDEL', '${KEYS.heldModels}', key)
+mergeRequest('${KEYS.pendingTraining}', key, take())`);
 
-/** Makes training due. A trainer's sweep queues the job within seconds. */
+/** Makes training due, and ends a rollback's hold. A trainer's sweep queues the job within seconds. */
 export async function requestTraining(redis: Redis, training: TrainingRequest): Promise<void> {
   await request(redis, [training.key, encodeRequest(training)]);
 }
 
 const claim = script<[string, string | null, string | null] | null>(`${MERGE_REQUEST}
 local key, models, token = take(), take(), take()
+if redis.call('HEXISTS', '${KEYS.heldModels}', key) == 1 then redis.call('HDEL', '${KEYS.pendingTraining}', key) end
 local pending = redis.call('HGET', '${KEYS.pendingTraining}', key)
 if pending then
   mergeRequest('${KEYS.activeTraining}', key, pending)
@@ -55,7 +60,7 @@ if not request then return nil end
 redis.call('HSET', '${KEYS.trainingClaims}', key, token)
 return {request, unpack(redis.call('HMGET', models, 'serving', 'latest'))}`);
 
-/** Takes what is due for a task type, together with whatever a crashed trainer left unfinished. */
+/** Takes what is due for a task type, and whatever a crashed trainer left unfinished. Under a hold, that is nothing. */
 export async function claimTraining(redis: Redis, key: TaskKey): Promise<TrainingClaim | undefined> {
   const token = randomUUID();
   const reply = await claim(redis, [key, KEYS.models(key), token]);
@@ -70,7 +75,7 @@ export async function claimTraining(redis: Redis, key: TaskKey): Promise<Trainin
   };
 }
 
-const settle = script<0 | 1>(`${APPEND_NOTICES}
+const settle = script<0 | 1>(`${APPEND_NOTICES}${LOG_CHANGE}
 local key, models, token, verdict = take(), take(), take(), take()
 if redis.call('HGET', '${KEYS.trainingClaims}', key) ~= token then return 0 end
 redis.call('HDEL', '${KEYS.trainingClaims}', key)
@@ -79,6 +84,7 @@ redis.call('HSET', models, 'verdict', verdict)
 local version, bytes, summary, notice = take(), take(), take(), take()
 if version then
   redis.call('HSET', models, 'model:' .. version, bytes, 'summary:' .. version, summary, 'serving', version, 'latest', version)
+  logChange(models, take())
   append({notice})
 end
 return 1`);
@@ -96,6 +102,7 @@ export async function settleTraining(
         Buffer.from(model.bytes),
         JSON.stringify(model.summary),
         JSON.stringify({ kind: "published", key, model: model.summary } satisfies Notice),
+        encodeChange(model.summary, verdict, model.summary.trainedThroughOrdinal),
       ]
     : [];
   return (await settle(redis, [key, KEYS.models(key), token, JSON.stringify(verdict), ...publication])) === 1;
@@ -105,9 +112,4 @@ export async function settleTraining(
 export async function unfinishedTraining(redis: Redis): Promise<TaskKey[]> {
   const keys = await Promise.all([redis.hkeys(KEYS.pendingTraining), redis.hkeys(KEYS.activeTraining)]);
   return [...new Set(keys.flat())] as TaskKey[];
-}
-
-export async function lastVerdict(redis: Redis, key: TaskKey): Promise<TrainingVerdict | undefined> {
-  const text = await redis.hget(KEYS.models(key), "verdict");
-  return text ? (JSON.parse(text) as TrainingVerdict) : undefined;
 }

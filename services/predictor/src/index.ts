@@ -2,6 +2,8 @@ import { needing, type Service } from "@runcast/service-kit";
 import { connectStore, readStatus } from "@runcast/store";
 import { METHODS } from "./methods.ts";
 import { predictorMetrics } from "./metrics.ts";
+import { serveDashboard } from "./operators/dashboard.ts";
+import { serveOperations } from "./operators/operations.ts";
 import { RpcServer } from "./rpc-server.ts";
 import { View } from "./view.ts";
 
@@ -28,5 +30,7 @@ export async function startPredictor(service: Service): Promise<View> {
     // "Settled" promises that this predictor's next answer uses all there is.
     return { ...status, settled: status.settled && (await view.refresh()) };
   });
+  await serveOperations(service, view);
+  serveDashboard(service, view);
   return view;
 }

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ENDPOINTS_FILE, type Endpoints } from "@runcast/contract";
+import { dashboardLink } from "@runcast/dashboard";
 import { startPredictor } from "@runcast/predictor";
 import { type Environment, readConfig, runProcess, writePrivateFile } from "@runcast/service-kit";
 import { redisSchema } from "@runcast/store";
@@ -27,6 +28,9 @@ export function up(env: Environment): Promise<void> {
 
     writePrivateFile(endpointsPath, `${JSON.stringify({ http, redis, token: service.token } satisfies Endpoints)}\n`);
     service.onStop(() => rmSync(endpointsPath, { force: true }));
-    console.log(`Runcast is ready at ${http}\nIts token and its Redis address are in ${endpointsPath}`);
+    console.log(`Runcast is ready at ${http}
+Its token and its Redis address are in ${endpointsPath}
+Dashboard: ${dashboardLink({ http, token: service.token })}
+That link works for an hour; \`runcast dashboard\` prints another.`);
   });
 }

@@ -1,0 +1,57 @@
+import { Command, InvalidArgumentError } from "commander";
+import { type ConnectionOptions, connectionOption } from "../connection-option.ts";
+import type { ExportOptions } from "../operators/export.ts";
+import type { TaskOptions } from "../operators/task-types.ts";
+
+const taskTypes = () => import("../operators/task-types.ts");
+
+function taskCommand(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .argument("<task>", "the task's name")
+    .option("--workflow <name>", "its workflow", "default")
+    .addOption(connectionOption());
+}
+
+function parseVersion(text: string): number {
+  if (!/^v?[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a version, such as 3.");
+  return Number(text.replace("v", ""));
+}
+
+export const operationCommands = [
+  new Command("dashboard")
+    .description("print a new link to the web dashboard")
+    .addOption(connectionOption())
+    .action(async (options: ConnectionOptions) => (await import("../operators/link.ts")).printLink(options)),
+
+  taskCommand("models", "list a task type's kept models, and how its last training ended").action(
+    async (task: string, options: TaskOptions) => (await taskTypes()).printModels(task, options),
+  ),
+
+  taskCommand("retrain", "train a task type now, and end the hold that a rollback put on it")
+    .option("--no-wait", "return once the training is queued")
+    .action(async (task: string, options: TaskOptions & { wait: boolean }) =>
+      (await taskTypes()).retrain(task, options),
+    ),
+
+  taskCommand("rollback", "serve an earlier model, and hold it until the next `runcast retrain`")
+    .option("--to <version>", "one that `runcast models` lists (default: the one before the serving one)", parseVersion)
+    .action(async (task: string, options: TaskOptions & { to?: number }) =>
+      (await taskTypes()).rollback(task, options),
+    ),
+
+  taskCommand("forget", "delete a task type's history and models")
+    .option("--yes", "really delete them")
+    .action(async (task: string, options: TaskOptions & { yes?: boolean }) =>
+      (await taskTypes()).forget(task, options),
+    ),
+
+  new Command("export")
+    .description("print the retained history as event lines, oldest first")
+    .argument("[task]", "only tasks of this name")
+    .option("--workflow <name>", "only this workflow")
+    .addOption(connectionOption())
+    .action(async (task: string | undefined, options: ExportOptions) =>
+      (await import("../operators/export.ts")).exportHistory(task, options),
+    ),
+];

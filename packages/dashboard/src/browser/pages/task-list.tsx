@@ -1,0 +1,149 @@
+import { useEffect, useRef } from "preact/hooks";
+import type { Health, TaskRow } from "../../views.ts";
+import { ABSENT, age, count, percent } from "../format.ts";
+import { Badge, Bar, HEALTH, TaskLink } from "../parts.tsx";
+import { taskQuery } from "../route.ts";
+import { type Column, Table } from "../table.tsx";
+
+const PAGE_ROWS = 50;
+const HEALTHS = Object.keys(HEALTH) as Health[];
+
+type Order = (a: TaskRow, b: TaskRow) => number;
+const highest =
+  (value: (row: TaskRow) => number | undefined): Order =>
+  (a, b) =>
+    (value(b) ?? -1) - (value(a) ?? -1);
+const { compare } = new Intl.Collator(undefined, { numeric: true });
+const byName: Order = (a, b) => compare(a.workflow, b.workflow) || compare(a.task, b.task);
+
+const ORDERS = {
+  Health: (a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health),
+  "Rolling RAE": highest(({ rollingRae }) => rollingRae),
+  Runs: highest(({ samples }) => samples),
+  "Last run": highest(({ lastFinishedAtMs }) => lastFinishedAtMs),
+  Name: byName,
+} satisfies Record<string, Order>;
+
+interface Selection {
+  search: string;
+  health?: Health;
+  order: keyof typeof ORDERS;
+  page: number;
+}
+
+export interface Selecting {
+  selection: Selection;
+  select: (selection: Selection) => void;
+}
+
+export const ALL_TASKS: Selection = { search: "", order: "Health", page: 0 };
+
+const columnsAt = (nowMs: number): Column<TaskRow>[] => [
+  { heading: "Task", cell: (row) => <TaskLink type={row} /> },
+  { heading: "Health", cell: ({ health }) => <Badge health={health} /> },
+  {
+    heading: "Rolling RAE",
+    look: "number",
+    cell: ({ rollingRae, health }) => (
+      <>
+        {percent(rollingRae)} <Bar share={rollingRae ?? 0} tone={health === "drifting" ? health : undefined} />
+      </>
+    ),
+  },
+  { heading: "Model", look: "wide", cell: ({ model }) => (model ? `v${model.version} ${model.learner}` : ABSENT) },
+  { heading: "Runs", look: "number wide", cell: ({ samples }) => count(samples) },
+  { heading: "Running", look: "number wide", cell: ({ running }) => (running > 0 ? count(running) : ABSENT) },
+  { heading: "Last run", look: "number wide", cell: ({ lastFinishedAtMs }) => age(lastFinishedAtMs, nowMs) },
+];
+
+export function TaskList({ tasks, nowMs, selection, select }: { tasks: TaskRow[]; nowMs: number } & Selecting) {
+  const change = (changes: Partial<Selection>) => select({ ...selection, page: 0, ...changes });
+  const words = selection.search.toLowerCase().split(/\s+/);
+  const found = tasks.filter(({ workflow, task }) => {
+    const text = `${workflow} ${task}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+  const ofHealth = (health?: Health) => found.filter((row) => row.health === (health ?? row.health));
+  const rows = ofHealth(selection.health).sort((a, b) => ORDERS[selection.order](a, b) || byName(a, b));
+  const lastPage = Math.max(0, Math.ceil(rows.length / PAGE_ROWS) - 1);
+  const page = Math.min(selection.page, lastPage);
+  const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
+  const filters = HEALTHS.filter((health) => health === selection.health || ofHealth(health).length > 0);
+
+  return (
+    <section class="card" aria-label="List of task types">
+      <div class="toolbar">
+        <SearchBox text={selection.search} onChange={(search) => change({ search })} />
+        <div class="filters" role="group" aria-label="Health">
+          {[undefined, ...filters].map((health) => (
+            <button
+              key={health ?? "all"}
+              type="button"
+              aria-pressed={health === selection.health}
+              onClick={() => change({ health })}
+            >
+              {health ? HEALTH[health].label : "All"} <span class="muted">{count(ofHealth(health).length)}</span>
+            </button>
+          ))}
+        </div>
+        <label class="muted">
+          Sort by{" "}
+          <select
+            value={selection.order}
+            onChange={({ currentTarget }) => change({ order: currentTarget.value as Selection["order"] })}
+          >
+            {Object.keys(ORDERS).map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </label>
+      </div>
+      {rows.length > 0 && <Table columns={columnsAt(nowMs)} rows={shown} keyOf={taskQuery} />}
+      <div class="pager">
+        <span class="muted" role="status">
+          {rows.length === 0
+            ? "No task type matches."
+            : `${count(page * PAGE_ROWS + 1)} to ${count(page * PAGE_ROWS + shown.length)} of ${count(rows.length)}`}
+        </span>
+        {lastPage > 0 && (
+          <>
+            <button type="button" aria-disabled={page === 0} onClick={() => change({ page: Math.max(0, page - 1) })}>
+              Previous
+            </button>
+            <button
+              type="button"
+              aria-disabled={page === lastPage}
+              onClick={() => change({ page: Math.min(lastPage, page + 1) })}
+            >
+              Next
+            </button>
+          </>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function SearchBox({ text, onChange }: { text: string; onChange: (text: string) => void }) {
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    const focusOnSlash = (event: KeyboardEvent) => {
+      if (event.key !== "/" || event.target === input.current) return;
+      event.preventDefault();
+      input.current?.focus();
+    };
+    addEventListener("keydown", focusOnSlash);
+    return () => removeEventListener("keydown", focusOnSlash);
+  }, []);
+  return (
+    <input
+      ref={input}
+      type="search"
+      aria-label="Search task types"
+      aria-keyshortcuts="/"
+      placeholder="Search (press /)"
+      value={text}
+      onInput={({ currentTarget }) => onChange(currentTarget.value)}
+    />
+  );
+}

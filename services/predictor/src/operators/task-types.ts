@@ -1,0 +1,26 @@
+import { type ExportRequest, type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
+import { InvalidInput, needing } from "@runcast/service-kit";
+import { isStored, type Redis, storedTaskTypes } from "@runcast/store";
+
+const SUGGESTED_WORKFLOWS = 5;
+
+/** The task types that match. Names that match none are refused, since they are most likely mistyped. */
+export async function matchingKeys(redis: Redis, { workflow, task }: ExportRequest): Promise<TaskKey[]> {
+  const all = (await needing("Redis", storedTaskTypes(redis))).map(taskTypeOf);
+  const namesakes = all.filter((type) => type.task === (task ?? type.task));
+  const matches = namesakes.filter((type) => type.workflow === (workflow ?? type.workflow));
+  if (matches.length > 0 || (workflow ?? task) === undefined) return matches.map(taskKey);
+
+  if (task === undefined) throw new InvalidInput(`workflow: there is no ${JSON.stringify(workflow)}`, "workflow");
+  if (namesakes.length === 0) throw new InvalidInput(`task: there is no ${JSON.stringify(task)}`, "task");
+  const others = namesakes.slice(0, SUGGESTED_WORKFLOWS).map((type) => JSON.stringify(type.workflow));
+  throw new InvalidInput(
+    `workflow: ${JSON.stringify(task)} is not in ${JSON.stringify(workflow)}, but in ${others.join(", ")}`,
+    "workflow",
+  );
+}
+
+export async function knownKey(redis: Redis, type: TaskType): Promise<TaskKey> {
+  const key = taskKey(type);
+  return (await needing("Redis", isStored(redis, key))) ? key : (await matchingKeys(redis, type))[0]!;
+}
