@@ -1,6 +1,7 @@
-# Kafka, Redis and the three services. Secrets are generated on the first start:
+# Kafka, Redis, the three services, Prometheus and Grafana. Secrets are generated on the first start:
 #   docker compose up --detach
 #   docker compose exec predictor cat /secrets/token
+#   docker compose exec grafana cat /secrets/grafana-password
 name: runcast
 
 x-service: &service
@@ -93,7 +94,37 @@ services:
       timeout: 15s
       start_period: 90s
 
+  # Publishes no port: it has no password, and its labels name your tasks.
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    volumes:
+      - prometheus:/prometheus
+      - secrets:/secrets:ro
+      - ./infra/prometheus:/etc/prometheus:ro
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+
+  grafana:
+    image: grafana/grafana:12.1.1
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /secrets/grafana-password
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/runcast.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+    volumes:
+      - grafana:/var/lib/grafana
+      - secrets:/secrets:ro
+      - ./infra/grafana/generated/provisioning:/etc/grafana/provisioning:ro
+      - ./infra/grafana/generated/dashboards:/etc/grafana/dashboards:ro
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+      prometheus: { condition: service_started }
+
 volumes:
+  grafana:
   kafka:
+  prometheus:
   redis:
   secrets:
