@@ -99,6 +99,12 @@ describe("a delimited table", () => {
     );
   });
 
+  test("finds the header below a title, also if the first row spans lines", async () => {
+    const { columns, rows } = await readTable(fileOf('Runs, March\na,b,c\n1,"two\nlines",3\n'));
+    expect(columns.map(({ name }) => name)).toEqual(["a", "b", "c"]);
+    for await (const { cells } of rows) expect(cells).toEqual(["1", "two\nlines", "3"]);
+  });
+
   test("says what is missing, and which columns there are", async () => {
     await expect(convert("tool,took\na,1\n")).rejects.toThrow(/--column durationSeconds.*--task.*tool, took/);
     await expect(convert("tool,took\na,1\n", timed())).rejects.toThrow("no column time");

@@ -28,15 +28,15 @@ export async function readTable(path: string, options: { delimiter?: string; enc
   }
 }
 
-/** The first line that names most of its columns and is as wide as the next. A title does neither. */
+/** The first line that names most of its columns, and is as wide as the next or wider than all. A title is neither. */
 export function likeliestHeader(source: Source, delimiter?: string): Header {
   const headers = possibleHeaders(source, delimiter);
-  const header =
-    headers.find(({ names }, at) => {
-      return (
-        names.filter(Boolean).length > Math.max(1, names.length / 2) && names.length === headers[at + 1]?.names.length
-      );
-    }) ?? headers[0];
-  if (!header) throw new Error("the file is empty");
-  return header;
+  const widths = headers.map(({ names }) => names.length);
+  const header = headers.find(({ names }, at) => {
+    const isNamed = names.filter(Boolean).length > Math.max(1, names.length / 2);
+    // A quoted line break makes the next line narrower than its row.
+    return isNamed && (names.length === widths[at + 1] || names.length === Math.max(...widths));
+  });
+  if (!headers[0]) throw new Error("the file is empty");
+  return header ?? headers[0];
 }
