@@ -160,6 +160,7 @@ describe("the process", () => {
     await system.process.end("SIGKILL");
     system = await startUp({ dataDir: system.dataDir });
     expect(await system.post("/v1/predict", ALIGN)).toEqual(before);
+    expect(await system.metrics()).toHaveProperty("runcast_task_types");
     expect(await system.send(runsOf("align", 79, 2))).toMatchObject({ accepted: 1, duplicates: 1 });
 
     expect(await system.process.end()).toBe(0);

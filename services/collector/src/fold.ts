@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { JournalEntry, Knowledge, Notice } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
@@ -26,7 +25,7 @@ const NOTICES_PER_COMMIT = 200;
  * them can take over at once.
  */
 export class Fold {
-  readonly #owner = randomUUID();
+  readonly #owner: string;
   readonly #log: Log;
   readonly #redis: Redis;
   readonly #blocking: Redis;
@@ -34,7 +33,8 @@ export class Fold {
   readonly #queue: TrainingQueue;
   #leading = false;
 
-  private constructor(service: Service, redis: Redis, blocking: Redis, queue: TrainingQueue) {
+  private constructor(service: Service, owner: string, redis: Redis, blocking: Redis, queue: TrainingQueue) {
+    this.#owner = owner;
     this.#log = service.log;
     this.#redis = redis;
     this.#blocking = blocking;
@@ -42,10 +42,10 @@ export class Fold {
     this.#queue = queue;
   }
 
-  static async start(service: Service, redis: Redis): Promise<Fold> {
-    const fold = new Fold(service, redis, await connectBlocking(service, redis), await openTrainingQueue(service));
+  static async start(service: Service, redis: Redis, owner: string): Promise<Fold> {
+    const fold = new Fold(service, owner, redis, await connectBlocking(service, redis), await openTrainingQueue(service));
     await fold.#replica.catchUp(fold.#blocking);
-    service.onStop(() => releaseLease(redis, fold.#owner));
+    service.onStop(() => releaseLease(redis, owner));
     service.repeat("folding events", () => fold.#step());
     return fold;
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readConfig, type Service } from "@runcast/service-kit";
 import { connectStore, trimRpcBacklog } from "@runcast/store";
 import { collectorSchema } from "./config.ts";
@@ -11,11 +12,12 @@ import { reportSystemMetrics } from "./metrics.ts";
 
 export { collectorSchema };
 
-export async function startCollector(service: Service): Promise<void> {
+/** A collector that comes back under the same `identity` resumes the fold without waiting for its old lease to end. */
+export async function startCollector(service: Service, identity: string = randomUUID()): Promise<void> {
   const config = readConfig(collectorSchema, service.env);
   const redis = await connectStore(service);
   const gate = new Gate(service, redis, config);
-  const fold = await Fold.start(service, redis);
+  const fold = await Fold.start(service, redis, identity);
   const engines = new EngineFeeds(service, redis, config);
 
   let store: DurableStore;
