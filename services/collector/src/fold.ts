@@ -43,7 +43,13 @@ export class Fold {
   }
 
   static async start(service: Service, redis: Redis, owner: string): Promise<Fold> {
-    const fold = new Fold(service, owner, redis, await connectBlocking(service, redis), await openTrainingQueue(service));
+    const fold = new Fold(
+      service,
+      owner,
+      redis,
+      await connectBlocking(service, redis),
+      await openTrainingQueue(service),
+    );
     await fold.#replica.catchUp(fold.#blocking);
     service.onStop(() => releaseLease(redis, owner));
     service.repeat("folding events", () => fold.#step());
