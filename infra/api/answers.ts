@@ -15,7 +15,7 @@ const modelSchema = z.object({
   trainedThroughMs: z.number().describe("Event time of the newest run that it learned"),
   trainedThroughOrdinal: z.number(),
   validationRae: z.number().optional().describe("RAE on runs that it was not fitted to"),
-  validationLogError: z.number().describe("Median of |log(actual / predicted)| on those runs"),
+  change: z.object({ atMs: z.number(), runs: z.number() }).optional().describe("The latest change that training found"),
   contest: z.array(z.object({ learner: z.string(), rae: z.number().optional(), share: z.number() })),
 });
 

@@ -14,6 +14,11 @@ export interface Run {
   finishedAtMs: number;
   /** Counts the task type's succeeded runs in order of arrival, so a model can tell which it has not seen. */
   ordinal: number;
+  /**
+   * Far longer than any recent run, while later starts ran as usual: a hung job, or a wrong end time. It is learned,
+   * but says nothing of the present.
+   */
+  isStraggler?: true;
   /** Frozen as of the run's start. */
   context: ContextFeatures;
   /** What the serving model said before it learned this run. */
@@ -56,10 +61,10 @@ export interface ModelSummary {
   /** Event time of the newest run that it learned. */
   trainedThroughMs: number;
   trainedThroughOrdinal: number;
+  /** The latest change of behaviour that training found, and how many runs it had seen since. */
+  change?: { atMs: number; runs: number };
   /** RAE on runs that it was not fitted to; absent where they were all equal. */
   validationRae?: number;
-  /** The median of |log(actual / predicted)| on those runs. */
-  validationLogError: number;
   /** Why this model: each candidate's held-out RAE and share of the blend. */
   contest: Standing[];
 }
@@ -87,6 +92,7 @@ export interface FinishedEntry {
   kind: "finished";
   key: TaskKey;
   run: Run;
+  receivedAtMs: number;
   miss?: Miss;
   /** The limits that this run would have been advised at the default risk. */
   advised?: Limits;
@@ -106,7 +112,7 @@ export interface TaskStatus {
   /** Succeeded runs accepted so far. */
   samples: number;
   rollingRae?: number;
-  /** True from a detected drift until the error is back to normal. */
+  /** True from a detected drift until the error is back to normal, or the task type has been silent for a day. */
   drifting: boolean;
   changePointsMs: number[];
   lastFinishedAtMs?: number;

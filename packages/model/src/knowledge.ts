@@ -86,11 +86,12 @@ export class Knowledge {
     return trainingRequest(key, "manual", track, nowMs, { state: this.#state, settings: this.#settings });
   }
 
-  task(key: TaskKey): TaskStatus | undefined {
+  /** Without `nowMs`, a drift does not lapse with silence. */
+  task(key: TaskKey, nowMs = 0): TaskStatus | undefined {
     const track = this.#state.tracks.get(key);
     if (!track) return undefined;
     const { samples, rollingRae, changePointsMs, model } = track;
-    const drifting = isDrifting(track, this.#settings);
+    const drifting = isDrifting(track, this.#settings, nowMs);
     return {
       ...taskTypeOf(key),
       samples,
@@ -103,8 +104,8 @@ export class Knowledge {
     };
   }
 
-  tasks(): TaskStatus[] {
-    return Array.from(this.#state.tracks.keys(), (key) => this.task(key)!);
+  tasks(nowMs?: number): TaskStatus[] {
+    return Array.from(this.#state.tracks.keys(), (key) => this.task(key, nowMs)!);
   }
 
   running(nowMs: number): RunningTask[] {
@@ -125,16 +126,16 @@ export class Knowledge {
     });
   }
 
-  #applyFinished({ key, run, miss, advised, training }: FinishedEntry): void {
+  #applyFinished({ key, run, receivedAtMs, miss, advised, training }: FinishedEntry): void {
     const state = this.#state;
     const { event } = run;
     const before = state.tracks.get(key) ?? NEW_TRACK;
-    const track = { ...before, limits: withOutcome(before.limits, event, advised) };
+    const track = { ...before, heardAtMs: receivedAtMs, limits: withOutcome(before.limits, event, advised) };
     state.running.end(event);
     if (!isSucceeded(event)) return state.setTrack(key, track);
     if (miss && event.machine && usesContext(this.#settings, "machines"))
       learnMachine(state.speeds, event.machine, miss, track.recent);
-    state.timelines.add(sightingOf(event, run.finishedAtMs));
+    if (!run.isStraggler) state.timelines.add(sightingOf(event, run.finishedAtMs));
     const next = withSuccess(track, run, event, miss, this.#settings);
     state.setTrack(key, training ? withTraining(next, training.reason, this.#settings) : next);
   }

@@ -1,7 +1,8 @@
 import type { SucceededEvent, TaskSpec } from "@runcast/contract";
 import { clustered, type Learner, learnerNamed } from "@runcast/learners";
+import { type Challenger, type SucceededRun, summaryOf, type TrainingJob } from "./challenger.ts";
 import type { Estimate } from "./estimate.ts";
-import { type Familiarity, warningsFor } from "./familiarity.ts";
+import { type Familiarity, familiarityOf, warningsFor } from "./familiarity.ts";
 import { type Calibration, calibrate } from "./fit/calibration.ts";
 import { chooseOffset, toLog } from "./fit/log-scale.ts";
 import type { ModelSummary } from "./journal.ts";
@@ -62,7 +63,8 @@ export class PinnedModel implements TaskModel {
   }
 }
 
-export function fitPinned(runs: readonly SucceededEvent[], method: Method, seed: number) {
+export function pinnedChallenger(job: TrainingJob<SucceededRun>, method: Method, seed: number): Challenger {
+  const runs = job.runs.map(({ event }) => event);
   const stage2 = (preRuntimeColumns: number) => learnerOf(method.stage2, method, preRuntimeColumns);
   const fit = (some: readonly SucceededEvent[]) =>
     fitTwoStage(some, { stage1: learnerOf(method.stage1, method), stage2, seed });
@@ -76,13 +78,20 @@ export function fitPinned(runs: readonly SucceededEvent[], method: Method, seed:
       return Math.max(0, twoStage.predict(run));
     };
   });
-  const parts = {
+  const facts = summaryOf(job, heldOut);
+  const model = new PinnedModel({
+    summary: {
+      ...facts,
+      learner: "two-stage",
+      contest: [{ learner: "two-stage", rae: facts.validationRae, share: 1 }],
+    },
+    familiarity: familiarityOf(runs),
     method,
     twoStage: fit(runs),
     seconds: errorsOf(runs.map((run, row) => [run.durationSeconds, heldOut[row]!])),
     peakMemoryBytes: memoryPairs.length > 0 ? errorsOf(memoryPairs) : undefined,
-  };
-  return { parts, heldOut };
+  });
+  return { model, heldOut };
 }
 
 function learnerOf(name: string, { clustering }: Method, clusterColumns?: number): Learner {

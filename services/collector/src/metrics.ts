@@ -16,7 +16,7 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, 
     const gauge = (name: string, help: string, labelNames: string[] = []) =>
       new Gauge({ name: `runcast_${name}`, help, labelNames, registers: [registry] });
 
-    const tasks = knowledge.tasks();
+    const tasks = knowledge.tasks(Date.now());
     const scored = tasks.filter(({ rollingRae }) => rollingRae !== undefined);
     const nowMs = Date.now();
     const running = knowledge.running(nowMs);

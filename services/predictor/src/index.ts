@@ -23,7 +23,7 @@ export async function startPredictor(service: Service): Promise<View> {
   }
   http.get("/v1/tasks", async () => {
     await view.refresh();
-    return { tasks: view.knowledge.tasks() };
+    return { tasks: view.knowledge.tasks(Date.now()) };
   });
   http.get("/v1/status", async () => {
     const status = await needing("Redis", readStatus(redis));

@@ -20,29 +20,31 @@ export interface AgedExample extends Example {
 /**
  * Makes a history, in time order, speak for the present: runs from before a drift are scaled to today's level and
  * lose weight. `firstAfterDrift` is where the drift policy last saw a change, if it did.
+ * `changedAt` is the first row after the latest change, or 0.
  */
 export function bringUpToDate(
   examples: readonly Example[],
   firstAfterDrift: number | undefined,
   seed: number,
-): AgedExample[] {
+): { aged: AgedExample[]; changedAt: number } {
+  if (examples.length === 0) return { aged: [], changedAt: 0 };
   // A task's own recent runs follow a step, and would hide it.
   const blind = examples.map((example) => ({ ...example, context: rescaleOwn(example.context, undefined) }));
   const seconds = new Float64Array(examples.map((example) => example.seconds));
   const { regimes, remainders } = findRegimes(blind, seconds, seed, firstAfterDrift !== undefined);
-  const changedAt = [regimes.at(-1)!.start, firstAfterDrift ?? 0].find((row) => isReshapedAt(remainders, row)) ?? 0;
+  const reshapedAt = [regimes.at(-1)!.start, firstAfterDrift ?? 0].find((row) => isReshapedAt(remainders, row)) ?? 0;
 
   const aged = regimes.flatMap(({ start, end, factor }) =>
     examples.slice(start, end).map((example, position): AgedExample => {
       const isLatest = end === examples.length;
       const weight =
-        start + position < changedAt ? RESHAPED_TOTAL_WEIGHT / changedAt : isLatest ? 1 : EARLIER_REGIME_WEIGHT;
+        start + position < reshapedAt ? RESHAPED_TOTAL_WEIGHT / reshapedAt : isLatest ? 1 : EARLIER_REGIME_WEIGHT;
       const context = isLatest ? example.context : rescaleOwn(example.context, factor);
       return { ...example, context, seconds: example.seconds * factor, weight, factor };
     }),
   );
   levelMemory(aged, blind, seed);
-  return aged;
+  return { aged, changedAt: Math.max(reshapedAt, regimes.at(-1)!.start) };
 }
 
 function isReshapedAt(remainders: Float64Array, row: number): boolean {

@@ -31,7 +31,7 @@ export function standingsAfter(
 ): Standing[] {
   return DURATION_CANDIDATES.flatMap((name): Standing[] => {
     const [last, now] = [serving?.contest, standings].map((list) => list?.find(({ learner }) => learner === name));
-    if (!now) return last ? [last] : [];
+    if (!now) return last?.restingSinceRuns === undefined ? [] : [last];
     const isFlat = last !== undefined && (now.rae ?? 0) >= (1 - LEVELLED_OFF) * (last.rae ?? 0);
     if (!COSTLY.includes(name) || now.share > 0 || !isFlat || runCount < MIN_RUNS_TO_REST) return [now];
     const flatLosses = (last?.restingSinceRuns === undefined ? (last?.flatLosses ?? 0) : 0) + 1;

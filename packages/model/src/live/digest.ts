@@ -18,7 +18,7 @@ import {
   withPlausibleTail,
 } from "./limits.ts";
 import type { State } from "./state.ts";
-import { isBackfill, NEW_TRACK, type Track, trainingDue, withSuccess, withTraining } from "./track.ts";
+import { isBackfill, isStraggler, NEW_TRACK, type Track, trainingDue, withSuccess, withTraining } from "./track.ts";
 
 const MAX_LOWER_BOUNDS = 200;
 const MAX_SPEED_FACTORS = 2_000;
@@ -52,7 +52,7 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
   const finishedAtMs = Math.min(span?.finishedAtMs ?? receivedAtMs, receivedAtMs);
   const startedAtMs = Math.min(span?.startedAtMs ?? Infinity, receivedAtMs + 1);
   const run: Run = { event, finishedAtMs, ordinal: track.samples + 1, context: {} };
-  const entry: FinishedEntry = { kind: "finished", key, run };
+  const entry: FinishedEntry = { kind: "finished", key, run, receivedAtMs };
   if (!isSucceeded(event)) {
     if (resourceThatKilled(event)) entry.advised = advisedFor(forecastOf(event, state, models, settings).demands);
     return entry;
@@ -62,7 +62,8 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
   if (track.samples > 0 && !isBackfill(track, finishedAtMs)) {
     const opinion = opinionOn(event, run.context, track, models(key), state);
     run.predicted = quantilesOf(distributionOf(opinion.seconds));
-    entry.miss = missOf(opinion, event.durationSeconds);
+    if (isStraggler(track, startedAtMs, event.durationSeconds)) run.isStraggler = true;
+    else entry.miss = missOf(opinion, event.durationSeconds);
     if (opinion.model) entry.advised = advisedFor(demandsIn(opinion, event, track));
   }
   const next = withSuccess(track, run, event, entry.miss, settings);
@@ -113,7 +114,7 @@ export function trainingRequest(
 ): TrainingRequest {
   const starts = usesContext(settings, "running") ? state.running.at(nowMs, key) : [];
   const running = starts
-    .filter(({ startedAtMs }) => startedAtMs < nowMs)
+    .filter(({ startedAtMs }) => startedAtMs < nowMs && !isStraggler(track, startedAtMs, (nowMs - startedAtMs) / 1000))
     .slice(-MAX_LOWER_BOUNDS)
     .map(({ event, startedAtMs }) => ({
       event,

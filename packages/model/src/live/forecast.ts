@@ -71,8 +71,7 @@ export function sourceFor(state: State, type: TaskType): TaskKey | undefined {
 }
 
 export function viewpointOf(track: Track, beforeMs: number, isTimed: boolean): Viewpoint {
-  // Repeated alarms are noise or slow drift, and no reason to forget.
-  const changedAtMs = track.drift?.streak === 0 ? track.changePointsMs.at(-1)! : Number.NEGATIVE_INFINITY;
+  const changedAtMs = track.model?.change?.atMs ?? Number.NEGATIVE_INFINITY;
   return { beforeMs, isTimed, sinceMs: changedAtMs < beforeMs ? changedAtMs : Number.NEGATIVE_INFINITY };
 }
 

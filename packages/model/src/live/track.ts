@@ -1,4 +1,5 @@
 import type { Machine, SucceededEvent, Usage } from "@runcast/contract";
+import { statedSpan } from "../event-time.ts";
 import type { Miss, ModelSummary, Run, TrainingReason } from "../journal.ts";
 import type { ModelSettings } from "../settings.ts";
 import { clamp, median, relativeAbsoluteError } from "../statistics.ts";
@@ -14,6 +15,12 @@ const GROWTH_SHARE = 0.2;
 const MAX_GROWTH_RUNS = 2_000;
 const FIRST_BACK_OFF_RUNS = 6;
 const MAX_CHANGE_POINTS = 20;
+const STRAGGLER_FACTOR = 20;
+/** How far one run can move the usual maximum. One wild run must not make the next look normal. */
+const LONGEST_FADE = 0.99;
+const LONGEST_RISE = 3;
+/** A task type that has stopped running cannot recover, and must not page for ever. */
+const SILENCE_MS = 86_400_000;
 /** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
 const WIDENING_STEP = 0.15;
 const CORRECTION_RUNS = 9;
@@ -33,6 +40,10 @@ export interface Track {
   /** The latest succeeded runs by event time, oldest first. */
   recent: RecentRun[];
   rollingRae?: number;
+  /** Over the runs that were not stragglers: the latest start, and a slowly fading maximum of the duration. */
+  usual?: { latestStartMs: number; longestSeconds: number };
+  /** When its latest run arrived, whatever that run's own time. */
+  heardAtMs?: number;
   model?: ModelSummary;
   evidence: DriftEvidence;
   logWidening: number;
@@ -58,6 +69,11 @@ export function isBackfill({ recent }: Track, atMs: number): boolean {
   return recent.length > 0 && atMs < recent.at(-Math.min(recent.length, OVERTAKEN_BY))!.atMs;
 }
 
+/** After a real slowdown the slow runs are the ones that started last, so none of them is a straggler. */
+export function isStraggler({ usual }: Track, startedAtMs: number, seconds: number): boolean {
+  return usual !== undefined && startedAtMs < usual.latestStartMs && seconds > STRAGGLER_FACTOR * usual.longestSeconds;
+}
+
 export function withSuccess(
   track: Track,
   run: Run,
@@ -72,6 +88,13 @@ export function withSuccess(
   const recent = track.recent.toSpliced(position, 0, latest).slice(-settings.driftWindow);
   const rollingRae = errorOver(recent, (each) => each.predictedSeconds);
   const next = { ...track, samples: track.samples + 1, recent, rollingRae };
+  if (!run.isStraggler) {
+    const longest = track.usual?.longestSeconds ?? seconds;
+    next.usual = {
+      latestStartMs: Math.max(track.usual?.latestStartMs ?? 0, statedSpan(event)?.startedAtMs ?? 0),
+      longestSeconds: Math.max(1, clamp(seconds, LONGEST_FADE * longest, LONGEST_RISE * longest)),
+    };
+  }
   if (!miss || !predicted) return next;
   const isOutside = seconds < predicted.p05 || seconds > predicted.p95;
   next.logWidening = clamp(track.logWidening + WIDENING_STEP * (Number(isOutside) - 0.1), -0.3, 2);
@@ -93,12 +116,11 @@ export function trainingDue(track: Track, settings: ModelSettings): TrainingReas
   const isBackedOff = drift !== undefined && samples - drift.alarmAt < FIRST_BACK_OFF_RUNS * 2 ** drift.streak;
   if (strength >= 1 && !isBackedOff && isPastThreshold(track, settings)) return "drift";
 
-  const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt);
-  // After a drift the history that counts is short again, so it is refitted each time that doubles.
-  const hasDoubled = drift !== undefined && drift.streak < 2 && newRuns >= trainedAt - drift.onsetAt;
+  // After a change the history that counts is short again, so it is refitted each time that doubles.
+  const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt, track.model?.change?.runs ?? Infinity);
   // A refit in the middle of an excursion would half learn the change and hide the rest.
   const patience = strength > 0.2 ? OVERTAKEN_BY : 0;
-  return newRuns >= step + patience || hasDoubled ? "growth" : undefined;
+  return newRuns >= step + patience ? "growth" : undefined;
 }
 
 export function withTraining(track: Track, reason: TrainingReason, settings: ModelSettings): Track {
@@ -111,7 +133,7 @@ export function withTraining(track: Track, reason: TrainingReason, settings: Mod
     ...track,
     trainedAt: samples,
     drift: { onsetAt: samples - suspicion.runs, alarmAt: samples, streak },
-    changePointsMs: [...track.changePointsMs, suspicion.sinceMs].slice(-MAX_CHANGE_POINTS),
+    changePointsMs: [...new Set([...track.changePointsMs, suspicion.sinceMs])].slice(-MAX_CHANGE_POINTS),
   };
 }
 
@@ -120,9 +142,9 @@ export function withModel(track: Track, model: ModelSummary): Track {
   return { ...track, model, evidence: hasAnsweredDrift ? {} : track.evidence };
 }
 
-export function isDrifting(track: Track, settings: ModelSettings): boolean {
-  const { drift, samples, evidence } = track;
-  if (!drift || !isPastThreshold(track, settings)) return false;
+export function isDrifting(track: Track, settings: ModelSettings, nowMs: number): boolean {
+  const { drift, samples, evidence, heardAtMs = nowMs } = track;
+  if (!drift || nowMs - heardAtMs > SILENCE_MS || !isPastThreshold(track, settings)) return false;
   return samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
 }
 

@@ -21,7 +21,7 @@ export async function overviewOf(view: View): Promise<Overview> {
   const running = view.knowledge.running(nowMs);
   const runningByType = groupBy(running, taskKey);
   const tasks = keys.map((key) =>
-    rowOf(view.knowledge.task(key) ?? taskTypeOf(key), runningByType.get(key) ?? [], held.has(key), nowMs),
+    rowOf(view.knowledge.task(key, nowMs) ?? taskTypeOf(key), runningByType.get(key) ?? [], held.has(key), nowMs),
   );
   const { accepted, rejected } = status.events;
   return {
@@ -43,7 +43,7 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
     Promise.all([latestRuns(redis, key, "succeeded", CHARTED_RUNS), readModelRecord(redis, key)]),
   );
   const nowMs = Date.now();
-  const status = view.knowledge.task(key);
+  const status = view.knowledge.task(key, Date.now());
   const running = view.knowledge
     .running(nowMs)
     .filter(({ workflow, task }) => workflow === type.workflow && task === type.task);
@@ -54,7 +54,7 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
     runs: runs.map(({ event, ordinal, finishedAtMs, predicted, rollingRae }) => {
       return { id: event.id, seconds: event.durationSeconds!, ordinal, finishedAtMs, predicted, rollingRae };
     }),
-    changePointsMs: [...new Set(status?.changePointsMs)],
+    changePointsMs: status?.changePointsMs ?? [],
     summary: status?.model,
     record,
     limits: status?.limits,
