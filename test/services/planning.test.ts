@@ -83,6 +83,12 @@ test("a cycle is the caller's mistake, and is named", async () => {
   await expect(system.post("/v1/forecast", params)).rejects.toThrow(/^400 .*cycle/);
 });
 
+test("a broken WfFormat document is the caller's mistake too", async () => {
+  await expect(system.post("/v1/forecast", { wfformat: { workflow: {} } })).rejects.toThrow(
+    /^400 .*wfformat: .*needs workflow.tasks/,
+  );
+});
+
 test("other callers are answered while 10,000 tasks are forecast", async () => {
   let isDone = false;
   const forecast = system

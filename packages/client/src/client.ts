@@ -1,18 +1,4 @@
-import type {
-  ForecastRequestInput,
-  LimitAdvice,
-  LimitsRequestInput,
-  MachineChoice,
-  MachinesRequestInput,
-  Overruns,
-  OverrunsRequestInput,
-  Prediction,
-  PredictionRequestInput,
-  Quantiles,
-  Receipt,
-  TaskEventInput,
-  WorkflowForecast,
-} from "@runcast/contract";
+import type { Prediction, PredictionRequestInput, Quantiles, Receipt, TaskEventInput } from "@runcast/contract";
 import { RuncastError } from "./error.ts";
 import { HttpTransport } from "./http-transport.ts";
 import type { Methods } from "./methods.ts";
@@ -88,22 +74,22 @@ export class RuncastClient {
   }
 
   /** The wall time and memory to request. */
-  limits(request: LimitsRequestInput, options?: CallOptions): Promise<LimitAdvice> {
+  limits(request: Methods["limits"]["params"], options?: CallOptions) {
     return this.call("limits", request, options);
   }
 
   /** Time, cost and chances on each candidate machine, and the best. */
-  machines(request: MachinesRequestInput, options?: CallOptions): Promise<MachineChoice> {
+  machines(request: Methods["machines"]["params"], options?: CallOptions) {
     return this.call("machines", request, options);
   }
 
   /** When a workflow will finish, and at what cost. */
-  forecast(request: ForecastRequestInput, options?: CallOptions): Promise<WorkflowForecast> {
+  forecast(request: Methods["forecast"]["params"], options?: CallOptions) {
     return this.call("forecast", request, { timeoutMs: options?.timeoutMs ?? FORECAST_TIMEOUT_MS });
   }
 
   /** The tasks that are running past their 95% quantile. */
-  overruns(request: OverrunsRequestInput = {}, options?: CallOptions): Promise<Overruns> {
+  overruns(request: Methods["overruns"]["params"] = {}, options?: CallOptions) {
     return this.call("overruns", request, options);
   }
 

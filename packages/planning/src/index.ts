@@ -3,4 +3,4 @@ export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 export { findOverruns, isOverdue } from "./overruns.ts";
 export { forecastWorkflow, type WorkflowOracle } from "./workflow/forecast.ts";
-export { asForecastRequest } from "./workflow/read.ts";
+export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";

@@ -86,15 +86,22 @@ function bestOf(options: MachineOption[], { confidence, goal }: MachinesRequest)
 
   const fitting = ranked.filter((option) => chanceOf(option) >= confidence);
   // A machine on which the task never ran looks average, so the smallest and cheapest would always win.
-  const best =
-    fitting.find(({ warnings }) => !warnings?.some((text) => text.startsWith("unseen-machine"))) ?? fitting[0];
+  const best = fitting.find(({ warnings }) => !warnings?.some((text) => text.startsWith("unseen-machine")));
+  const superlative = goal === "cost" ? "the cheapest" : "the fastest";
   if (best) {
     const conditions = [
       ...(fitting.length < ranked.length ? ["likely enough to fit"] : []),
       ...(best === fitting[0] ? [] : ["on which this task has run"]),
     ];
     const field = conditions.length > 0 ? `those ${conditions.join(", ")}` : "all";
-    return { best: best.name, confident: true, reason: `the ${goal === "cost" ? "cheapest" : "fastest"} of ${field}` };
+    return { best: best.name, confident: true, reason: `${superlative} of ${field}` };
+  }
+  if (fitting[0]) {
+    return {
+      best: fitting[0].name,
+      confident: false,
+      reason: `${superlative} that may fit, but this task never ran on it`,
+    };
   }
   const memoryOf = ({ memoryChance = 1 }: MachineOption) => Number(memoryChance >= confidence);
   const [nearest] = ranked.sort((a, b) => chanceOf(b) - chanceOf(a) || memoryOf(b) - memoryOf(a) || byTime(a, b));

@@ -55,7 +55,9 @@ test("a machine with too little memory is not chosen", async () => {
 });
 
 test("a machine never seen does not win on its price alone", async () => {
-  const { best, candidates } = await choose({ candidates: [{ machine: { type: "nano" }, pricePerHour: 0.01 }, slow] });
+  const nano = { machine: { type: "nano" }, pricePerHour: 0.01 };
+  expect(await choose({ candidates: [nano] })).toMatchObject({ best: "nano", confident: false });
+  const { best, candidates } = await choose({ candidates: [nano, slow] });
   expect(best).toBe("slow");
   expect(candidates[0].warnings[0]).toMatch(/^unseen-machine/);
 });

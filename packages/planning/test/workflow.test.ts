@@ -117,6 +117,17 @@ describe("with durations uniform from 0 to 100 s", () => {
     expectNear((await forecast({ tasks, correlation: 1, slots: 1 }, uniform)).quantiles, [60, 600, 1140], 30);
   });
 
+  test("tasks on the same data err together more than unrelated ones", async () => {
+    const widthWith = async (fieldsAt) => {
+      const tasks = many(12, (at) => ({ id: `${at}`, task: `step${at}`, ...fieldsAt(at) }));
+      const { quantiles } = await forecast({ tasks, slots: 1 }, uniform);
+      return quantiles.p95 - quantiles.p05;
+    };
+    const unrelated = await widthWith(() => ({}));
+    expect(await widthWith(() => ({ subject: "one" }))).toBeGreaterThan(1.25 * unrelated);
+    expect(await widthWith((at) => ({ parents: at ? [`${at - 1}`] : [] }))).toBeGreaterThan(1.25 * unrelated);
+  });
+
   test("by default the errors of one type do not average out", async () => {
     const { quantiles } = await forecast(
       { tasks: many(400, (at) => ({ id: `${at}`, task: "draw" })), slots: 1 },

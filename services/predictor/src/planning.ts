@@ -1,9 +1,9 @@
-import { parseWfFormat } from "@runcast/importers";
 import { chooseMachine, findOverruns, forecastWorkflow, type Oracle, PlanningError } from "@runcast/planning";
 import { InvalidInput, Unavailable } from "@runcast/service-kit";
 import type { Method } from "./method.ts";
 import { turnTaker } from "./turns.ts";
 import type { View } from "./view.ts";
+import { readWfFormat } from "./wfformat.ts";
 
 /** Each holds its whole workflow in memory. */
 const MAX_FORECASTS_AT_ONCE = 64;
@@ -17,7 +17,7 @@ export const forecast = planned(async (params, oracle) => {
   }
   forecastsUnderWay += 1;
   try {
-    return await forecastWorkflow(params, { ...oracle, readWfFormat: parseWfFormat }, Date.now());
+    return await forecastWorkflow(params, { ...oracle, readWfFormat }, Date.now());
   } finally {
     forecastsUnderWay -= 1;
   }

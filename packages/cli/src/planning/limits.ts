@@ -47,7 +47,10 @@ export async function showLimits(task: string | undefined, options: LimitsOption
 function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdvice, options: LimitsOptions): string[] {
   if (!paste) throw new Error("too little history to advise limits");
   if (options.for) return [paste[FORMS[options.for]]];
-  const record = ({ checked, exceeded, killed }: LimitTally) => [`${exceeded} of ${checked}`, String(killed)];
+  const record = ({ checked, exceeded, killed }: LimitTally) => [
+    checked > 0 ? `${exceeded} of ${checked}` : "-",
+    String(killed),
+  ];
   const rows = [
     ["time", seconds === null ? "declined" : durationText(seconds), ...record(track.seconds)],
     ["memory", memoryBytes === null ? "declined" : `${memoryBytes / 2 ** 20} MiB`, ...record(track.memoryBytes)],

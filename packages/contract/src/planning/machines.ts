@@ -37,7 +37,7 @@ const optionSchema = predictionSchema.pick({ basis: true, warnings: true }).exte
 export const machineChoiceSchema = z.object({
   id: z.string().optional(),
   best: z.string().nullable().describe("A candidate's name; null where nothing is known of the task"),
-  confident: z.boolean().describe("False where no candidate reaches the confidence, and the best is the nearest"),
+  confident: z.boolean().describe("False where the best falls short of the confidence, or the task never ran on it"),
   reason: z.string(),
   candidates: z.array(optionSchema).describe("In the order given"),
 });

@@ -1,27 +1,36 @@
 import type { Random } from "@runcast/learners";
-import { clamp, type Distribution, sum } from "@runcast/model";
+import { clamp, type Distribution } from "@runcast/model";
 
 /** Durations are tabulated against a normal score. Beyond it, one run in 1,400, no history says what happens. */
 const MAX_SCORE = 3.2;
 const POINTS = 65;
 const SCORE_STEP = (2 * MAX_SCORE) / (POINTS - 1);
-const LEVELS = Array.from({ length: POINTS }, (_, point) => normalChanceBelow(point * SCORE_STEP - MAX_SCORE));
+/** Equally likely normal scores. A draw picks one, and their ranks give the levels at which to tabulate. */
+const SCORES = normalScores(2 ** 14);
+const LEVELS = Array.from({ length: POINTS }, (_, point) => {
+  const score = point * SCORE_STEP - MAX_SCORE;
+  return SCORES.findIndex((other) => other > score) / SCORES.length;
+});
 
 /** Of the error that tasks of one type share, this part is shared by the whole run, as with a slow file system. */
 const WHOLE_RUN_SHARE = 1 / 3;
 
 /**
  * Draws every task's time left at once. Errors are tied by a Gaussian copula: each task keeps its own distribution,
- * but a model that is too hopeful about one task of a type is likely to be so about the others.
+ * but a model that is too hopeful about one task of a type is likely to be so about the others, and likewise about
+ * the other tasks on the same data.
  */
 export class Durations {
   readonly #table: Float64Array;
   readonly #typeOf: Int32Array;
   readonly #typeNumbers = new Map<string, number>();
+  readonly #strandOf: Int32Array;
 
-  constructor(count: number) {
-    this.#table = new Float64Array(count * POINTS);
-    this.#typeOf = new Int32Array(count);
+  /** `strandOf` gives each task the position of the first task that works on the same data. */
+  constructor(strandOf: Int32Array) {
+    this.#table = new Float64Array(strandOf.length * POINTS);
+    this.#typeOf = new Int32Array(strandOf.length);
+    this.#strandOf = strandOf;
   }
 
   set(at: number, type: string, secondsLeft: Distribution): void {
@@ -42,9 +51,13 @@ export class Durations {
     const ofRun = Math.sqrt(correlation * WHOLE_RUN_SHARE) * normal(random);
     const typeWeight = Math.sqrt(correlation * (1 - WHOLE_RUN_SHARE));
     const shared = new Float64Array(this.#typeNumbers.size).map(() => ofRun + typeWeight * normal(random));
-    const ownWeight = Math.sqrt(1 - correlation);
+    // Of the variance that is left, the same share again goes with the data.
+    const strandWeight = Math.sqrt((1 - correlation) * correlation);
+    const ofStrand = new Float64Array(into.length);
+    for (let at = 0; at < into.length; at++) ofStrand[at] = strandWeight * normal(random);
+    const ownWeight = 1 - correlation;
     for (let at = 0; at < into.length; at++) {
-      const score = shared[this.#typeOf[at]!]! + ownWeight * normal(random);
+      const score = shared[this.#typeOf[at]!]! + ofStrand[this.#strandOf[at]!]! + ownWeight * normal(random);
       const position = clamp((score + MAX_SCORE) / SCORE_STEP, 0, POINTS - 1);
       const point = Math.min(Math.floor(position), POINTS - 2);
       const below = table[at * POINTS + point]!;
@@ -53,15 +66,17 @@ export class Durations {
   }
 }
 
-/** Box and Muller's transform. */
 function normal(random: Random): number {
-  return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  return SCORES[Math.floor(random() * SCORES.length)]!;
 }
 
-/** By the midpoint rule, which is ample for a table made once. */
-function normalChanceBelow(score: number): number {
-  const strips = 500;
-  const width = score / strips;
-  const heights = Array.from({ length: strips }, (_, strip) => Math.exp(-(((strip + 0.5) * width) ** 2) / 2));
-  return 0.5 + (sum(heights) * width) / Math.sqrt(2 * Math.PI);
+/** Walks up from the median in steps of equal chance, each as long as that chance divided by the density. */
+function normalScores(count: number): Float64Array {
+  const stepAt = (score: number) => (Math.sqrt(2 * Math.PI) * Math.exp(score ** 2 / 2)) / count;
+  const scores = new Float64Array(count);
+  for (let at = count / 2, score = stepAt(0) / 2; at < count; at++, score += stepAt(score + stepAt(score) / 2)) {
+    scores[at] = score;
+    scores[count - 1 - at] = -score;
+  }
+  return scores;
 }

@@ -2,7 +2,7 @@ import { type TaskKey, taskKey, taskTypeOf, type WorkflowForecast } from "@runca
 import type { Distribution, Forecast } from "@runcast/model";
 import { inSlices, type Oracle } from "../oracle.ts";
 import { Durations } from "./durations.ts";
-import type { Step } from "./graph.ts";
+import { type Graph, strandsOf } from "./graph.ts";
 
 const MAX_WARNINGS = 50;
 const FEW_RUNS = 5;
@@ -15,11 +15,11 @@ export interface Estimates {
 }
 
 /** Asks for every step's time left. A task of which nothing is known takes none, and is counted in `unknown`. */
-export async function estimateSteps(steps: Step[], oracle: Oracle): Promise<Estimates> {
-  const durations = new Durations(steps.length);
+export async function estimateSteps(graph: Graph, oracle: Oracle): Promise<Estimates> {
+  const durations = new Durations(strandsOf(graph));
   const unknown = new Map<TaskKey, number>();
   const warnings = new Set<string>();
-  await inSlices(steps, oracle, async (slice, start) => {
+  await inSlices(graph.steps, oracle, async (slice, start) => {
     const forecasts = await oracle.forecasts(slice.map(({ task, elapsedSeconds }) => ({ ...task, elapsedSeconds })));
     for (const [at, { task, elapsedSeconds = 0 }] of slice.entries()) {
       const forecast = forecasts[at]!;

@@ -23,11 +23,12 @@ export async function forecastWorkflow(
   const { settings, tasks } = await readWorkflow(params, oracle, oracle.readWfFormat);
   const { slots = Number.POSITIVE_INFINITY, correlation = DEFAULT_CORRELATION, deadlineSeconds } = settings;
   const graph = await remainingGraph(tasks, settings, oracle);
+  await oracle.giveWay();
   const { steps, early } = graph;
   const isPriced = tasks.some(({ pricePerHour }) => pricePerHour !== undefined);
   requireRunnable(steps, slots, isPriced);
 
-  const { durations, unknown, warnings } = await estimateSteps(steps, oracle);
+  const { durations, unknown, warnings } = await estimateSteps(graph, oracle);
   const outcomes = await simulate(steps, durations, { slots, correlation }, oracle);
   const medians = steps.map((step, at) => queueSecondsOf(step) + durations.median(at));
   const chain = longestChain(graph, medians);

@@ -114,3 +114,16 @@ export function longestChain({ steps, order }: Graph, seconds: ArrayLike<number>
   for (let at = last; at >= 0; at = previous[at]!) chain.push(at);
   return chain.reverse();
 }
+
+/** For each step, the first that works on the same data: by its subject, or else along a chain that does not branch. */
+export function strandsOf({ steps, order }: Graph): Int32Array {
+  const strands = new Int32Array(steps.length);
+  const firstOn = new Map<string, number>();
+  for (const at of order) {
+    const { task, parents } = steps[at]!;
+    const continuesChain = parents.length === 1 && steps[parents[0]!]!.children.length === 1;
+    if (task.subject === undefined) strands[at] = continuesChain ? strands[parents[0]!]! : at;
+    else firstOn.set(task.subject, (strands[at] = firstOn.get(task.subject) ?? at));
+  }
+  return strands;
+}

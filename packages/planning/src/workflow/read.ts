@@ -9,9 +9,11 @@ import {
 import { z } from "zod";
 import { checked, inSlices, type Oracle, PlanningError } from "../oracle.ts";
 
-export type WfFormatReader = (document: unknown) => {
+export interface WfFormatTasks {
   tasks: Pick<WorkflowTaskSpec, "id" | "task" | "parents" | "inputs" | "machine">[];
-};
+}
+
+export type WfFormatReader = (document: unknown) => Promise<WfFormatTasks> | WfFormatTasks;
 
 /** A task with the workflow's shared fields filled in. */
 export type Task = WorkflowTaskSpec & { workflow: string };
@@ -35,7 +37,7 @@ export async function readWorkflow(
   const { tasks: listed, wfformat, ...settings } = checked(outlineSchema, asForecastRequest(params));
   if ((listed === undefined) === (wfformat === undefined))
     throw new PlanningError("tasks", "give either tasks or wfformat");
-  const given = listed ?? tasksOfWfFormat(wfformat, settings, readWfFormat);
+  const given = listed ?? (await tasksOfWfFormat(wfformat, settings, readWfFormat));
   if (given.length > LIMITS.workflowTasks) throw new PlanningError("tasks", `more than ${LIMITS.workflowTasks} tasks`);
 
   const { workflow = DEFAULT_WORKFLOW, run, machine, pricePerHour, queueSeconds, fallbackSeconds } = settings;
@@ -61,9 +63,14 @@ export async function readWorkflow(
 }
 
 /** Recorded durations are left behind, and recorded machines too where the caller names one for this run. */
-function tasksOfWfFormat(document: unknown, settings: Settings, readWfFormat: WfFormatReader): unknown[] {
+async function tasksOfWfFormat(
+  document: unknown,
+  settings: Settings,
+  readWfFormat: WfFormatReader,
+): Promise<unknown[]> {
   try {
-    return readWfFormat(document).tasks.map(({ id, task, parents, inputs, machine }) => ({
+    const { tasks } = await readWfFormat(document);
+    return tasks.map(({ id, task, parents, inputs, machine }) => ({
       id,
       task,
       parents,

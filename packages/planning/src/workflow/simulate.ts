@@ -28,6 +28,7 @@ export async function simulate(
   const work = steps.length + sum(steps.map(({ parents }) => parents.length)) / EDGES_PER_TASK_OF_WORK;
   const trials = Math.round(clamp(TASK_BUDGET / work, MIN_TRIALS, MAX_TRIALS));
   const finishTimeOf = engineFor(steps, slots);
+  await oracle.giveWay();
   const pricesPerSecond = Float64Array.from(steps, ({ task }) => (task.pricePerHour ?? 0) / 3600);
   const random = seededRandom(SEED);
   const drawn = new Float64Array(steps.length);
@@ -36,10 +37,16 @@ export async function simulate(
   for (let trial = 0; trial < trials; trial++) {
     durations.draw(drawn, correlation, random);
     seconds[trial] = finishTimeOf(drawn);
-    costs[trial] = drawn.reduce((total, each, at) => total + each * pricesPerSecond[at]!, 0);
+    costs[trial] = costOf(drawn, pricesPerSecond);
     await oracle.giveWay();
   }
   return { seconds: seconds.sort(), costs: costs.sort() };
+}
+
+function costOf(seconds: Float64Array, pricesPerSecond: Float64Array): number {
+  let cost = 0;
+  for (let at = 0; at < seconds.length; at++) cost += seconds[at]! * pricesPerSecond[at]!;
+  return cost;
 }
 
 export function queueSecondsOf({ task, elapsedSeconds }: Step): number {
@@ -55,21 +62,25 @@ function engineFor(steps: Step[], slots: number): (secondsLeft: Float64Array) =>
   const isRunning = (at: number) => steps[at]!.elapsedSeconds !== undefined;
   const running = [...steps.keys()].filter(isRunning);
   const readyNow = [...steps.keys()].filter((at) => parentCounts[at] === 0 && !isRunning(at));
+  const firstInLine = Int32Array.from([...running, ...readyNow]);
   const awaited = new Int32Array(steps.length);
   const line = new Int32Array(steps.length);
   const ends = new EndTimes(steps.length);
 
   return (secondsLeft) => {
     awaited.set(parentCounts);
-    line.set(readyNow);
-    let [head, tail, free, now] = [0, readyNow.length, slots, 0];
-    const start = (at: number) => {
-      free -= widths[at]!;
-      ends.add(at, now + waits[at]! + secondsLeft[at]!);
-    };
-    for (const at of running) start(at);
+    line.set(firstInLine);
+    let head = 0;
+    let tail = firstInLine.length;
+    let free = slots;
+    let now = 0;
     for (;;) {
-      while (head < tail && widths[line[head]!]! <= free) start(line[head++]!);
+      // Tasks that are running already start whether or not there is a slot for them.
+      while (head < tail && (head < running.length || widths[line[head]!]! <= free)) {
+        const next = line[head++]!;
+        free -= widths[next]!;
+        ends.add(next, now + waits[next]! + secondsLeft[next]!);
+      }
       if (ends.size === 0) return now;
       const done = ends.takeFirst();
       now = ends.endOf(done);
