@@ -80,9 +80,11 @@ export interface Miss {
   modelVersion: number;
   /** Actual minus predicted, before any running correction. */
   residual: number;
-  /** The same, in deviations of the model's validation errors. */
+  /** The same, in deviations of the model's validation errors, less what rounding can explain. */
   surprise: number;
-  /** The same, had the model known nothing of the machine. */
+  /** The deviation that the model claimed. */
+  deviation: number;
+  /** The residual, had the model known nothing of the machine. */
   machineBlindResidual: number;
   /** The uncorrected prediction, in seconds. */
   seconds: number;

@@ -46,11 +46,11 @@ export class MachineSpeeds {
   }
 
   /** Moves a factor towards explaining `surplus`, how much longer a run took there than expected. Gives the step. */
-  learn(level: MachineLevel, label: string, surplus: number): number {
+  learn(level: MachineLevel, label: string, surplus: number, weight: number): number {
     const { slowness, runs } = this.factors.get(label) ?? { slowness: 0, runs: 0 };
-    const step = surplus / Math.min(MEMORY_RUNS, runs + 1 + PRIOR_RUNS[level]);
+    const step = (weight * surplus) / Math.min(MEMORY_RUNS, runs + weight + PRIOR_RUNS[level]);
     this.factors.delete(label);
-    this.#put(label, { slowness: slowness + step, runs: runs + 1 });
+    this.#put(label, { slowness: slowness + step, runs: runs + weight });
     return step;
   }
 

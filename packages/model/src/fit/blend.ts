@@ -1,6 +1,6 @@
 const VOTES = 10;
 /** With this many rows, half of the votes go by habit rather than by the evidence. */
-const SHORT_HISTORY_ROWS = 20;
+const SHORT_HISTORY_ROWS = 50;
 
 export interface Trial {
   /** Log scale. */

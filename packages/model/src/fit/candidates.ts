@@ -67,19 +67,18 @@ export function fitCandidate(learner: CandidateName, arena: Arena): Entrant {
       return { member: { learner }, heldOut: trendFit.leftOut };
     case "trend-forest": {
       const remainders = targets.map((target, row) => target - trendFit.leftOut[row]!);
-      const entrant = fitForest(learner, table, remainders, { ...forestOptions, randomThresholds: false });
+      const entrant = fitForest(learner, table, remainders, forestOptions);
       return { ...entrant, heldOut: entrant.heldOut.map((value, row) => (value || 0) + trendFit.leftOut[row]!) };
     }
     case "forest":
-      return fitForest(learner, table, targets, { ...forestOptions, randomThresholds: false });
+      return fitForest(learner, table, targets, forestOptions);
     case "two-stage": {
       // As published, its splits are judged on plain seconds, which spends them on the long runs.
-      const seconds = targets.map((target) => Math.exp(target * 1));
+      const seconds = targets.map(Math.exp);
       const extended = withNumberColumns(table, arena.usageColumns);
       return fitForest(learner, extended, seconds, {
         ...forestOptions,
         leafValues: targets,
-        randomThresholds: false,
       });
     }
   }

@@ -7,6 +7,8 @@ import { ascending, clamp, mean, sortedQuantile } from "../statistics.ts";
 const MAX_LABEL_TERMS = 40;
 const ROWS_PER_KNOT = 20;
 const MAX_KNOTS = 3;
+/** Fewer machine types than this are cheap to learn one by one. */
+const CATALOGUE_TYPES = 10;
 /** How far a trend is followed beyond the range seen, in lengths of that range on the log scale. */
 const INPUT_REACH = 6;
 const CONTEXT_REACH = 1;
@@ -49,7 +51,9 @@ export class Design {
   }
 
   static fit(rows: readonly Features[]): { design: Design; table: Table } {
-    const encoder = FeatureEncoder.fit(rows);
+    const isTypeRedundant = typeFollowsFromSize(rows);
+    const all = FeatureEncoder.fit(rows).columns;
+    const encoder = new FeatureEncoder(all.filter(({ name }) => name !== "machine.type" || !isTypeRedundant));
     const raw = encoder.table(rows);
     const axes = raw.columns.map((values, index) => (raw.kinds[index] === "number" ? fitAxis(values) : null));
     const columns = raw.columns.map((values, index) => {
@@ -112,6 +116,16 @@ export class Design {
       return [{ shape: "slope", column, centre, spread }, ...bends, ...missing];
     });
   }
+}
+
+/**
+ * In a cloud's catalogue the type's name adds little to provider, cores and memory. Those carry over to a type that
+ * was never seen, and the name does not.
+ */
+function typeFollowsFromSize(rows: readonly Features[]): boolean {
+  const countOf = (...names: string[]) => new Set(rows.map((row) => names.map((name) => row.get(name)).join())).size;
+  const types = countOf("machine.type");
+  return types >= CATALOGUE_TYPES && countOf("machine.provider", "machine.vcpus", "machine.memoryBytes") >= types / 2;
 }
 
 function isContext(name: string): boolean {

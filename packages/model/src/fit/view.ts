@@ -83,7 +83,7 @@ export function fitView(
     maxTerms: 80,
     candidates,
     usageColumns,
-    forestOptions: { seed, trees, minLeafRows: 2, featureFraction: 0.5 },
+    forestOptions: { seed, trees, minLeafRows: 3, featureFraction: 0.5 },
     maxKnownInputs: examples.length,
     isCurrent,
   });

@@ -100,6 +100,7 @@ function missOf({ model, answer }: Opinion, actualSeconds: number): Miss | undef
     modelVersion: model.summary.version,
     residual,
     surprise: beyondRounding / Math.max(MIN_DEVIATION, deviationOf(seconds, residual < 0 ? "below" : "above")),
+    deviation: (deviationOf(seconds, "below") + deviationOf(seconds, "above")) / 2,
     machineBlindResidual: residual + sharedSlowness + ownSlowness,
     seconds: predictedSeconds,
   };
