@@ -30,7 +30,7 @@ const workspaces = ["packages", "services"]
 
 describe.each(workspaces)("$folder", ({ name, folder }) => {
   const sources = readdirSync(join(folder, "src"), { recursive: true, encoding: "utf8" })
-    .filter((file) => file.endsWith(".ts"))
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => join(folder, "src", file))
     .map((file) => ({ file, text: readFileSync(file, "utf8") }));
   const imports = sources.flatMap(({ file, text }) =>
