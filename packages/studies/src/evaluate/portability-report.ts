@@ -2,7 +2,7 @@ import { boxY } from "@observablehq/plot";
 import { groupBy, median } from "@runcast/model";
 import { COLOURS, raeAxis, WIDTH } from "../report/axes.ts";
 import { type Chart, charts, type Section, table, text } from "../report/report.ts";
-import { points } from "../report/wording.ts";
+import { counted, points } from "../report/wording.ts";
 import { OUR_MODEL } from "./accuracy-report.ts";
 import type { Evaluation } from "./evaluate.ts";
 import { ADDED_RUNS, type PortabilityPoint } from "./portability.ts";
@@ -26,7 +26,7 @@ export function portabilitySections(study: NonNullable<Evaluation["portability"]
       title: `Portability to ${hidden}`,
       blocks: [
         text(
-          `The runs whose ${study.field} is ${hidden} are hidden. Some are added back at random, and the rest are predicted. The table gives the median RAE of ${study.repeats} draws by the number added, or a dash where too few would be left to test.`,
+          `The runs whose ${study.field} is ${hidden} are hidden. Some are added back at random, and the rest are predicted. The table gives the median RAE of ${study.repeats} draws by the number added, or a dash where too few would be left to test. It covers ${counted(tasks.length, "task type")}; --only names others.`,
         ),
         table(["Task", "Model", ...ADDED_RUNS.map((count) => `+${count}`)], rows, 2),
         charts(...tasks.map(([task, ofTask]) => boxPlot(task, ofTask, hidden))),
