@@ -33,4 +33,11 @@ for (let run = 1; run <= runs; run++) {
 }
 
 runcast(["evaluate", "history.jsonl"]);
-runcast(["predictability", "history.jsonl", "--complexity", "width*height*sqrt(balls)*antialias"]);
+runcast([
+  "predictability",
+  "history.jsonl",
+  "--define",
+  "pixels=width*height",
+  "--complexity",
+  "pixels*balls*antialias",
+]);

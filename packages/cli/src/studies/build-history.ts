@@ -36,7 +36,7 @@ export async function buildHistory(dataset: string, command: string[], options: 
   const stop = new AbortController();
   const interrupt = () => stop.abort();
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
 
   const sample = join(folder, `sample.${sampler.format}`);
   const progress = progressBar("Timing");
@@ -60,7 +60,7 @@ export async function buildHistory(dataset: string, command: string[], options: 
   } finally {
     progress.stop();
   }
-  console.error(`Timed ${options.runs} runs${failures.inAll > 0 ? `, of which ${failures.inAll} failed` : ""}.`);
+  console.error(`Runs timed: ${options.runs}, of which ${failures.inAll} failed.`);
 }
 
 /** Through `runcast run`, so that these events are measured and described exactly as later real ones will be. */

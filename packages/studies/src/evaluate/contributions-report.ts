@@ -34,6 +34,7 @@ export function contributionsSection(tasks: readonly TaskEvaluation[]): Section 
       marks: [barX(means, { x: "rise", y: "name", fill: "known" }), ruleX([0])],
     },
   };
+  const isOneTask = tasks.length === 1;
   const byTask = tasks.map(({ name, contributions = [] }) => [
     name,
     leading(contributions.filter(({ knownBeforeRun }) => knownBeforeRun)),
@@ -46,12 +47,17 @@ export function contributionsSection(tasks: readonly TaskEvaluation[]): Section 
         "How many points the forest's RAE rises when it is fitted without the parameter. Usage is taken from a forest that is shown measured usage, the rest from one that has none. Parameters that stand in for each other all score near zero, so each family (*) is also left out as a whole.",
       ),
       table(
-        ["Parameter", "Known", "Task types", "Mean rise"],
-        means.map(({ name, known, types, rise }) => [name, known, String(types), signedPoints(rise)]),
+        ["Parameter", "Known", ...(isOneTask ? ["Rise"] : ["Mean rise", "Task types"])],
+        means.map(({ name, known, types, rise }) => [
+          name,
+          known,
+          signedPoints(rise),
+          ...(isOneTask ? [] : [String(types)]),
+        ]),
         2,
       ),
       charts(chart),
-      ...(tasks.length > 1 ? [table(["Task", "Greatest before the run", "Greatest after the run"], byTask, 3)] : []),
+      ...(isOneTask ? [] : [table(["Task", "Greatest before the run", "Greatest after the run"], byTask, 3)]),
     ],
   };
 }

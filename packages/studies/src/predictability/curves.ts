@@ -13,7 +13,7 @@ export interface CurvePoint {
 
 export interface LearningCurve {
   points: CurvePoint[];
-  /** Null while the error is still falling. */
+  /** Null until the error has levelled off. */
   elbowRuns: number | null;
 }
 

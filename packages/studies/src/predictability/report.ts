@@ -42,10 +42,9 @@ function verdictsSection(tasks: readonly TaskPredictability[]): Section {
     choice ? elbowText(choice.elbowRuns) : "-",
     String(runs),
   ]);
-  return {
-    title: "Verdicts",
-    blocks: [table(["Task", "Verdict", "From", "Learner", "RAE", "Elbow", "Runs"], rows, 4)],
-  };
+  const verdicts = table(["Task", "Verdict", "From", "Learner", "RAE", "Elbow", "Runs"], rows, 4);
+  const hint = text("The HTML report has each task's grid and curves. --only prints one task's grid.");
+  return { title: "Verdicts", blocks: tasks.length > MAX_OPEN_TASKS ? [verdicts, hint] : [verdicts] };
 }
 
 function verdictText({ name, runs, verdict }: TaskPredictability): string {
@@ -63,7 +62,7 @@ function verdictText({ name, runs, verdict }: TaskPredictability): string {
   const features = choice.importance.map(({ feature }) => feature);
   const elbow =
     choice.elbowRuns === null
-      ? `The error is still falling at ${counted(runs, "run")}, so more would help.`
+      ? `The error has not levelled off by ${counted(runs, "run")}, so more may help.`
       : `The error levels off after about ${counted(choice.elbowRuns, "run")}.`;
   return `${name} is ${grade}${features.length > 0 ? ` from ${listOf(features, NAMED_FEATURES)}` : ""}. ${error} ${elbow}`;
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { Piscina } from "piscina";
 import type { TaskHistory } from "../history.ts";
 import { type JOBS, type JobMessage, type Material, perform } from "./jobs.ts";
@@ -30,7 +31,7 @@ export async function withPool<T>(
   let known = 0;
   const run = async (name: JobMessage["name"], ...args: unknown[]) => {
     known++;
-    const result = await (pool?.run({ name, args }) ?? Promise.resolve().then(() => perform(material, { name, args })));
+    const result = await (pool?.run({ name, args }) ?? setImmediate().then(() => perform(material, { name, args })));
     onProgress?.(++done, known);
     return result;
   };
