@@ -104,6 +104,7 @@ function learnersChart(results: Result[], approaches: Approach[], { learners, me
           dy: -8,
           fill: "currentColor",
           stroke: "white",
+          strokeWidth: 6,
         }),
       ],
     },

@@ -14,7 +14,7 @@ export const COLOURS = {
 export const WIDTH = { full: 1040, half: 508 };
 
 const MAX_LABEL_CHARACTERS = 44;
-const CHARACTER_PIXELS = 7.2;
+const CHARACTER_PIXELS = 8;
 
 /** One wild fit must not flatten every other mark, so the axis ends at `ceiling` and greater errors stand at its end. */
 export function raeAxis(raes: readonly number[], ceiling = 1.5): ScaleOptions {
