@@ -61,25 +61,28 @@ export class ContestModel implements TaskModel {
     const question = { spec, context, slowness };
     const point = view.design.point(featuresOf(question));
 
-    let stage1: Estimate[] | undefined;
-    const usageEstimates = () =>
-      (stage1 ??= view.usage.map(({ field, estimator }) =>
-        estimateWith(estimator, { spec, context, slowness: slownessFor(field, slowness) }, point, () => []),
-      ));
-    const usageMedians = () => usageEstimates().map((estimate) => quantileOf(estimate, 0.5));
+    const stage1: Estimate[] = [];
+    const usageEstimate = (index: number) => {
+      const { field, estimator } = view.usage[index]!;
+      const asked = { spec, context, slowness: slownessFor(field, slowness) };
+      return (stage1[index] ??= estimateWith(estimator, asked, point, () => []));
+    };
+    const usageMedians = () => view.usage.map((_, index) => quantileOf(usageEstimate(index), 0.5));
     const seconds = estimateWith(view.seconds, question, point, usageMedians);
     return {
       seconds: adjusted(seconds, { doubt: doubtAt(view.seconds, view.design, point) }),
       sharedSlowness: slowness,
       ownSlowness: machineEffect(view.seconds.trend, view.design, point.row),
       warnings: warningsFor(spec, this.#parts.familiarity),
-      usage() {
+      usageMedians() {
         const medians: Usage = {};
         for (const [index, median] of usageMedians().entries()) medians[view.usage[index]!.field] = median;
+        return medians;
+      },
+      peakMemoryBytes() {
         const index = view.usage.findIndex(({ field }) => field === "peakMemoryBytes");
-        if (index < 0) return { medians };
-        const doubt = doubtAt(view.usage[index]!.estimator, view.design, point);
-        return { medians, peakMemoryBytes: adjusted(usageEstimates()[index]!, { doubt }) };
+        if (index < 0) return undefined;
+        return adjusted(usageEstimate(index), { doubt: doubtAt(view.usage[index]!.estimator, view.design, point) });
       },
     };
   }

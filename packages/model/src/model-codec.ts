@@ -48,13 +48,20 @@ export function decodeModel(encoded: Uint8Array): TaskModel {
     throw new NewerModelError(`The stored model has format ${version}, and this release reads ${FORMAT_VERSION}`);
   }
   const blobsAt = BODY_AT + 4 + bytes.readUInt32LE(BODY_AT);
-  const blob = ([start, end]: [number, number]) => new Uint8Array(bytes.subarray(blobsAt + start, blobsAt + end));
-  const saved = JSON.parse(bytes.toString("utf8", BODY_AT + 4, blobsAt), (_, value: Reference | null) => {
-    if (typeof value !== "object" || value === null) return value;
+  const blob = ([start, end]: [number, number]) => bytes.subarray(blobsAt + start, blobsAt + end);
+  // A reviver for JSON.parse would be called for every number too, which is several times slower.
+  const resolve = (value: Reference): unknown => {
+    const members: Record<string, unknown> = value;
+    for (const name of Object.keys(members)) {
+      const member = members[name];
+      if (typeof member === "object" && member !== null) members[name] = resolve(member as Reference);
+    }
     if ("$map" in value) return new Map(value.$map);
     if ("$forest" in value) return QuantileForest.load(blob(value.$forest));
-    return "$bytes" in value ? blob(value.$bytes) : value;
-  }) as SavedContestModel | SavedPinnedModel;
+    return "$bytes" in value ? new Uint8Array(blob(value.$bytes)) : value;
+  };
+  const json = JSON.parse(bytes.toString("utf8", BODY_AT + 4, blobsAt)) as Reference;
+  const saved = resolve(json) as SavedContestModel | SavedPinnedModel;
   return saved.kind === "contest" ? ContestModel.load(saved) : PinnedModel.load(saved);
 }
 

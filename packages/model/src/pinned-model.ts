@@ -55,10 +55,9 @@ export class PinnedModel implements TaskModel {
       sharedSlowness: 0,
       ownSlowness: 0,
       warnings: warningsFor(spec, familiarity),
-      usage() {
-        const medians = twoStage.predictUsage(spec);
-        return { medians, peakMemoryBytes: peakMemoryBytes && around(medians.peakMemoryBytes ?? 0, peakMemoryBytes) };
-      },
+      usageMedians: () => twoStage.predictUsage(spec),
+      peakMemoryBytes: () =>
+        peakMemoryBytes && around(twoStage.predictUsage(spec).peakMemoryBytes ?? 0, peakMemoryBytes),
     };
   }
 }

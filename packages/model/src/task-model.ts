@@ -12,8 +12,9 @@ export interface Answer {
   sharedSlowness: number;
   ownSlowness: number;
   warnings: Warning[];
-  /** Computed on demand, because scoring a run does not need it. */
-  usage(): { medians: Usage; peakMemoryBytes?: Estimate };
+  /** These two are computed on demand, because scoring a run needs at most the memory. */
+  usageMedians(): Usage;
+  peakMemoryBytes(): Estimate | undefined;
 }
 
 /** What the trainer publishes for one task type. */

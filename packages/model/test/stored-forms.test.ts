@@ -21,7 +21,7 @@ test.each([{}, { twoStage: { stage1: "forest", stage2: "m5p" } }])(
     for (const run of runs.slice(0, 10)) {
       const [before, after] = [model, decoded].map((each) => each.answer(run, {}, noModels));
       expect([after!.seconds.centre, after!.seconds.above]).toEqual([before!.seconds.centre, before!.seconds.above]);
-      expect(after!.usage().medians).toEqual(before!.usage().medians);
+      expect(after!.usageMedians()).toEqual(before!.usageMedians());
     }
   },
 );

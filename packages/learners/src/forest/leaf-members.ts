@@ -53,41 +53,42 @@ export class LeafMembersBuilder {
   }
 }
 
+function emptyGathering(ranks: number) {
+  return { masses: new Float64Array(ranks), present: new RankSet(ranks), ordered: new Int32Array(ranks) };
+}
+
+/** The distribution being gathered. All forests share it, which keeps it in the processor's cache. */
+let gathered = emptyGathering(0);
+
 /** The training rows in each leaf, and the distribution that a choice of leaves makes of them (Meinshausen 2006). */
 export class LeafMembers {
   /** Ascending. A member is an index into these and into `#weights`. */
   readonly #values: Float64Array;
-  readonly #weights: Float64Array;
-  readonly #members: Int32Array;
+  readonly #weights: Float32Array;
+  readonly #members: Uint16Array | Int32Array;
   /** Where each leaf's members start, and where the last one's end. */
   readonly #starts: Int32Array;
-  // The distribution being gathered.
-  readonly #masses: Float64Array;
-  readonly #present: RankSet;
-  readonly #ordered: Int32Array;
   #gatheredLeaves = 0;
 
   constructor(values: Float64Array, weights: Float64Array, sizes: Int32Array, members: Int32Array) {
     this.#values = values;
-    this.#weights = weights;
-    this.#members = members;
+    this.#weights = new Float32Array(weights);
+    this.#members = values.length <= 2 ** 16 ? new Uint16Array(members) : members;
     this.#starts = new Int32Array(sizes.length + 1);
     for (let leaf = 0; leaf < sizes.length; leaf++) this.#starts[leaf + 1] = this.#starts[leaf]! + sizes[leaf]!;
-    this.#masses = new Float64Array(values.length);
-    this.#present = new RankSet(values.length);
-    this.#ordered = new Int32Array(values.length);
+    if (values.length > gathered.masses.length) gathered = emptyGathering(values.length);
   }
 
   static read(saved: Unpacker, leafCount: number): LeafMembers {
     const values = saved.finiteFloats();
     const weights = saved.floats(values.length);
     const sizes = saved.integers(leafCount);
-    const members = saved.integers(sizes.reduce((sum, size) => sum + size, 0));
+    const members = saved.integers(total(sizes));
     const isSound =
       values.every((value, rank) => value >= (values[rank - 1] ?? value)) &&
       weights.every((weight) => weight > 0 && weight <= 1) &&
-      sizes.every((size) => size > 0 && size <= FULL_LEAF) &&
-      members.every((rank) => rank >= 0 && rank < values.length);
+      areWithin(sizes, 1, FULL_LEAF) &&
+      areWithin(members, 0, values.length - 1);
     saved.check(isSound, "a leaf is malformed");
     return new LeafMembers(values, weights, sizes, members);
   }
@@ -99,6 +100,7 @@ export class LeafMembers {
 
   /** Adds a mass of 1, shared among the leaf's members by weight. */
   gather(leaf: number): void {
+    const { masses, present } = gathered;
     const members = this.#members;
     const weights = this.#weights;
     const start = this.#starts[leaf]!;
@@ -108,10 +110,16 @@ export class LeafMembers {
     if (!isFull) for (let i = start; i < end; i++) leafWeight += weights[members[i]!]!;
     for (let i = start; i < end; i++) {
       const rank = members[i]!;
-      this.#masses[rank]! += isFull ? 1 / FULL_LEAF : weights[rank]! / leafWeight;
-      this.#present.add(rank);
+      masses[rank]! += isFull ? 1 / FULL_LEAF : weights[rank]! / leafWeight;
+      present.add(rank);
     }
     this.#gatheredLeaves++;
+  }
+
+  gatherAll(leaves: Int32Array): void {
+    // A first pass without branches has the processor fetch all the leaves from memory at once.
+    for (let at = 0; at < leaves.length; at++) gathered.present.add(this.#members[this.#starts[leaves[at]!]!]!);
+    for (let at = 0; at < leaves.length; at++) this.gather(leaves[at]!);
   }
 
   /**
@@ -119,26 +127,38 @@ export class LeafMembers {
    * of its mass, with straight lines between.
    */
   takeQuantiles(levels: readonly number[], out: Float64Array): void {
-    const masses = this.#masses;
-    const count = this.#present.drain(this.#ordered);
+    const { masses, present, ordered } = gathered;
+    const values = this.#values;
+    const count = present.drain(ordered);
     let level = 0;
     let massBelow = 0;
     let lastPosition = 0;
-    let lastValue = count > 0 ? this.#values[this.#ordered[0]!]! : NaN;
+    let lastRank = ordered[0]!;
     for (let i = 0; i < count; i++) {
-      const rank = this.#ordered[i]!;
-      const value = this.#values[rank]!;
+      const rank = ordered[i]!;
       const position = massBelow + masses[rank]! / 2;
       for (; level < levels.length && levels[level]! * this.#gatheredLeaves < position; level++) {
         const share = (levels[level]! * this.#gatheredLeaves - lastPosition) / (position - lastPosition);
-        out[level] = lastValue + share * (value - lastValue);
+        out[level] = values[lastRank]! + share * (values[rank]! - values[lastRank]!);
       }
       massBelow += masses[rank]!;
       masses[rank] = 0;
       lastPosition = position;
-      lastValue = value;
+      lastRank = rank;
     }
-    for (; level < levels.length; level++) out[level] = lastValue;
+    for (; level < levels.length; level++) out[level] = count > 0 ? values[lastRank]! : NaN;
     this.#gatheredLeaves = 0;
   }
+}
+
+// Plain loops: with `reduce` and `every`, these checks took half the time of loading a forest.
+function total(counts: Int32Array): number {
+  let sum = 0;
+  for (let at = 0; at < counts.length; at++) sum += counts[at]!;
+  return sum;
+}
+
+function areWithin(integers: Int32Array, low: number, high: number): boolean {
+  for (let at = 0; at < integers.length; at++) if (integers[at]! < low || integers[at]! > high) return false;
+  return true;
 }

@@ -11,10 +11,12 @@ const FORMAT = { name: "quantile forest", version: 1 };
 /** A forest whose leaves remember their rows. `predict` is still the mean of the targets. */
 export class QuantileForest extends Forest {
   readonly #members: LeafMembers;
+  readonly #leaves: Int32Array;
 
   constructor(trees: Trees, members: LeafMembers, outOfBag?: Float64Array) {
     super(trees, outOfBag);
     this.#members = members;
+    this.#leaves = new Int32Array(trees.roots.length);
   }
 
   static override load(bytes: Uint8Array): QuantileForest {
@@ -26,7 +28,10 @@ export class QuantileForest extends Forest {
   /** Writes to `out` one quantile for each of `levels`, which ascend within 0..1. Allocates nothing. */
   quantiles(row: Float64Array, levels: readonly number[], out: Float64Array): void {
     const { trees } = this;
-    for (const root of trees.roots) this.#members.gather(trees.leafNumber(trees.descend(root, row, 0)));
+    const leaves = this.#leaves;
+    trees.descendAll(row, leaves);
+    for (let tree = 0; tree < leaves.length; tree++) leaves[tree] = trees.leafNumber(leaves[tree]!);
+    this.#members.gatherAll(leaves);
     this.#members.takeQuantiles(levels, out);
   }
 

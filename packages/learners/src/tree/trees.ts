@@ -14,6 +14,7 @@ const LEAF = 0;
 const MISSING_LEFT = 1;
 const BY_LABEL = 2;
 const FLAG_BITS = 2;
+const columnOf = (test: number) => (test >> FLAG_BITS) - 1;
 
 export function goesLeft({ missingLeft, threshold, leftLabels }: Split, value: number): boolean {
   if (Number.isNaN(value)) return missingLeft;
@@ -29,6 +30,11 @@ function includes(sorted: Float64Array, start: number, end: number, value: numbe
     else high = middle;
   }
   return low < end && sorted[low] === value;
+}
+
+function isSoundNode(test: number, value: number, labelSets: Float64Array): boolean {
+  if (test === LEAF) return Number.isFinite(value);
+  return columnOf(test) >= 0 && (!(test & BY_LABEL) || value + labelSets[value]! < labelSets.length);
 }
 
 // A node is 16 bytes, so that a step down a tree touches one cache line: two integers, then a float.
@@ -72,6 +78,8 @@ export class Trees {
   readonly #floats: Float64Array;
   /** Each set is its size, then its labels. */
   readonly #labelSets: Float64Array;
+  /** For `descendAll`: the trees not yet at a leaf. */
+  readonly #descending: Int32Array;
 
   constructor(tests: Numbers, values: Numbers, labelSets: Float64Array) {
     this.#integers = new Int32Array(tests.length * INTEGERS_PER_NODE);
@@ -89,6 +97,7 @@ export class Trees {
       if (tests[node] === LEAF) this.#integers[linkAt(node)] = this.leafCount++;
       else awaitingRight.push(node);
     }
+    this.#descending = new Int32Array(this.roots.length);
   }
 
   static read(saved: Unpacker): Trees {
@@ -98,12 +107,9 @@ export class Trees {
     const trees = new Trees(tests, values, labelSets);
     const splitCount = tests.length - trees.leafCount;
     saved.check(tests.length > 0 && trees.leafCount === splitCount + trees.roots.length, "a tree is incomplete");
-    const isSound = (test: number, node: number) => {
-      const value = values[node]!;
-      if (test === LEAF) return Number.isFinite(value);
-      return test >> FLAG_BITS > 0 && (!(test & BY_LABEL) || value + labelSets[value]! < labelSets.length);
-    };
-    saved.check(tests.every(isSound), "a node is malformed");
+    for (let node = 0; node < tests.length; node++) {
+      saved.check(isSoundNode(tests[node]!, values[node]!, labelSets), "a node is malformed");
+    }
     return trees;
   }
 
@@ -117,17 +123,36 @@ export class Trees {
   /** The leaf node reached by the row that starts at `rows[offset]`. */
   descend(root: number, rows: Float64Array, offset: number): number {
     const integers = this.#integers;
-    const floats = this.#floats;
     let node = root;
     for (let test = integers[testAt(node)]!; test !== LEAF; test = integers[testAt(node)]!) {
-      const value = rows[offset + (test >> FLAG_BITS) - 1]!;
-      let left: boolean;
-      if (Number.isNaN(value)) left = (test & MISSING_LEFT) !== 0;
-      else if (test & BY_LABEL) left = this.#setIncludes(floats[valueAt(node)]! | 0, value);
-      else left = value <= floats[valueAt(node)]!;
-      node = left ? node + 1 : integers[linkAt(node)]!;
+      node = this.#goesLeft(node, test, rows[offset + columnOf(test)]!) ? node + 1 : integers[linkAt(node)]!;
     }
     return node;
+  }
+
+  /**
+   * Writes to `nodes` the leaf node that the row reaches in each tree. The trees take one step each in turn, so that
+   * the processor waits for all their nodes at once: a forest is larger than its cache.
+   */
+  descendAll(row: Float64Array, nodes: Int32Array): void {
+    const integers = this.#integers;
+    const descending = this.#descending;
+    for (let tree = 0; tree < descending.length; tree++) {
+      nodes[tree] = this.roots[tree]!;
+      descending[tree] = tree;
+    }
+    for (let count = descending.length, kept = 0; count > 0; count = kept, kept = 0) {
+      for (let at = 0; at < count; at++) {
+        const tree = descending[at]!;
+        const node = nodes[tree]!;
+        const test = integers[testAt(node)]!;
+        if (test === LEAF) continue;
+        // Arithmetic, since a branch that goes either way is mispredicted half the time.
+        const right = integers[linkAt(node)]!;
+        nodes[tree] = right + this.#goesLeft(node, test, row[columnOf(test)]!) * (node + 1 - right);
+        descending[kept++] = tree;
+      }
+    }
   }
 
   leafValue(leafNode: number): number {
@@ -137,6 +162,13 @@ export class Trees {
   /** Leaves are numbered from 0 in the order they were added. */
   leafNumber(leafNode: number): number {
     return this.#integers[linkAt(leafNode)]!;
+  }
+
+  /** 1 or 0. */
+  #goesLeft(node: number, test: number, value: number): number {
+    if (Number.isNaN(value)) return test & MISSING_LEFT;
+    const bound = this.#floats[valueAt(node)]!;
+    return test & BY_LABEL ? +this.#setIncludes(bound | 0, value) : +(value <= bound);
   }
 
   #setIncludes(set: number, label: number): boolean {

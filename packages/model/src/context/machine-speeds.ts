@@ -1,4 +1,5 @@
 import type { Machine } from "@runcast/contract";
+import { namer } from "../features/names.ts";
 import { sortedQuantile, Z_95 } from "../statistics.ts";
 
 const MAX_LABELS = 20_000;
@@ -16,9 +17,11 @@ export interface SpeedFactor {
   runs: number;
 }
 
+const LABEL_OF = { provider: namer("provider:"), type: namer("type:"), host: namer("host:") };
+
 export function machineLabel(level: MachineLevel, machine: Machine | undefined): string | undefined {
   const name = machine?.[level];
-  return name === undefined ? undefined : `${level}:${name}`;
+  return name === undefined ? undefined : LABEL_OF[level](name);
 }
 
 export function machineLabels(
@@ -41,7 +44,10 @@ export class MachineSpeeds {
 
   slownessOn(machine: Machine | undefined): number {
     let total = 0;
-    for (const label of machineLabels(machine)) total += this.slownessOf(label) ?? 0;
+    for (const level of MACHINE_LEVELS) {
+      const label = machineLabel(level, machine);
+      if (label !== undefined) total += this.slownessOf(label) ?? 0;
+    }
     return total;
   }
 

@@ -1,5 +1,6 @@
 import type { TaskSpec, TaskType } from "@runcast/contract";
 import { inputsSignature, machineSignature } from "../features/features.ts";
+import { namer } from "../features/names.ts";
 import { subjectParts } from "../features/subject.ts";
 import { hashText } from "../hash.ts";
 import type { ContextFeatures } from "../journal.ts";
@@ -9,6 +10,10 @@ import { OWN_PREFIX } from "./feature-names.ts";
 import type { Timelines } from "./timelines.ts";
 
 const MAX_LABELS = 4;
+
+const labelLikeness = namer("label.");
+const medianFeature = namer(OWN_PREFIX, ".median");
+const lastFeature = namer(OWN_PREFIX, ".last");
 
 /** A set of a task type's earlier runs that resemble this one. */
 export interface Likeness {
@@ -46,7 +51,7 @@ export function likenessesOf(spec: TaskSpec): Likeness[] {
   const labels = Object.entries(inputs ?? {}).filter(([, value]) => typeof value === "string");
   const parts = subject === undefined ? [] : subjectParts(subject).map((part, index) => [`#${index}`, part] as const);
   for (const [name, value] of [...labels.sort(([a], [b]) => (a < b ? -1 : 1)), ...parts].slice(0, MAX_LABELS)) {
-    likenesses.push({ name: `label.${name}`, kind: "recent", key: hashText(`${name}\0${value}`, scope), depth: 7 });
+    likenesses.push({ name: labelLikeness(name), kind: "recent", key: hashText(`${name}\0${value}`, scope), depth: 7 });
   }
   return likenesses;
 }
@@ -61,6 +66,6 @@ export function addLikeness(
   const durations: number[] = [];
   for (const { atMs, seconds } of timelines.latest(key, beforeMs, depth)) if (atMs >= sinceMs) durations.push(seconds);
   if (durations.length === 0) return;
-  context[`${OWN_PREFIX}${name}.median`] = median(durations);
-  context[`${OWN_PREFIX}${name}.last`] = durations.at(-1)!;
+  context[medianFeature(name)] = median(durations);
+  context[lastFeature(name)] = durations.at(-1)!;
 }

@@ -1,4 +1,5 @@
 import type { TaskEvent, TaskSpec } from "@runcast/contract";
+import { namer } from "../features/names.ts";
 import { subjectParts, subjectStems } from "../features/subject.ts";
 import { hashText } from "../hash.ts";
 import type { ContextFeatures } from "../journal.ts";
@@ -8,7 +9,10 @@ import type { Sighting, Timelines } from "./timelines.ts";
 
 const MAX_UPSTREAM_TASKS = 16;
 const MAX_SIGHTINGS = 64;
-const MEASURES = ["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const;
+const MEASURES = (["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const).map((measure) => ({
+  measure,
+  featureOf: namer(`${UPSTREAM_PREFIX}${measure}.`),
+}));
 
 const runScope = ({ workflow, run }: TaskSpec) => hashText(run ?? "", hashText(workflow));
 const idKey = (workflow: string, id: string) => hashText(id, hashText(workflow, 1));
@@ -35,10 +39,10 @@ export function addUpstream(context: ContextFeatures, timelines: Timelines, spec
     for (const [task, sightings] of groupBy(relatives, (sighting) => sighting.task)) {
       if (seen.has(task) || seen.size >= MAX_UPSTREAM_TASKS) continue;
       seen.add(task);
-      for (const measure of MEASURES) {
+      for (const { measure, featureOf } of MEASURES) {
         // Several runs of one upstream task are the pieces of a merge, so they add up.
         const total = sightings.reduce((sum, sighting) => sum + (sighting[measure] ?? Number.NaN), 0);
-        if (!Number.isNaN(total)) context[`${UPSTREAM_PREFIX}${measure}.${task}`] = total;
+        if (!Number.isNaN(total)) context[featureOf(task)] = total;
       }
     }
   }

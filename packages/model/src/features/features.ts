@@ -1,4 +1,5 @@
 import type { TaskSpec } from "@runcast/contract";
+import { namer } from "./names.ts";
 
 /** Named values. A string is a label; an absent name is a missing value. */
 export type Features = Map<string, number | string>;
@@ -7,12 +8,14 @@ export const INPUT_PREFIX = "inputs.";
 /** Inputs such as `has.age` name the columns of a data set. Where a run has some, each that it lacks is zero. */
 export const INDICATOR_PREFIX = "has.";
 
+const inputFeature = namer(INPUT_PREFIX);
+
 /** The paper's pre-runtime parameters: the task's inputs, and the machine it is to run on. */
 export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpec): Features {
   const features: Features = new Map();
   for (const name in inputs) {
     const value = inputs[name]!;
-    features.set(INPUT_PREFIX + name, typeof value === "boolean" ? Number(value) : value);
+    features.set(inputFeature(name), typeof value === "boolean" ? Number(value) : value);
   }
   if (machine?.provider !== undefined) features.set("machine.provider", machine.provider);
   if (machine?.type !== undefined) features.set("machine.type", machine.type);

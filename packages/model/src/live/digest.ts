@@ -74,7 +74,7 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
 }
 
 function demandsIn({ answer, seconds, caution }: Opinion, event: TaskEvent, { limits }: Track): PerResource<Demand> {
-  const memory = event.usage?.peakMemoryBytes === undefined ? undefined : answer.usage().peakMemoryBytes;
+  const memory = event.usage?.peakMemoryBytes === undefined ? undefined : answer.peakMemoryBytes();
   const needs = {
     seconds: distributionOf(withPlausibleTail(seconds, limits.seconds)),
     memoryBytes: memory && distributionOf(withPlausibleTail(adjusted(memory, caution), limits.memoryBytes)),

@@ -139,13 +139,13 @@ export function forecastOf(
     prediction.warnings = answer.warnings.slice(0, MAX_WARNINGS).map(({ code, detail }) => `${code}: ${detail}`);
   }
 
-  const usage = answer.usage();
+  const medians = answer.usageMedians();
   for (const field of USAGE_FIELDS) {
-    const amount = usage.medians[field];
+    const amount = medians[field];
     if (amount !== undefined) (prediction.usage ??= {})[field] = rounded(amount);
   }
-  const memory =
-    usage.peakMemoryBytes && withPlausibleTail(adjusted(usage.peakMemoryBytes, caution), track.limits.memoryBytes);
+  const peak = answer.peakMemoryBytes();
+  const memory = peak && withPlausibleTail(adjusted(peak, caution), track.limits.memoryBytes);
   const peakMemoryBytes = memory && distributionOf(adjusted(memory, borrowing));
   if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
   const demands = demandsOf(request, own.limits, { seconds, memoryBytes: peakMemoryBytes }, answer.warnings);

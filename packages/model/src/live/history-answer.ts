@@ -1,4 +1,4 @@
-import { type TaskSpec, USAGE_FIELDS, type Usage } from "@runcast/contract";
+import { type TaskSpec, USAGE_FIELDS, type Usage, type UsageField } from "@runcast/contract";
 import { REPEAT_FEATURE } from "../context/feature-names.ts";
 import type { MachineSpeeds } from "../context/machine-speeds.ts";
 import type { Estimate } from "../estimate.ts";
@@ -27,21 +27,24 @@ export function answerFromHistory(
   );
   const seconds = estimateFrom(moved);
   const repeat = context[REPEAT_FEATURE];
+  const reported = (field: UsageField) =>
+    runs.map(({ usage }) => usage?.[field]).filter((value) => value !== undefined);
   return {
     seconds: repeat === undefined ? seconds : { ...seconds, centre: toLog(repeat, seconds.offset) },
     sharedSlowness: 0,
     ownSlowness: 0,
     warnings: [],
-    usage() {
+    usageMedians() {
       const medians: Usage = {};
-      let peakMemoryBytes: Estimate | undefined;
       for (const field of USAGE_FIELDS) {
-        const values = runs.map(({ usage }) => usage?.[field]).filter((value) => value !== undefined);
-        if (values.length === 0) continue;
-        medians[field] = median(values);
-        if (field === "peakMemoryBytes") peakMemoryBytes = estimateFrom(values);
+        const values = reported(field);
+        if (values.length > 0) medians[field] = median(values);
       }
-      return { medians, peakMemoryBytes };
+      return medians;
+    },
+    peakMemoryBytes() {
+      const values = reported("peakMemoryBytes");
+      return values.length > 0 ? estimateFrom(values) : undefined;
     },
   };
 }
