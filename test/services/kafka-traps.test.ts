@@ -41,6 +41,34 @@ test("one batch of 150,000 tiny records is read, and the idle consumer then spin
   expect(timers).toBeLessThan(30);
 });
 
+test("a batch past the limits is rejected in every codec, and its partition goes on", async () => {
+  const { topic, env } = ownTopic(broker);
+  const configEntries = [{ name: "max.message.bytes", value: "9000000" }];
+  await withAdmin(broker, (admin) => admin.createTopics({ topics: [{ topic, configEntries }], waitForLeaders: false }));
+  const produceBatch = (items: unknown[], codec: string) => {
+    const oneBatch = [`batch.num.messages=${items.length}`, "queue.buffering.max.messages=900000", "linger.ms=20000"];
+    const roomy = ["batch.size=90000000", "message.max.bytes=90000000"];
+    return produce(broker, topic, items, "-z", codec, ...[...oneBatch, ...roomy].flatMap((each) => ["-X", each]));
+  };
+  const padded = (task: string, count: number) =>
+    runsOf(task, 0, count).map((run) => JSON.stringify(run) + " ".repeat(900_000));
+  for (const codec of ["gzip", "snappy", "lz4", "zstd"]) {
+    await produceBatch(padded(`over-${codec}`, 38), codec);
+    await produceBatch(padded(codec, 37), codec);
+  }
+  await produceBatch(Array(250_001).fill("x"), "zstd");
+  await produceBatch(runsOf("last", 0, 2), "zstd");
+
+  const system = await startUp({ env });
+  onTestFinished(() => system.stop());
+  const { events, recentRejects, gaps } = await system.settle(4 * 37 + 2);
+  expect({ events, gaps }).toEqual({ events: { accepted: 4 * 37 + 2, duplicates: 0, rejected: 5 }, gaps: [] });
+  expect(recentRejects.at(-1)).toMatchObject({
+    source: `${topic}/0@37`,
+    reason: expect.stringContaining("the batch of offsets 0 to 37 is larger than 33554432 bytes"),
+  });
+});
+
 test("lz4 frames with block checksums decode to the right bytes", async () => {
   const bytes = Buffer.from(JSON.stringify(runsOf("lz4", 0, 2_000)));
   const frame = await compressFrame(bytes, { blockChecksums: true, contentChecksum: true });

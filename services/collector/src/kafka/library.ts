@@ -1,32 +1,27 @@
-// kafkajs is no longer maintained. This file loads it with its missing codecs added and two of its faults mended.
+// kafkajs is no longer maintained. This file loads it with its missing codecs added and three of its faults mended.
 // It reaches into the package, whose version is therefore pinned; test/services/kafka-traps.test.ts covers each part.
 import { createRequire } from "node:module";
-import { decompress as decompressZstd } from "fzstd";
 import type * as KafkaJs from "kafkajs";
-import { decompressFrame as decompressLz4 } from "lz4-napi";
+import { DECOMPRESSORS } from "./decompress.ts";
+import { holdsRecordBatches, messagesIn } from "./record-batches.ts";
 
 const require = createRequire(import.meta.url);
 
-interface RecordBatch {
-  records: unknown[];
+interface Decoder {
+  buffer: Buffer;
+  offset: number;
+  readBytes(): Buffer;
 }
 
-/** Replaces what a module exports. It must be done before anything else requires that module. */
-function wrapModule<Exports>(name: string, wrap: (original: Exports) => Exports): void {
-  const original = require(name) as Exports;
-  require.cache[require.resolve(name)]!.exports = wrap(original);
-}
-
-// kafkajs spreads a batch's records into `push`, which overflows the stack from about 120,000 (kafkajs#1723).
-// Each batch is therefore handed over as one item, and flattened afterwards.
-wrapModule<(decoder: unknown) => Promise<RecordBatch>>(
-  "kafkajs/src/protocol/recordBatch/v0/decoder",
-  (decodeBatch) => async (decoder) => ({ records: [(await decodeBatch(decoder)).records] }),
-);
-wrapModule<(decoder: unknown) => Promise<unknown[]>>(
-  "kafkajs/src/protocol/requests/fetch/v4/decodeMessages",
-  (decodeMessages) => async (decoder) => (await decodeMessages(decoder)).flat(),
-);
+// kafkajs decompresses without limit, and overflows the stack on a batch of about 120,000 records (kafkajs#1723).
+// Its reader of fetched messages is replaced, which must be done before anything else requires that module.
+const READER = "kafkajs/src/protocol/requests/fetch/v4/decodeMessages";
+const readOtherwise = require(READER) as (decoder: Decoder) => Promise<unknown[]>;
+require.cache[require.resolve(READER)]!.exports = (decoder: Decoder) => {
+  const { buffer, offset } = decoder;
+  const fetched = buffer.subarray(offset + 4, offset + 4 + Math.max(0, buffer.readInt32BE(offset)));
+  return holdsRecordBatches(fetched) ? messagesIn(decoder.readBytes()) : readOtherwise(decoder);
+};
 
 interface RequestQueue {
   pending: unknown[];
@@ -42,9 +37,6 @@ requestQueue.scheduleCheckPendingRequests = function () {
 
 export const kafkajs = require("kafkajs") as typeof KafkaJs;
 
-const { CompressionCodecs, CompressionTypes } = kafkajs;
-CompressionCodecs[CompressionTypes.Snappy] = require("kafkajs-snappy") as () => unknown;
-CompressionCodecs[CompressionTypes.LZ4] = () => ({ decompress: decompressLz4 });
-CompressionCodecs[CompressionTypes.ZSTD] = () => ({
-  decompress: (bytes: Buffer) => Buffer.from(decompressZstd(bytes)),
-});
+// For message sets from before Kafka 0.11. Runcast compresses nothing itself.
+for (const [codec, decompress] of DECOMPRESSORS)
+  Object.assign(kafkajs.CompressionCodecs, { [codec]: () => ({ decompress }) });

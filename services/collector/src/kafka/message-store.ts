@@ -6,6 +6,7 @@ import { toCandidate } from "../events.ts";
 import type { Gate } from "../gate.ts";
 import type { DeadLetter } from "./dead-letters.ts";
 import type { Feed } from "./feed.ts";
+import type { FetchedMessage } from "./record-batches.ts";
 
 /** Marks an HTTP event, which was counted when it was received. */
 export const COUNTED_HEADER = "runcast-counted";
@@ -56,7 +57,8 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
 }
 
 /** A message that breaks its decoder would break it on every retry, and so block its partition. */
-async function decode(feed: Feed, { value }: KafkaMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
+async function decode(feed: Feed, { value, refusal }: FetchedMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
+  if (refusal) return [{ ok: false, field: "", reason: refusal }];
   try {
     return await feed.decode(value?.toString() ?? "", nowMs);
   } catch (error) {
