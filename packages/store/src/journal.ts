@@ -84,6 +84,7 @@ return 1`,
  * that is due. False, with nothing written, if the journal or the inbox is no longer as the fold saw it.
  */
 export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Commit): Promise<boolean> {
+  const encoded = commit.entries.map(encodeEntry);
   const committed = await commitScript(redis, [
     commit.after,
     commit.position,
@@ -91,26 +92,32 @@ export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Co
     batches.at(-1)!.id,
     batches.reduce((sum, batch) => sum + batch.lines.length, 0),
     batches.reduce((sum, batch) => sum + batch.bytes, 0),
-    JSON.stringify(commit.entries),
-    ...commit.entries.flatMap(effectsOf),
+    `[${encoded.map(({ text }) => text).join()}]`,
+    ...encoded.flatMap(({ effects }) => effects),
   ]);
   return committed === 1;
 }
 
-function effectsOf(entry: JournalEntry): ScriptArgument[] {
+/** An entry as JSON, and the arguments for what it changes besides the journal. */
+function encodeEntry(entry: JournalEntry): { text: string; effects: ScriptArgument[] } {
+  if (entry.kind !== "finished") return { text: JSON.stringify(entry), effects: effectsOf(entry) };
+  const { run, ...rest } = entry;
+  // The run is most of the entry and also goes into the history, so it is serialised only once.
+  const runText = JSON.stringify(run);
+  const history = HISTORIES[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"];
+  const effects = ["run", history.key(entry.key), history.maxRuns, run.finishedAtMs, runText];
+  if (entry.training) effects.push("train", entry.key, encodeRequest(entry.training));
+  return { text: `{"run":${runText},${JSON.stringify(rest).slice(1)}`, effects };
+}
+
+function effectsOf(entry: Exclude<JournalEntry, { kind: "finished" }>): ScriptArgument[] {
   const { key } = entry;
   switch (entry.kind) {
-    case "finished": {
-      const { run, training } = entry;
-      const history = HISTORIES[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"];
-      const store = ["run", history.key(key), history.maxRuns, run.finishedAtMs, JSON.stringify(run)];
-      return training ? [...store, "train", key, encodeRequest(training)] : store;
-    }
     case "published":
       return ["prune", KEYS.models(key), entry.model.version - KEPT_MODEL_VERSIONS];
     case "forgotten":
       return ["forget", key, KEYS.succeededRuns(key), KEYS.unsuccessfulRuns(key), KEYS.models(key)];
-    default:
+    case "started":
       return [];
   }
 }

@@ -12,6 +12,7 @@ export interface ModelVersion {
 /** Without a model where the stored one is damaged or gone. */
 export interface LoadedModel {
   model?: TaskModel;
+  /** Of memory, estimated. */
   bytes: number;
   damage?: unknown;
 }
@@ -19,13 +20,15 @@ export interface LoadedModel {
 /** A damaged model is looked at again after this long, in case its repair was lost. */
 const DAMAGE_TTL_MS = 30_000;
 
+/** Measured on default models fitted to between 30 and 2,000 runs. */
+const DECODED_PER_STORED_BYTE = 2.3;
+
 /** Rejects only when Redis does not answer. */
 export async function loadModel(redis: Redis, { key, version }: ModelVersion): Promise<LoadedModel> {
   const stored = await redis.hgetBuffer(KEYS.models(key), `model:${version}`);
   if (!stored) return { bytes: 0, damage: "the model is missing" };
   try {
-    // A copy, since the reply can be an unaligned view of a much larger buffer.
-    return { model: decodeModel(new Uint8Array(stored)), bytes: stored.length };
+    return { model: decodeModel(stored), bytes: Math.ceil(DECODED_PER_STORED_BYTE * stored.length) };
   } catch (damage) {
     return { bytes: 0, damage };
   }
@@ -35,7 +38,7 @@ export async function servingVersion(redis: Redis, key: TaskKey): Promise<number
   return Number(await redis.hget(KEYS.models(key), "serving")) || undefined;
 }
 
-/** Decoded models, least recently used first out, bounded by their stored size. */
+/** Decoded models, least recently used first out, bounded by the memory that they take. */
 export class ModelCache {
   readonly #cache: LRUCache<string, LoadedModel, ModelVersion>;
 

@@ -24,13 +24,17 @@ export function toCandidate(parsed: Parsed<TaskEvent>, counted = false): Parsed<
   return isTooLarge(text) ? TOO_LARGE : { ok: true, value: { event: parsed.value, text, counted } };
 }
 
+export function fitsChunk(events: number, characters: number): boolean {
+  return events <= CHUNK_EVENTS && characters <= CHUNK_CHARACTERS;
+}
+
 /** Splits items into runs that are each stored in one step. */
 export function* chunksOf<T>(items: T[], charactersOf: (item: T) => number): Generator<T[]> {
   let chunk: T[] = [];
   let characters = 0;
   for (const item of items) {
     const size = charactersOf(item);
-    if (chunk.length === CHUNK_EVENTS || (chunk.length > 0 && characters + size > CHUNK_CHARACTERS)) {
+    if (chunk.length > 0 && !fitsChunk(chunk.length + 1, characters + size)) {
       yield chunk;
       chunk = [];
       characters = 0;

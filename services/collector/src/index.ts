@@ -6,6 +6,7 @@ import { EngineFeeds } from "./engines/feeds.ts";
 import { EventLog } from "./event-log.ts";
 import { Fold } from "./fold.ts";
 import { Gate } from "./gate.ts";
+import { withGroupCommit } from "./group-commit.ts";
 import { createIntake, type DurableStore, eventsInBody } from "./intake.ts";
 import { eventFeed } from "./kafka/feed.ts";
 import { reportSystemMetrics } from "./metrics.ts";
@@ -30,7 +31,7 @@ export async function startCollector(service: Service, identity: string = random
       feeds: [eventFeed(config.kafkaTopic), ...engines.kafkaFeeds()],
     });
   } else {
-    store = (await EventLog.open(service, redis, gate, config.eventLogBytes)).store;
+    store = withGroupCommit((await EventLog.open(service, redis, gate, config.eventLogBytes)).store);
   }
 
   const intake = createIntake(redis, gate, store);

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Service, waitUntil } from "@runcast/service-kit";
 import {
   connectBlocking,
@@ -13,7 +14,8 @@ import { METHODS } from "./methods.ts";
 import type { PredictorMetrics } from "./metrics.ts";
 import type { View } from "./view.ts";
 
-const CALLS_PER_TAKE = 64;
+/** Few enough that a busy caller reads one lot of replies while the next is worked out. */
+const CALLS_PER_TAKE = 32;
 const REFUSALS_PER_TAKE = 1_000;
 /** Beyond this, calls wait in Redis, where another predictor can take them. */
 const MAX_IN_FLIGHT = 256;
@@ -52,6 +54,8 @@ export class RpcServer {
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
     const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
     for (const text of texts) this.#accept(text);
+    // Callers are waiting for the replies, and so these are written before the next take.
+    await setImmediate();
     if (texts.length < CALLS_PER_TAKE) return;
 
     // The oldest calls are refused, since their callers are the likeliest to have given up.
@@ -95,9 +99,9 @@ export class RpcServer {
     }
   }
 
-  /** All replies of one turn of the event loop go out in one write. */
+  /** All replies that are ready together go out in one write. */
   #reply(replyTo: ReplyKey, text: string): void {
-    if (this.#replies.push([replyTo, text]) === 1) setImmediate(() => void this.#flush());
+    if (this.#replies.push([replyTo, text]) === 1) process.nextTick(() => void this.#flush());
   }
 
   async #flush(): Promise<void> {

@@ -1,0 +1,35 @@
+import { oneAtATime } from "@runcast/service-kit";
+import type { Candidate } from "@runcast/store";
+import { fitsChunk } from "./events.ts";
+import type { Stored } from "./gate.ts";
+import type { DurableStore } from "./intake.ts";
+
+interface Group {
+  candidates: Candidate[];
+  characters: number;
+  stored: Promise<Stored>;
+}
+
+/** Joins the chunks that arrive while another is being stored, so that many small requests share one sync to disk. */
+export function withGroupCommit(store: DurableStore): DurableStore {
+  const inTurn = oneAtATime();
+  let open: Group | undefined;
+  const newGroup = (): Group => {
+    const candidates: Candidate[] = [];
+    const stored = inTurn(() => {
+      if (open?.candidates === candidates) open = undefined;
+      return store(candidates);
+    });
+    return { candidates, characters: 0, stored };
+  };
+
+  return async (candidates) => {
+    const characters = candidates.reduce((sum, { text }) => sum + text.length, 0);
+    if (!open || !fitsChunk(open.candidates.length + candidates.length, open.characters + characters))
+      open = newGroup();
+    open.characters += characters;
+    const end = open.candidates.push(...candidates);
+    const { verdicts, appended } = await open.stored;
+    return { verdicts: verdicts.slice(end - candidates.length, end), appended };
+  };
+}
