@@ -27,11 +27,18 @@ test.each([
   ["inputs.files", { inputs: { files: [1] } }],
   ["inputs", { inputs: Object.fromEntries(Array.from({ length: LIMITS.inputsPerEvent + 1 }, (_, n) => [`i${n}`, n])) }],
 ])("a bad %s is named", (field, change) => {
-  expect(parseEvent({ ...RUN, ...change }, NOW_MS)).toMatchObject({ ok: false, field, reason: expect.stringContaining(field) });
+  expect(parseEvent({ ...RUN, ...change }, NOW_MS)).toMatchObject({
+    ok: false,
+    field,
+    reason: expect.stringContaining(field),
+  });
 });
 
 test("a request keeps nothing that is known only after the run", () => {
-  expect(parseRequest({ ...RUN, usage: { cpuSeconds: 1 } })).toEqual({ ok: true, value: { id: "1", task: "align", workflow: "default" } });
+  expect(parseRequest({ ...RUN, usage: { cpuSeconds: 1 } })).toEqual({
+    ok: true,
+    value: { id: "1", task: "align", workflow: "default" },
+  });
 });
 
 test("task keys keep any two names apart", () => {

@@ -2,8 +2,8 @@ import { type TaskEvent, taskKey } from "@runcast/contract";
 import type { Random } from "@runcast/learners";
 import { median, modelSettingsSchema, statedSpan, sum } from "@runcast/model";
 import { describe, expect, test } from "vitest";
-import { noise, sized, stream, timeAt, trueSeconds } from "../../model/test/histories.ts";
-import { LocalLoop } from "../src/index.ts";
+import { noise, sized, stream, table, timeAt, trueSeconds } from "../../model/test/histories.ts";
+import { LocalLoop, replay } from "../src/index.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed + 1);
 const TYPE = { workflow: "default", task: "align" };
@@ -99,4 +99,49 @@ test("rolling RAE is absent, not infinite, for a constant task", () => {
     loop,
   );
   expect(loop.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: undefined, drifting: false });
+});
+
+test("a drift is reported once, and lapses when the task recovers or falls silent", () => {
+  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const isDrifting = (hours: number) => loop.knowledge.task(taskKey(TYPE), Date.parse(timeAt(hours)))!.drifting;
+  const states = stream(160, 3, (random, index) => sized(random, { factor: index < 80 ? 1 : 3 })).map((event, hour) => {
+    follow([event], loop);
+    expect(isDrifting(hour + 48)).toBe(false);
+    return Number(isDrifting(hour));
+  });
+  expect(states.join("")).toMatch(/^0{80,}1+0+$/);
+});
+
+test("hung jobs that end together, long after later ones ran as usual, raise no drift", () => {
+  const hung = stream(8, 2, (random) => ({ ...sized(random), durationSeconds: 150 * 3600 }));
+  const usual = stream(200, 1, (random) => sized(random));
+  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const steps = follow([...usual.slice(0, 150), ...hung, ...usual.slice(158)], loop);
+  expect(loop.trainings.drift).toBe(0);
+  for (const { p50 } of steps.slice(100)) expect(Math.abs(p50 / trueSeconds(4e7) - 1)).toBeLessThan(0.15);
+});
+
+test.each([true, false])("batches that end in order of duration are no drift, with start events %s", (startEvents) => {
+  const events = stream(600, 1, (random, index) => ({
+    startedAt: timeAt(24 * Math.floor(index / 150)),
+    durationSeconds: 1000 * noise(random, 0.5),
+  }));
+  const medians = new Map<string | undefined, number | null>();
+  const { trainings } = replay(events, { startEvents, onPrediction: ({ id, seconds }) => medians.set(id, seconds) });
+  expect(trainings.drift).toBeLessThanOrEqual(1);
+  for (const row of [300, 450])
+    expect(Math.abs(medians.get(events[row]!.id)! / 1000 - 1)).toBeLessThan(startEvents ? 0.2 : 0.3);
+});
+
+test.each([
+  ["that overlap", (index: number) => ({ startedAt: timeAt(index / 3600) })],
+  ["reported as they end, moments apart", (index: number) => ({ finishedAt: timeAt(index / 360_000) })],
+])("a slowdown is flagged and learned in runs %s", (_, timeOf) => {
+  const events = table(190, 1, (random, index) => ({
+    ...sized(random, { factor: index < 150 ? 1 : 3 }),
+    ...timeOf(index),
+  }));
+  const steps = follow(events.sort((a, b) => statedSpan(a)!.finishedAtMs - statedSpan(b)!.finishedAtMs));
+  expect(steps.some(({ isAlarm }) => isAlarm)).toBe(true);
+  expect(Math.abs(steps.at(-1)!.p50 / (3 * trueSeconds(4e7)) - 1)).toBeLessThan(0.15);
 });

@@ -1,11 +1,12 @@
 import type { TaskSpec } from "@runcast/contract";
 import { type Challenger, JUDGED_RUNS, type SucceededRun, summaryOf, type TrainingJob } from "./challenger.ts";
 import { ContestModel } from "./contest-model.ts";
-import { REPEAT_FEATURE, UPSTREAM_PREFIX } from "./context/feature-names.ts";
+import { isRecentFeature, REPEAT_FEATURE, UPSTREAM_PREFIX } from "./context/feature-names.ts";
 import { machineLabels } from "./context/machine-speeds.ts";
 import { familiarityOf } from "./familiarity.ts";
 import { bringUpToDate } from "./fit/ageing.ts";
-import type { Example } from "./fit/example.ts";
+import { chronologyOf } from "./fit/chronology.ts";
+import { type Example, withoutFeatures } from "./fit/example.ts";
 import { candidatesFor, standingsAfter } from "./fit/resting.ts";
 import { withStrongestUpstream } from "./fit/screening.ts";
 import { fitView } from "./fit/view.ts";
@@ -16,6 +17,12 @@ import { sum } from "./statistics.ts";
 const EARLY_EFFORT = 0.4;
 /** Runs that weigh less than this are from before a change of shape, and their errors are not today's. */
 const MIN_JUDGED_WEIGHT = 0.25;
+
+/**
+ * With this many tasks running per finished one, the latest runs to finish are just the batch's shortest, and a
+ * model that saw them would take a late start for a short task.
+ */
+const MID_BATCH_SHARE = 0.2;
 
 const hasAge = ({ finishedAtMs, isStraggler }: Run) => finishedAtMs !== AGELESS_MS && !isStraggler;
 
@@ -38,16 +45,25 @@ export function contestChallenger(job: TrainingJob<SucceededRun>, seed: number):
   });
 
   const ageless = job.runs.filter((run) => !hasAge(run));
-  const dated = job.runs.filter(hasAge);
-  const driftRow = dated.findIndex(({ finishedAtMs }) => finishedAtMs >= (request.changePointsMs.at(-1) ?? Infinity));
-  const { aged, changedAt } = bringUpToDate(dated.map(finishedExample), driftRow > 0 ? driftRow : undefined, seed);
-  const finished = [...ageless.map(finishedExample), ...aged];
+  const { runs: dated, timeOf } = chronologyOf(job.runs.filter(hasAge));
   const specs = job.runs.map(({ event }) => event);
   const finishedIds = new Set(specs.map(({ id }) => id));
   const running = (request.running ?? [])
     .filter(({ event }) => !finishedIds.has(event.id))
     .map(({ event, context, elapsedSeconds }) => ({ ...exampleOf(event, context, elapsedSeconds), isRunning: true }));
-  const examples: Example[] = [...finished, ...running];
+  const driftRows = request.changePointsMs
+    .map((atMs) => dated.findIndex(({ finishedAtMs }) => finishedAtMs === atMs))
+    .filter((row) => row > 0);
+  const { aged, changedAt } = bringUpToDate(dated.map(finishedExample), {
+    driftRows,
+    runningCount: running.length,
+    seed,
+  });
+  const finished = [...ageless.map(finishedExample), ...aged];
+  const isMidBatch = running.length > MID_BATCH_SHARE * finished.length;
+  const examples = [...finished, ...running].map((example) =>
+    isMidBatch ? withoutFeatures(example, isRecentFeature) : example,
+  );
 
   const isCurrent = (row: number) =>
     row < ageless.length
@@ -66,7 +82,7 @@ export function contestChallenger(job: TrainingJob<SucceededRun>, seed: number):
   const model = new ContestModel({
     summary: {
       ...summaryOf(job, heldOut),
-      change: changedAt > 0 ? { atMs: dated[changedAt]!.finishedAtMs, runs: dated.length - changedAt } : undefined,
+      change: changedAt > 0 ? { atMs: timeOf(dated[changedAt]!), runs: dated.length - changedAt } : undefined,
       learner: standings.reduce((best, other) => (other.share > best.share ? other : best)).learner,
       contest: standingsAfter(serving?.summary, standings, finished.length),
     },

@@ -86,6 +86,8 @@ export interface Miss {
   deviation: number;
   /** The residual, had the model known nothing of the machine. */
   machineBlindResidual: number;
+  /** Whether it fell outside the interval given at its start or, with no start event, just before it was learned. */
+  isOutside: boolean;
   /** The uncorrected prediction, in seconds. */
   seconds: number;
 }

@@ -91,7 +91,7 @@ export class Knowledge {
     const track = this.#state.tracks.get(key);
     if (!track) return undefined;
     const { samples, rollingRae, changePointsMs, model } = track;
-    const drifting = isDrifting(track, this.#settings, nowMs);
+    const drifting = isDrifting(track, nowMs);
     return {
       ...taskTypeOf(key),
       samples,

@@ -9,3 +9,8 @@ export const REPEAT_FEATURE = `${OWN_PREFIX}repeat.median`;
 
 /** Median duration of the latest runs. */
 export const RECENT_FEATURE = `${OWN_PREFIX}recent.median`;
+
+/** The latest runs, of the task type or of one label value. */
+export function isRecentFeature(name: string): boolean {
+  return name.startsWith(`${OWN_PREFIX}recent.`) || name.startsWith(`${OWN_PREFIX}label.`);
+}

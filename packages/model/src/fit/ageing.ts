@@ -1,50 +1,64 @@
 import { OWN_PREFIX } from "../context/feature-names.ts";
 import type { ContextFeatures } from "../journal.ts";
 import { robustDeviation } from "../statistics.ts";
-import type { Example } from "./example.ts";
+import { type Example, withoutFeatures } from "./example.ts";
 import { findRegimes } from "./regimes.ts";
 
 /** Runs from before a step, once scaled to the new level, still show how the inputs matter. */
 const EARLIER_REGIME_WEIGHT = 0.5;
 /** If the new runs' errors are this many times the old ones', more than the level has changed. */
 const RESHAPED_ERROR_RATIO = 2;
-/** After such a change, the old runs together weigh as much as this many new ones. */
-const RESHAPED_TOTAL_WEIGHT = 1;
 const MIN_RESHAPED_RUNS = 4;
+/** After such a change the old runs together weigh as much as one new run, and from this many new runs on, nothing. */
+const SELF_SUFFICIENT_RUNS = 10;
 
 export interface AgedExample extends Example {
   /** What its duration was multiplied by. */
   factor: number;
 }
 
+export interface AgeingOptions {
+  /** The rows at which the drift policy saw changes begin, in order. */
+  driftRows: readonly number[];
+  runningCount: number;
+  seed: number;
+}
+
 /**
  * Makes a history, in time order, speak for the present: runs from before a drift are scaled to today's level and
- * lose weight. `firstAfterDrift` is where the drift policy last saw a change, if it did.
- * `changedAt` is the first row after the latest change, or 0.
+ * lose weight. `changedAt` is the first row after the latest change, or 0.
  */
 export function bringUpToDate(
   examples: readonly Example[],
-  firstAfterDrift: number | undefined,
-  seed: number,
+  options: AgeingOptions,
 ): { aged: AgedExample[]; changedAt: number } {
   if (examples.length === 0) return { aged: [], changedAt: 0 };
+  const { driftRows, runningCount, seed } = options;
   // A task's own recent runs follow a step, and would hide it.
-  const blind = examples.map((example) => ({ ...example, context: rescaleOwn(example.context, undefined) }));
+  const blind = examples.map((example) => withoutFeatures(example, (name) => name.startsWith(OWN_PREFIX)));
   const seconds = new Float64Array(examples.map((example) => example.seconds));
-  const { regimes, remainders } = findRegimes(blind, seconds, seed, firstAfterDrift !== undefined);
-  const reshapedAt = [regimes.at(-1)!.start, firstAfterDrift ?? 0].find((row) => isReshapedAt(remainders, row)) ?? 0;
+  const { regimes, remainders } = findRegimes(blind, seconds, seed, { isSuspect: driftRows.length > 0, runningCount });
+
+  const reshapedAt = [...driftRows, ...regimes.map(({ start }) => start)]
+    .sort((a, b) => a - b)
+    .find((row) => examples.length - row > runningCount / 2 && isReshapedAt(remainders, row));
+  if (reshapedAt !== undefined) {
+    const laterRows = driftRows.filter((row) => row > reshapedAt).map((row) => row - reshapedAt);
+    const { aged, changedAt } = bringUpToDate(examples.slice(reshapedAt), { ...options, driftRows: laterRows });
+    const weight = aged.length < SELF_SUFFICIENT_RUNS ? 1 / reshapedAt : 0;
+    const outdated = examples.slice(0, reshapedAt).map((example) => ({ ...example, weight, factor: 1 }));
+    return { aged: [...outdated, ...aged], changedAt: reshapedAt + changedAt };
+  }
 
   const aged = regimes.flatMap(({ start, end, factor }) =>
-    examples.slice(start, end).map((example, position): AgedExample => {
-      const isLatest = end === examples.length;
-      const weight =
-        start + position < reshapedAt ? RESHAPED_TOTAL_WEIGHT / reshapedAt : isLatest ? 1 : EARLIER_REGIME_WEIGHT;
-      const context = isLatest ? example.context : rescaleOwn(example.context, factor);
-      return { ...example, context, seconds: example.seconds * factor, weight, factor };
+    examples.slice(start, end).map((example): AgedExample => {
+      if (end === examples.length) return { ...example, factor };
+      const context = rescaleOwn(example.context, factor);
+      return { ...example, context, seconds: example.seconds * factor, weight: EARLIER_REGIME_WEIGHT, factor };
     }),
   );
   levelMemory(aged, blind, seed);
-  return { aged, changedAt: Math.max(reshapedAt, regimes.at(-1)!.start) };
+  return { aged, changedAt: regimes.at(-1)!.start };
 }
 
 function isReshapedAt(remainders: Float64Array, row: number): boolean {
@@ -62,7 +76,6 @@ function levelMemory(aged: AgedExample[], blind: readonly Example[], seed: numbe
     rows.map((row) => ({ ...blind[row]!, slowness: 0 })),
     bytes,
     seed,
-    false,
   );
   for (const { start, end, factor } of regimes.slice(0, -1)) {
     for (let position = start; position < end; position++) {
@@ -72,12 +85,8 @@ function levelMemory(aged: AgedExample[], blind: readonly Example[], seed: numbe
   }
 }
 
-/** Multiplies the task's own earlier durations by `factor`, or leaves them out if there is none. */
-function rescaleOwn(context: ContextFeatures, factor: number | undefined): ContextFeatures {
-  const rescaled: ContextFeatures = {};
-  for (const name in context) {
-    if (!name.startsWith(OWN_PREFIX)) rescaled[name] = context[name]!;
-    else if (factor !== undefined) rescaled[name] = context[name]! * factor;
-  }
-  return rescaled;
+function rescaleOwn(context: ContextFeatures, factor: number): ContextFeatures {
+  return Object.fromEntries(
+    Object.entries(context).map(([name, value]) => [name, name.startsWith(OWN_PREFIX) ? value * factor : value]),
+  );
 }

@@ -1,7 +1,7 @@
 import type { ForestOptions } from "@runcast/learners";
-import { mean, relativeAbsoluteError } from "../statistics.ts";
+import { relativeAbsoluteError } from "../statistics.ts";
 import { blendShares, indexOfLeast, lossOf } from "./blend.ts";
-import { calibrate, scoreAt } from "./calibration.ts";
+import { learnFromErrors } from "./blend-errors.ts";
 import { type CandidateName, type Entrant, fitCandidate } from "./candidates.ts";
 import type { Estimator } from "./estimator.ts";
 import type { Example } from "./example.ts";
@@ -36,9 +36,10 @@ export interface ContestResult {
 export function holdContest(entry: ContestEntry): ContestResult {
   const { examples, values, isCurrent } = entry;
   const offset = chooseOffset(values.filter((_, row) => !examples[row]!.isRunning));
+  const known = values.map((value, row) => toLog(value, offset) - examples[row]!.slowness);
   const { targets, weights, trendFit } = fitWithLowerBounds(
     entry,
-    values.map((value, row) => toLog(value, offset) - examples[row]!.slowness),
+    known,
     new Float64Array(examples.map(({ weight }) => weight)),
     examples.map(({ isRunning }) => isRunning),
   );
@@ -60,7 +61,21 @@ export function holdContest(entry: ContestEntry): ContestResult {
   const shares = blendShares(trial, heldOuts, habit.length > 0 ? habit : [standIn]);
 
   const blended = mix(shares, heldOuts, targets.length);
-  const judged = [...targets.keys()].filter((row) => isCurrent(row) && !examples[row]!.isRunning);
+  const spreadOn = (side: "below" | "above") =>
+    mix(
+      shares,
+      entrants.map(({ spread }) => spread?.[side]),
+      targets.length,
+    );
+  const [below, above] = [spreadOn("below"), spreadOn("above")];
+  const current = [...targets.keys()].filter(isCurrent);
+  const errors = current.map((row) => ({
+    error: known[row]! - blended[row]!,
+    isRunning: examples[row]!.isRunning,
+    below: below[row]!,
+    above: above[row]!,
+  }));
+  const judged = current.filter((row) => !examples[row]!.isRunning);
   const inPlainUnits = (logs: Float64Array) => logs.map((log, row) => fromLog(log + examples[row]!.slowness, offset));
   const raeOf = (predicted: Float64Array) =>
     relativeAbsoluteError(
@@ -74,12 +89,7 @@ export function holdContest(entry: ContestEntry): ContestResult {
       isWhole: judged.filter((row) => Number.isInteger(values[row])).length >= 0.9 * judged.length,
       trend: trendFit.trend,
       members: order.map((index) => ({ member: entrants[index]!.member, share: shares[index]! })),
-      ...calibrateBlend(
-        entrants,
-        shares,
-        targets.map((target, row) => target - blended[row]!),
-        judged,
-      ),
+      ...learnFromErrors(errors),
     },
     heldOut: inPlainUnits(blended),
     standings: candidates.map((learner, index) => ({
@@ -94,22 +104,6 @@ export function holdContest(entry: ContestEntry): ContestResult {
 function hasRecord({ member, heldOut }: Entrant): boolean {
   const answered = heldOut.filter((value) => !Number.isNaN(value)).length;
   return STAND_INS.includes(member.learner) || answered >= Math.max(2, heldOut.length / 20);
-}
-
-function calibrateBlend(entrants: readonly Entrant[], shares: readonly number[], errors: Float64Array, rows: number[]) {
-  const spreadOn = (side: "below" | "above") =>
-    mix(
-      shares,
-      entrants.map(({ spread }) => spread?.[side]),
-      errors.length,
-    );
-  const [below, above] = [spreadOn("below"), spreadOn("above")];
-  const spreadFloor = 1e-4 + 0.3 * mean(rows.map((row) => Math.min(1, Math.abs(errors[row]!))));
-  const scores = rows.map((row) => errors[row]! / (spreadFloor + (errors[row]! < 0 ? below : above)[row]!));
-  const calibration = calibrate(scores);
-  const worstError = rows.reduce((worst, row) => Math.max(worst, Math.abs(errors[row]!)), spreadFloor);
-  const capAt = (level: number) => (1.5 * worstError) / Math.max(0.1, Math.abs(scoreAt(calibration, level)));
-  return { spreadFloor, spreadCaps: { below: capAt(0.05), above: capAt(0.95) }, calibration };
 }
 
 function mix(

@@ -1,5 +1,5 @@
 import type { Estimate } from "../estimate.ts";
-import type { Calibration } from "./calibration.ts";
+import type { BlendErrors } from "./blend-errors.ts";
 import { askMember, type Member } from "./candidates.ts";
 import type { Point } from "./design.ts";
 import type { Question } from "./example.ts";
@@ -7,28 +7,23 @@ import { fromLog, toLog } from "./log-scale.ts";
 import { extrapolation, type Trend, trendAt } from "./trend.ts";
 
 /** The winning blend for one quantity: the duration, or one runtime parameter. */
-export interface Estimator {
+export interface Estimator extends BlendErrors {
   offset: number;
   /** Whether the engine counts in whole units. The median of whole numbers is one too. */
   isWhole: boolean;
   trend: Trend;
   /** The first always answers, and stands in for any other that cannot. */
   members: { member: Member; share: number }[];
-  /** Added to the forests' spread, so that no run is claimed to be certain. */
-  spreadFloor: number;
-  /** The most that is claimed on each side: a wide claim times a wide calibration could be anything. */
-  spreadCaps: { below: number; above: number };
-  calibration: Calibration;
 }
 
 const answer = new Float64Array(3);
 
 export function estimateWith(estimator: Estimator, question: Question, point: Point, usage: () => number[]): Estimate {
-  const { offset, isWhole, trend, members, spreadFloor, spreadCaps, calibration } = estimator;
+  const { offset, isWhole, trend, members, bias, spreadFloor, spreadCaps, calibration } = estimator;
   const trendValue = trendAt(trend, point.row);
   const prompt = { question, row: point.row, offset, trendValue, usage };
   // Forests are flat beyond what they saw, so every member answers for the nearest seen input and the trend goes on.
-  let centre = question.slowness + extrapolation(trend, point);
+  let centre = bias + question.slowness + extrapolation(trend, point);
   let below = spreadFloor;
   let above = spreadFloor;
   let standIn: number | undefined;

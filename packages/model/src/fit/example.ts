@@ -31,6 +31,13 @@ export function featuresOf({ spec, context }: Question): Features {
   return features;
 }
 
+export function withoutFeatures(example: Example, isDropped: (name: string) => boolean): Example {
+  return {
+    ...example,
+    context: Object.fromEntries(Object.entries(example.context).filter(([name]) => !isDropped(name))),
+  };
+}
+
 /** Equal for the same input on the same kind of machine; undefined where nothing identifies the input. */
 export function workOf(spec: TaskSpec): number | undefined {
   if (spec.inputs === undefined && spec.subject === undefined) return undefined;

@@ -32,7 +32,7 @@ export function findRegimes(
   examples: readonly Example[],
   values: Float64Array,
   seed: number,
-  isSuspect: boolean,
+  { isSuspect = false, runningCount = 0 } = {},
 ): RegimeAnalysis {
   const offset = chooseOffset(values);
   const targets = values.map((value, row) => toLog(value, offset) - examples[row]!.slowness);
@@ -43,15 +43,16 @@ export function findRegimes(
     new Float64Array(values.length).fill(1),
   );
   let residuals = targets.map((target, row) => target - leftOut[row]!);
-  let steps = stepsIn(residuals, 0, residuals.length, MAX_DEPTH);
+  let steps = stepsIn(residuals, MAX_DEPTH);
   if (steps.length > 0 || isSuspect) {
     // Runs sorted by an input look like a step to a trend that misses a bend. A forest sees through that.
     const { outOfBag } = fitForest(table, residuals, { seed, trees: 24, minLeafRows: 5, featureFraction: 0.7 });
     const unexplained = residuals.map((residual, row) => residual - (outOfBag![row]! || 0));
     if (robustDeviation(unexplained) < robustDeviation(residuals)) residuals = unexplained;
-    steps = stepsIn(residuals, 0, residuals.length, MAX_DEPTH);
+    steps = stepsIn(residuals, MAX_DEPTH);
   }
-  const bounds = [0, ...steps, residuals.length];
+  // While most of a batch is still running, those that have ended are just its shortest.
+  const bounds = [0, ...steps.filter((at) => residuals.length - at > runningCount / 2), residuals.length];
   const levels = bounds.slice(1).map((end, index) => median(residuals.subarray(bounds[index], end)));
   const regimes = levels.map((level, index) => ({
     start: bounds[index]!,
@@ -63,11 +64,11 @@ export function findRegimes(
 }
 
 /** Binary segmentation. */
-function stepsIn(residuals: Float64Array, start: number, end: number, depth: number): number[] {
-  const step = depth > 0 ? strongestStep(residuals.subarray(start, end)) : undefined;
-  if (step === undefined) return [];
-  const at = start + step;
-  return [...stepsIn(residuals, start, at, depth - 1), at, ...stepsIn(residuals, at, end, depth - 1)];
+function stepsIn(residuals: Float64Array, depth: number): number[] {
+  const at = depth > 0 ? strongestStep(residuals) : undefined;
+  if (at === undefined) return [];
+  const later = stepsIn(residuals.subarray(at), depth - 1).map((step) => at + step);
+  return [...stepsIn(residuals.subarray(0, at), depth - 1), at, ...later];
 }
 
 function strongestStep(residuals: Float64Array): number | undefined {

@@ -1,6 +1,6 @@
 import { UPSTREAM_PREFIX } from "../context/feature-names.ts";
 import { groupBy, mean } from "../statistics.ts";
-import type { Example } from "./example.ts";
+import { type Example, withoutFeatures } from "./example.ts";
 import { chooseOffset, toLog } from "./log-scale.ts";
 
 /**
@@ -25,12 +25,9 @@ export function withStrongestUpstream(examples: readonly Example[], count = 14):
       .slice(0, count)
       .map(({ name }) => name),
   );
-  return examples.map((example) => {
-    const entries = Object.entries(example.context).filter(
-      ([name]) => !name.startsWith(UPSTREAM_PREFIX) || kept.has(name),
-    );
-    return { ...example, context: Object.fromEntries(entries) };
-  });
+  return examples.map((example) =>
+    withoutFeatures(example, (name) => name.startsWith(UPSTREAM_PREFIX) && !kept.has(name)),
+  );
 }
 
 /** The sum of squares that a straight line accounts for. */

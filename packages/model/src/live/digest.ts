@@ -1,4 +1,4 @@
-import { DEFAULT_RISK, isSucceeded, type TaskEvent, type TaskKey, taskKey } from "@runcast/contract";
+import { DEFAULT_RISK, isSucceeded, type Quantiles, type TaskEvent, type TaskKey, taskKey } from "@runcast/contract";
 import { contextOf } from "../context/context.ts";
 import { adjusted, deviationOf, distributionOf, quantileOf, quantilesOf } from "../estimate.ts";
 import { statedSpan } from "../event-time.ts";
@@ -63,7 +63,7 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
     const opinion = opinionOn(event, run.context, track, models(key), state);
     run.predicted = quantilesOf(distributionOf(opinion.seconds));
     if (isStraggler(track, startedAtMs, event.durationSeconds)) run.isStraggler = true;
-    else entry.miss = missOf(opinion, event.durationSeconds);
+    else entry.miss = missOf(opinion, event.durationSeconds, state.running.predictedFor(event) ?? run.predicted);
     if (opinion.model) entry.advised = advisedFor(demandsIn(opinion, event, track));
   }
   const next = withSuccess(track, run, event, entry.miss, settings);
@@ -87,7 +87,7 @@ function advisedFor(demands: PerResource<Demand>): Limits {
   return perResource((resource) => advice[resource].limit);
 }
 
-function missOf({ model, answer }: Opinion, actualSeconds: number): Miss | undefined {
+function missOf({ model, answer }: Opinion, actualSeconds: number, promised: Quantiles): Miss | undefined {
   if (!model) return undefined;
   const { seconds, sharedSlowness, ownSlowness } = answer;
   const residual = toLog(actualSeconds, seconds.offset) - seconds.centre;
@@ -102,6 +102,7 @@ function missOf({ model, answer }: Opinion, actualSeconds: number): Miss | undef
     surprise: beyondRounding / Math.max(MIN_DEVIATION, deviationOf(seconds, residual < 0 ? "below" : "above")),
     deviation: (deviationOf(seconds, "below") + deviationOf(seconds, "above")) / 2,
     machineBlindResidual: residual + sharedSlowness + ownSlowness,
+    isOutside: actualSeconds < promised.p05 || actualSeconds > promised.p95,
     seconds: predictedSeconds,
   };
 }

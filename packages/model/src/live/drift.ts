@@ -5,6 +5,11 @@ import { clamp } from "../statistics.ts";
 const MAX_SURPRISE = 4;
 /** What each sum lets pass per run. Honest errors average 0 with a sign, and 0.8 without. */
 const ALLOWANCE = { slower: 0.8, faster: 0.8, wilder: 1.6 } as const;
+/**
+ * Tasks that start together end in order of duration, so their errors come sorted, the extremes side by side.
+ * Among them only errors far out in the tail are evidence.
+ */
+const IN_BATCH = { allowance: 3.5, maxSurprise: 5 } as const;
 /** Four runs that are far off reach this; an honest model needs thousands. */
 const ALARM = { slower: 11, faster: 11, wilder: 9.5 } as const;
 /** Errors under this share of the duration are no drift, however unusual. */
@@ -18,6 +23,7 @@ interface Excursion {
   total: number;
   runs: number;
   sinceMs: number;
+  isInBatch: boolean;
   errorSeconds: number;
   actualSeconds: number;
 }
@@ -25,19 +31,32 @@ interface Excursion {
 /** Page's cumulative sums over the serving model's uncorrected errors. */
 export type DriftEvidence = Partial<Record<Direction, Excursion>>;
 
-export function withMiss(evidence: DriftEvidence, miss: Miss, actualSeconds: number, atMs: number): DriftEvidence {
-  const surprise = clamp(miss.surprise, -MAX_SURPRISE, MAX_SURPRISE);
+interface Outcome {
+  actualSeconds: number;
+  atMs: number;
+  isInBatch: boolean;
+}
+
+export function withMiss(
+  evidence: DriftEvidence,
+  miss: Miss,
+  { actualSeconds, atMs, isInBatch }: Outcome,
+): DriftEvidence {
+  const most = isInBatch ? IN_BATCH.maxSurprise : MAX_SURPRISE;
+  const surprise = clamp(miss.surprise, -most, most);
   const steps = { slower: surprise, faster: -surprise, wilder: Math.abs(surprise) };
   const next: DriftEvidence = {};
   for (const direction of DIRECTIONS) {
     const last = evidence[direction];
+    const allowance = isInBatch ? IN_BATCH.allowance : ALLOWANCE[direction];
     // Capped, so that an alarm which was not acted on fades as soon as the errors do.
-    const total = Math.min(1.5 * ALARM[direction], (last?.total ?? 0) + steps[direction] - ALLOWANCE[direction]);
+    const total = Math.min(1.5 * ALARM[direction], (last?.total ?? 0) + steps[direction] - allowance);
     if (total <= 0) continue;
     next[direction] = {
       total,
       runs: (last?.runs ?? 0) + 1,
       sinceMs: last?.sinceMs ?? atMs,
+      isInBatch,
       errorSeconds: (last?.errorSeconds ?? 0) + Math.abs(actualSeconds - miss.seconds),
       actualSeconds: (last?.actualSeconds ?? 0) + actualSeconds,
     };
@@ -45,11 +64,9 @@ export function withMiss(evidence: DriftEvidence, miss: Miss, actualSeconds: num
   return next;
 }
 
-export interface Suspicion {
+export interface Suspicion extends Excursion {
   /** 1 or more is an alarm. */
   strength: number;
-  runs: number;
-  sinceMs: number;
 }
 
 /** The strongest excursion whose errors are material. */
@@ -59,8 +76,7 @@ export function suspicionOf(evidence: DriftEvidence): Suspicion | undefined {
     const excursion = evidence[direction];
     if (!excursion || excursion.errorSeconds < MATERIAL_ERROR * excursion.actualSeconds) continue;
     const strength = excursion.total / ALARM[direction];
-    if (strength > (strongest?.strength ?? 0))
-      strongest = { strength, runs: excursion.runs, sinceMs: excursion.sinceMs };
+    if (strength > (strongest?.strength ?? 0)) strongest = { ...excursion, strength };
   }
   return strongest;
 }

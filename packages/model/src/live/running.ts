@@ -52,6 +52,10 @@ export class RunningTasks {
     if (ofType.size === 0) this.#byType.delete(start.key);
   }
 
+  predictedFor(event: TaskEvent): Quantiles | undefined {
+    return this.#starts.get(idOf(event))?.predicted;
+  }
+
   at(nowMs: number, key?: TaskKey): Start[] {
     const starts = key === undefined ? this.#starts.values() : (this.#byType.get(key) ?? []);
     return [...starts].filter((start) => !isExpired(start, nowMs));

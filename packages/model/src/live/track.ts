@@ -15,6 +15,8 @@ const GROWTH_SHARE = 0.2;
 const MAX_GROWTH_RUNS = 2_000;
 const FIRST_BACK_OFF_RUNS = 6;
 const MAX_CHANGE_POINTS = 20;
+/** Starts that lie within this share of a run's duration are one batch. */
+const SAME_BATCH_SHARE = 0.25;
 const STRAGGLER_FACTOR = 20;
 /** How far one run can move the usual maximum. One wild run must not make the next look normal. */
 const LONGEST_FADE = 0.99;
@@ -22,8 +24,14 @@ const LONGEST_RISE = 3;
 /** A task type that has stopped running cannot recover, and must not page for ever. */
 const SILENCE_MS = 86_400_000;
 /** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
-const WIDENING_STEP = 0.15;
+const WIDENING_STEP_RANGE = [0.03, 0.15] as const;
+/** The step is this over the length of the history, or the longest runs of one batch would widen all of the next. */
+const WIDENING_RUNS = 8;
+const LOG_WIDENING_RANGE = [-0.3, 1.4] as const;
 const CORRECTION_RUNS = 9;
+/** Shares of the evidence that an alarm takes, from which growth waits and from which answers are corrected. */
+const PATIENCE_STRENGTH = 0.1;
+const CORRECTION_STRENGTH = 0.8;
 
 export interface RecentRun {
   atMs: number;
@@ -51,7 +59,7 @@ export interface Track {
   /** `samples` when training was last asked for. */
   trainedAt: number;
   /** The latest drift: `samples` at its onset and at its alarm, and how many alarms came in close succession. */
-  drift?: { onsetAt: number; alarmAt: number; streak: number };
+  drift?: { onsetAt: number; alarmAt: number; streak: number; isOver?: true };
   limits: PerResource<LimitRecord>;
 }
 
@@ -83,6 +91,7 @@ export function withSuccess(
 ): Track {
   const { finishedAtMs: atMs, predicted } = run;
   const { durationSeconds: seconds, machine, usage } = event;
+  const startedAtMs = statedSpan(event)?.startedAtMs;
   const position = track.recent.findLastIndex((other) => other.atMs <= atMs) + 1;
   const latest = { atMs, seconds, predictedSeconds: predicted?.p50, machine, usage, miss };
   const recent = track.recent.toSpliced(position, 0, latest).slice(-settings.driftWindow);
@@ -91,16 +100,18 @@ export function withSuccess(
   if (!run.isStraggler) {
     const longest = track.usual?.longestSeconds ?? seconds;
     next.usual = {
-      latestStartMs: Math.max(track.usual?.latestStartMs ?? 0, statedSpan(event)?.startedAtMs ?? 0),
+      latestStartMs: Math.max(track.usual?.latestStartMs ?? 0, startedAtMs ?? 0),
       longestSeconds: Math.max(1, clamp(seconds, LONGEST_FADE * longest, LONGEST_RISE * longest)),
     };
   }
-  if (!miss || !predicted) return next;
-  const isOutside = seconds < predicted.p05 || seconds > predicted.p95;
-  next.logWidening = clamp(track.logWidening + WIDENING_STEP * (Number(isOutside) - 0.1), -0.3, 2);
-  if ((track.model?.trainedOnRuns ?? 0) >= MIN_RUNS_FOR_DRIFT)
-    next.evidence = withMiss(track.evidence, miss, seconds, atMs);
-  return next;
+  if (!miss) return next;
+  const step = clamp(WIDENING_RUNS / next.samples, ...WIDENING_STEP_RANGE);
+  next.logWidening = clamp(track.logWidening + step * (Number(miss.isOutside) - 0.1), ...LOG_WIDENING_RANGE);
+  if ((track.model?.trainedOnRuns ?? 0) < MIN_RUNS_FOR_DRIFT) return next;
+  const startGapMs = Math.abs((startedAtMs ?? Infinity) - (track.usual?.latestStartMs ?? 0));
+  const isInBatch = startGapMs < SAME_BATCH_SHARE * seconds * 1000;
+  next.evidence = withMiss(track.evidence, miss, { actualSeconds: seconds, atMs, isInBatch });
+  return withRecovery(next, settings);
 }
 
 /** The drift policy. It depends on no trainer's answer, so a lost job can never leave it waiting. */
@@ -119,7 +130,7 @@ export function trainingDue(track: Track, settings: ModelSettings): TrainingReas
   // After a change the history that counts is short again, so it is refitted each time that doubles.
   const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt, track.model?.change?.runs ?? Infinity);
   // A refit in the middle of an excursion would half learn the change and hide the rest.
-  const patience = strength > 0.2 ? OVERTAKEN_BY : 0;
+  const patience = strength > PATIENCE_STRENGTH ? OVERTAKEN_BY : 0;
   return newRuns >= step + patience ? "growth" : undefined;
 }
 
@@ -142,10 +153,16 @@ export function withModel(track: Track, model: ModelSummary): Track {
   return { ...track, model, evidence: hasAnsweredDrift ? {} : track.evidence };
 }
 
-export function isDrifting(track: Track, settings: ModelSettings, nowMs: number): boolean {
-  const { drift, samples, evidence, heardAtMs = nowMs } = track;
-  if (!drift || nowMs - heardAtMs > SILENCE_MS || !isPastThreshold(track, settings)) return false;
-  return samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
+export function isDrifting({ drift, heardAtMs = 0 }: Track, nowMs: number): boolean {
+  return drift !== undefined && !drift.isOver && nowMs - heardAtMs <= SILENCE_MS;
+}
+
+/** Once over, a drift stays over: an error that hovers about the threshold must not page again. */
+function withRecovery(track: Track, settings: ModelSettings): Track {
+  const { drift, samples, evidence } = track;
+  if (!drift || drift.isOver) return track;
+  const isUnsettled = samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
+  return isUnsettled && isPastThreshold(track, settings) ? track : { ...track, drift: { ...drift, isOver: true } };
 }
 
 /** Judged on the models' uncorrected predictions, or the running correction would hide the drift. */
@@ -168,7 +185,8 @@ function errorOver(
 /** Bridges the time until a new model lands: the serving one's typical error since it began to miss. */
 export function correctionFor({ evidence, recent }: Track, modelVersion: number): number {
   const suspicion = suspicionOf(evidence);
-  if (!suspicion || suspicion.strength < 0.8) return 0;
+  // The last runs of a batch are its longest, and no guide to the next.
+  if (!suspicion || suspicion.strength < CORRECTION_STRENGTH || suspicion.isInBatch) return 0;
   const misses = recent.slice(-Math.min(suspicion.runs, CORRECTION_RUNS)).map(({ miss }) => miss);
   const residuals = misses.flatMap((miss) => (miss?.modelVersion === modelVersion ? [miss.residual] : []));
   return residuals.length >= 3 ? median(residuals) : 0;
