@@ -164,3 +164,11 @@ test.each([{ trees: 0 }, { minLeafRows: 1.5 }, { featureFraction: 0 }])("refuses
   const { table, targets } = taskHistory(5);
   expect(() => fitForest(table, targets, { seed: 1, ...setting })).toThrow(`${Object.keys(setting)[0]} must be`);
 });
+
+test("a forest's first trees are the forest that its seed grows with fewer", () => {
+  const targets = Float64Array.from({ length: 200 }, (_, row) => Math.sin(row) + row / 50);
+  const table = { rowCount: 200, kinds: ["number" as const], columns: [targets.map((_, row) => row % 70)] };
+  const grown = (trees: number) => fitQuantileForest(table, targets, { seed: 1, trees }).forest;
+  expect(grown(30).firstTrees(7).save()).toEqual(grown(7).save());
+  expect(grown(7).firstTrees(30).save()).toEqual(grown(7).save());
+});

@@ -98,6 +98,12 @@ export class LeafMembers {
     return [this.#values, this.#weights, sizes, this.#members];
   }
 
+  first(leafCount: number): LeafMembers {
+    const sizes = this.#starts.subarray(1, leafCount + 1).map((end, leaf) => end - this.#starts[leaf]!);
+    const members = new Int32Array(this.#members.subarray(0, this.#starts[leafCount]));
+    return new LeafMembers(this.#values, new Float64Array(this.#weights), sizes, members);
+  }
+
   /** Adds a mass of 1, shared among the leaf's members by weight. */
   gather(leaf: number): void {
     const { masses, present } = gathered;

@@ -35,6 +35,12 @@ export class QuantileForest extends Forest {
     this.#members.takeQuantiles(levels, out);
   }
 
+  /** The forest that the same seed would have grown with at most `count` trees. */
+  firstTrees(count: number): QuantileForest {
+    const trees = this.trees.first(count);
+    return new QuantileForest(trees, this.#members.first(trees.leafCount));
+  }
+
   override save(): Uint8Array {
     return pack(FORMAT, [...this.trees.lists(), ...this.#members.lists()]);
   }

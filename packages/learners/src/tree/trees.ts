@@ -120,6 +120,11 @@ export class Trees {
     return [tests, values, this.#labelSets];
   }
 
+  first(count: number): Trees {
+    const [tests, values] = this.lists() as [Int32Array, Float64Array];
+    return new Trees(tests.subarray(0, this.roots[count]), values, this.#labelSets);
+  }
+
   /** The leaf node reached by the row that starts at `rows[offset]`. */
   descend(root: number, rows: Float64Array, offset: number): number {
     const integers = this.#integers;

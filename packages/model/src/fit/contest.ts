@@ -1,5 +1,5 @@
 import type { ForestOptions } from "@runcast/learners";
-import { relativeAbsoluteError } from "../statistics.ts";
+import { relativeAbsoluteError, sum } from "../statistics.ts";
 import { blendShares, indexOfLeast, lossOf } from "./blend.ts";
 import { learnFromErrors } from "./blend-errors.ts";
 import { type CandidateName, type Entrant, fitCandidate } from "./candidates.ts";
@@ -13,13 +13,15 @@ import type { TrendInputs } from "./trend.ts";
 const STAND_INS: readonly CandidateName[] = ["median", "trend", "trend-forest", "forest", "two-stage"];
 const HABIT: readonly CandidateName[] = ["trend-forest"];
 
+const MIN_SERVED_TREES = 10;
+
 export interface ContestEntry extends TrendInputs {
   examples: readonly Example[];
   /** The quantity to predict, for each example. */
   values: Float64Array;
   candidates: readonly CandidateName[];
   usageColumns: readonly Float64Array[];
-  forestOptions: ForestOptions;
+  forestOptions: ForestOptions & { trees: number };
   maxKnownInputs: number;
   /** The rows whose errors are likely to resemble the coming ones. */
   isCurrent: (row: number) => boolean;
@@ -82,13 +84,12 @@ export function holdContest(entry: ContestEntry): ContestResult {
       judged.map((row) => values[row]!),
       judged.map((row) => predicted[row]!),
     );
-  const order = [standIn, ...[...shares.keys()].filter((index) => index !== standIn && shares[index]! > 0)];
   return {
     estimator: {
       offset,
       isWhole: judged.filter((row) => Number.isInteger(values[row])).length >= 0.9 * judged.length,
       trend: trendFit.trend,
-      members: order.map((index) => ({ member: entrants[index]!.member, share: shares[index]! })),
+      members: servedMembers(entrants, shares, standIn, entry.forestOptions.trees),
       ...learnFromErrors(errors),
     },
     heldOut: inPlainUnits(blended),
@@ -98,6 +99,28 @@ export function holdContest(entry: ContestEntry): ContestResult {
       share: shares[index]!,
     })),
   };
+}
+
+/** A blend averages over all its forests' trees, so each keeps only its share of them: predictions are then cheaper. */
+function servedMembers(
+  entrants: readonly Entrant[],
+  shares: readonly number[],
+  standIn: number,
+  trees: number,
+): Estimator["members"] {
+  const rulesShare = sum(shares.filter((_, index) => !STAND_INS.includes(entrants[index]!.member.learner)));
+  return [...new Set([standIn, ...shares.keys()])].flatMap((index) => {
+    const { member } = entrants[index]!;
+    const load = shares[index]! + (index === standIn ? rulesShare : 0);
+    if (load === 0) return [];
+    const kept = Math.max(MIN_SERVED_TREES, Math.ceil(load * trees));
+    return [
+      {
+        member: "forest" in member ? { ...member, forest: member.forest.firstTrees(kept) } : member,
+        share: shares[index]!,
+      },
+    ];
+  });
 }
 
 /** A rule that hardly ever had an answer would win on its stand-in's merits. */
