@@ -53,18 +53,19 @@ export class Unpacker {
   }
 
   floats(expectedLength?: number): Float64Array {
-    return new Float64Array(this.#next(expectedLength));
+    return new Float64Array(this.list(expectedLength));
   }
 
   integers(expectedLength?: number): Int32Array {
-    return new Int32Array(this.#next(expectedLength));
+    return new Int32Array(this.list(expectedLength));
   }
 
   bytes(): Uint8Array {
-    return new Uint8Array(this.#next());
+    return new Uint8Array(this.list());
   }
 
-  #next(expectedLength?: number): Numbers {
+  /** In the type that it was saved in. */
+  list(expectedLength?: number): Numbers {
     const start = this.#offset + LIST_HEADER_BYTES;
     this.check(start <= this.#body.length, "it ends early");
     const ElementType = ELEMENT_TYPES[this.#body.readUInt8(this.#offset)];

@@ -34,15 +34,22 @@ function includes(sorted: Float64Array, start: number, end: number, value: numbe
 
 function isSoundNode(test: number, value: number, labelSets: Float64Array): boolean {
   if (test === LEAF) return Number.isFinite(value);
-  return columnOf(test) >= 0 && (!(test & BY_LABEL) || value + labelSets[value]! < labelSets.length);
+  return (
+    Number.isInteger(test) &&
+    columnOf(test) >= 0 &&
+    (!(test & BY_LABEL) || value + labelSets[value]! < labelSets.length)
+  );
 }
 
-// A node is 16 bytes, so that a step down a tree touches one cache line: two integers, then a float.
-const INTEGERS_PER_NODE = 4;
-const FLOATS_PER_NODE = 2;
-const testAt = (node: number) => node * INTEGERS_PER_NODE;
-const linkAt = (node: number) => node * INTEGERS_PER_NODE + 1;
-const valueAt = (node: number) => node * FLOATS_PER_NODE + 1;
+// Descending is mostly waiting for memory, so a node is cut down to two 32-bit words, its head and its operand:
+//   a leaf               LEAF; the leaf's number
+//   most splits          the test, under the size of the left subtree; the threshold, or a bit for each left label
+//   a split too large    UNPACKED; the right child
+const UNPACKED = -1;
+const TEST_BITS = 12;
+const TEST_MASK = 2 ** TEST_BITS - 1;
+const MAX_PACKED_SUBTREE = 2 ** (31 - TEST_BITS) - 1;
+const isBitIndex = (label: number) => (label & 31) === label;
 
 /** Collects the nodes of one tree after another, each in preorder. */
 export class TreesBuilder {
@@ -64,7 +71,7 @@ export class TreesBuilder {
   }
 
   build(): Trees {
-    return new Trees(this.#tests, this.#values, new Float64Array(this.#labelSets));
+    return new Trees(new Int32Array(this.#tests), new Float64Array(this.#values), new Float64Array(this.#labelSets));
   }
 }
 
@@ -72,37 +79,39 @@ export class TreesBuilder {
 export class Trees {
   readonly roots: number[] = [];
   readonly leafCount: number = 0;
-  /** Each node's test, and its link: a split's right child or a leaf's number. Links follow from the order. */
-  readonly #integers: Int32Array;
-  /** The same memory. A node's value is its prediction, its threshold, or where in `#labelSets` its set starts. */
-  readonly #floats: Float64Array;
+  readonly #tests: Numbers;
+  /** A node's value is its prediction, its threshold, or where in `#labelSets` its set starts. */
+  readonly #values: Numbers;
   /** Each set is its size, then its labels. */
   readonly #labelSets: Float64Array;
+  /** Two words per node, and the same memory as floats. */
+  readonly #words: Int32Array;
+  readonly #floats: Float32Array;
   /** For `descendAll`: the trees not yet at a leaf. */
   readonly #descending: Int32Array;
 
   constructor(tests: Numbers, values: Numbers, labelSets: Float64Array) {
-    this.#integers = new Int32Array(tests.length * INTEGERS_PER_NODE);
-    this.#floats = new Float64Array(this.#integers.buffer);
+    this.#tests = tests;
+    this.#values = values;
     this.#labelSets = labelSets;
+    this.#words = new Int32Array(2 * tests.length);
+    this.#floats = new Float32Array(this.#words.buffer);
     const awaitingRight: number[] = [];
     for (let node = 0; node < tests.length; node++) {
-      this.#integers[testAt(node)] = tests[node]!;
-      this.#floats[valueAt(node)] = values[node]!;
       if (node === 0 || tests[node - 1] === LEAF) {
         const parent = awaitingRight.pop();
         if (parent === undefined) this.roots.push(node);
-        else this.#integers[linkAt(parent)] = node;
+        else this.#packSplit(parent, node);
       }
-      if (tests[node] === LEAF) this.#integers[linkAt(node)] = this.leafCount++;
+      if (tests[node] === LEAF) this.#words[2 * node + 1] = this.leafCount++;
       else awaitingRight.push(node);
     }
     this.#descending = new Int32Array(this.roots.length);
   }
 
   static read(saved: Unpacker): Trees {
-    const tests = saved.integers();
-    const values = saved.floats(tests.length);
+    const tests = saved.list();
+    const values = saved.list(tests.length);
     const labelSets = saved.floats();
     const trees = new Trees(tests, values, labelSets);
     const splitCount = tests.length - trees.leafCount;
@@ -114,10 +123,7 @@ export class Trees {
   }
 
   lists(): Numbers[] {
-    const nodeCount = this.#floats.length / FLOATS_PER_NODE;
-    const tests = new Int32Array(nodeCount).map((_, node) => this.#integers[testAt(node)]!);
-    const values = new Float64Array(nodeCount).map((_, node) => this.#floats[valueAt(node)]!);
-    return [tests, values, this.#labelSets];
+    return [this.#tests, this.#values, this.#labelSets];
   }
 
   first(count: number): Trees {
@@ -127,20 +133,17 @@ export class Trees {
 
   /** The leaf node reached by the row that starts at `rows[offset]`. */
   descend(root: number, rows: Float64Array, offset: number): number {
-    const integers = this.#integers;
     let node = root;
-    for (let test = integers[testAt(node)]!; test !== LEAF; test = integers[testAt(node)]!) {
-      node = this.#goesLeft(node, test, rows[offset + columnOf(test)]!) ? node + 1 : integers[linkAt(node)]!;
-    }
+    while (this.#words[2 * node] !== LEAF) node = this.#child(node, rows, offset);
     return node;
   }
 
   /**
    * Writes to `nodes` the leaf node that the row reaches in each tree. The trees take one step each in turn, so that
-   * the processor waits for all their nodes at once: a forest is larger than its cache.
+   * the processor waits for all their nodes at once.
    */
   descendAll(row: Float64Array, nodes: Int32Array): void {
-    const integers = this.#integers;
+    const words = this.#words;
     const descending = this.#descending;
     for (let tree = 0; tree < descending.length; tree++) {
       nodes[tree] = this.roots[tree]!;
@@ -149,34 +152,63 @@ export class Trees {
     for (let count = descending.length, kept = 0; count > 0; count = kept, kept = 0) {
       for (let at = 0; at < count; at++) {
         const tree = descending[at]!;
-        const node = nodes[tree]!;
-        const test = integers[testAt(node)]!;
-        if (test === LEAF) continue;
-        // Arithmetic, since a branch that goes either way is mispredicted half the time.
-        const right = integers[linkAt(node)]!;
-        nodes[tree] = right + this.#goesLeft(node, test, row[columnOf(test)]!) * (node + 1 - right);
-        descending[kept++] = tree;
+        descending[kept] = tree;
+        kept += +(words[2 * nodes[tree]!] !== LEAF);
+      }
+      for (let at = 0; at < kept; at++) {
+        const tree = descending[at]!;
+        nodes[tree] = this.#child(nodes[tree]!, row, 0);
       }
     }
   }
 
   leafValue(leafNode: number): number {
-    return this.#floats[valueAt(leafNode)]!;
+    return this.#values[leafNode]!;
   }
 
   /** Leaves are numbered from 0 in the order they were added. */
   leafNumber(leafNode: number): number {
-    return this.#integers[linkAt(leafNode)]!;
+    return this.#words[2 * leafNode + 1]!;
   }
 
-  /** 1 or 0. */
-  #goesLeft(node: number, test: number, value: number): number {
-    if (Number.isNaN(value)) return test & MISSING_LEFT;
-    const bound = this.#floats[valueAt(node)]!;
-    return test & BY_LABEL ? +this.#setIncludes(bound | 0, value) : +(value <= bound);
+  #child(node: number, rows: Float64Array, offset: number): number {
+    const head = this.#words[2 * node]!;
+    if (head === UNPACKED) return this.#unpackedChild(node, rows, offset);
+    const value = rows[offset + columnOf(head & TEST_MASK)]!;
+    let left: number;
+    if (Number.isNaN(value)) left = head & MISSING_LEFT;
+    else if (head & BY_LABEL) left = +isBitIndex(value) & (this.#words[2 * node + 1]! >> value);
+    else left = +(value <= this.#floats[2 * node + 1]!);
+    // Arithmetic, since a branch that goes either way is mispredicted half the time.
+    return node + 1 + ((left - 1) & (head >> TEST_BITS));
   }
 
-  #setIncludes(set: number, label: number): boolean {
-    return includes(this.#labelSets, set + 1, set + 1 + (this.#labelSets[set]! | 0), label);
+  #unpackedChild(node: number, rows: Float64Array, offset: number): number {
+    const test = this.#tests[node]!;
+    const bound = this.#values[node]!;
+    const value = rows[offset + columnOf(test)]!;
+    let left: boolean;
+    if (Number.isNaN(value)) left = (test & MISSING_LEFT) !== 0;
+    else if (test & BY_LABEL) left = includes(this.#labelSets, bound + 1, bound + 1 + this.#labelSets[bound]!, value);
+    else left = value <= bound;
+    return left ? node + 1 : this.#words[2 * node + 1]!;
+  }
+
+  #packSplit(node: number, right: number): void {
+    const test = this.#tests[node]!;
+    const value = this.#values[node]!;
+    const leftNodes = right - node - 1;
+    let fits = test <= TEST_MASK && leftNodes <= MAX_PACKED_SUBTREE;
+    if (test & BY_LABEL) {
+      for (const label of this.#labelSets.subarray(value + 1, value + 1 + this.#labelSets[value]!)) {
+        fits &&= isBitIndex(label);
+        this.#words[2 * node + 1]! |= 1 << label;
+      }
+    } else {
+      fits &&= Math.fround(value) === value;
+      this.#floats[2 * node + 1] = value;
+    }
+    this.#words[2 * node] = fits ? (leftNodes << TEST_BITS) | test : UNPACKED;
+    if (!fits) this.#words[2 * node + 1] = right;
   }
 }
