@@ -6,7 +6,7 @@ import { judge, megabytes, printTable, sizesFromFlags, whole } from "./support/r
 import { type Stack, withStack } from "./support/stack.ts";
 import { batchesOf, requestOf } from "./support/workload.ts";
 
-const sizes = sizesFromFlags({ runs: 2_000, calls: 1_000, rounds: 10 });
+const sizes = sizesFromFlags({ runs: 2_000, calls: 1_000, rounds: 5 });
 
 const IN_FLIGHT = 64;
 /** Calls in flight are cheaper, so a round takes this many times as many. */
@@ -73,6 +73,9 @@ await withStack({}, async (stack) => {
   let nextRun = sizes.runs;
   const ping = (timings: Timings, count: number, inFlight: number) =>
     timings.add(Array.from({ length: count }), inFlight, () => redis.ping());
+  // No model is asked about a task that was never seen, which leaves the cost of the RPC itself.
+  const echo = (timings: Timings, count: number, inFlight: number) =>
+    timings.add(Array.from({ length: count }), inFlight, () => client.predict({ task: "unknown" }));
   const predict = (timings: Timings, count: number, inFlight: number) =>
     timings.add(
       Array.from({ length: count }, () => requestOf(SERVED_TYPE, nextRun++)),
@@ -83,18 +86,14 @@ await withStack({}, async (stack) => {
       },
     );
 
-  const [pings, idle, busy, manyPings, many] = [
-    new Timings(),
-    new Timings(),
-    new Timings(),
-    new Timings(),
-    new Timings(),
-  ];
+  const [pings, echoes, idle, busy] = [new Timings(), new Timings(), new Timings(), new Timings()];
+  const [manyPings, many] = [new Timings(), new Timings()];
   try {
-    for (const warmUp of [ping, predict]) await warmUp(new Timings(), 2 * IN_FLIGHT_FACTOR * sizes.calls, 4);
+    for (const warmUp of [ping, echo, predict]) await warmUp(new Timings(), 2 * IN_FLIGHT_FACTOR * sizes.calls, 4);
     // In turns, so that whatever else the machine does weighs on both sides of each ratio.
     for (let round = 0; round < sizes.rounds; round++) {
       await ping(pings, sizes.calls, 1);
+      await echo(echoes, sizes.calls, 1);
       await predict(idle, sizes.calls, 1);
       await ping(manyPings, IN_FLIGHT_FACTOR * sizes.calls, IN_FLIGHT);
       await predict(many, IN_FLIGHT_FACTOR * sizes.calls, IN_FLIGHT);
@@ -113,6 +112,7 @@ await withStack({}, async (stack) => {
   console.log(`Redis holds ${whole(events.accepted)} events in ${megabytes(redisMemoryBytes)} MB.`);
   const measured = {
     "PING, one at a time": pings,
+    "unknown task, one at a time": echoes,
     "predict, one at a time": idle,
     "predict, trainer busy": busy,
     [`PING, ${IN_FLIGHT} in flight`]: manyPings,

@@ -4,7 +4,7 @@ import { judge, megabytes, printTable, sizesFromFlags, whole } from "./support/r
 import { SERVICES, withStack } from "./support/stack.ts";
 import { batchesOf } from "./support/workload.ts";
 
-const sizes = sizesFromFlags({ types: 2_000, runs: 500, together: 200 });
+const sizes = sizesFromFlags({ types: 2_000, runs: 500, together: 200, threads: 2 });
 
 const SETTLE_TIMEOUT_MS = 3_600_000;
 
@@ -18,9 +18,10 @@ async function measure(broker: string, types: number) {
   console.error(`Loading ${whole(events)} events in ${whole(types)} task types`);
   const { topic, env } = await newTopic(broker);
   await fillTopic(broker, topic, batchesOf({ types, runsPerType: sizes.runs, together: sizes.together }));
-  return withStack(env, async (stack) => {
+  return withStack({ ...env, RUNCAST_TRAINER_THREADS: String(sizes.threads) }, async (stack) => {
     const learnedSeconds = events / (await learningRate(stack, events));
     const learnedAtMs = performance.now();
+    console.error(`Learned in ${whole(learnedSeconds)} s; waiting for the trainer`);
     const status = await stack.api("predictor").settle(events, SETTLE_TIMEOUT_MS);
     if (status.taskTypes !== types) throw new Error(`there are ${status.taskTypes} task types`);
     const trainedSeconds = learnedSeconds + (performance.now() - learnedAtMs) / 1000;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { RPC_QUEUE, RPC_REPLY_PREFIX } from "@runcast/contract";
 import { Redis } from "ioredis";
 import { deadlineError, RuncastError } from "./error.ts";
@@ -89,11 +90,12 @@ export class RpcTransport {
   async #receive(): Promise<void> {
     this.#receiving = true;
     try {
-      // Blocking again straight after an answer takes that round trip out of the next call.
       let popped: [string, string[]] | null;
       do {
         popped = await this.#receiver.blmpop(BLOCK_SECONDS, 1, this.#replyTo, "RIGHT", "COUNT", REPLIES_PER_POP);
         for (const text of popped?.[1] ?? []) this.#settle(JSON.parse(text) as Reply);
+        // Callers get their answers, and send their next calls, before the read that waits for those.
+        await setImmediate();
       } while (popped || this.#pending.size > 0);
     } catch (error) {
       this.#failAll(error as Error);

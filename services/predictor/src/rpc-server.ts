@@ -53,13 +53,13 @@ export class RpcServer {
     const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
     const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
+    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#blocking);
     for (const text of texts) this.#accept(text);
     // Callers are waiting for the replies, and so these are written before the next take.
-    await setImmediate();
-    if (texts.length < CALLS_PER_TAKE) return;
+    const [waiting] = await Promise.all([backlog, setImmediate()]);
 
     // The oldest calls are refused, since their callers are the likeliest to have given up.
-    for (let excess = (await rpcBacklog(this.#blocking)) - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
+    for (let excess = waiting - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
       for (const text of await takeCalls(this.#blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
         this.#accept(text, OVERLOADED);
       }
