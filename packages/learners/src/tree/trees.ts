@@ -127,8 +127,8 @@ export class Trees {
   }
 
   first(count: number): Trees {
-    const [tests, values] = this.lists() as [Int32Array, Float64Array];
-    return new Trees(tests.subarray(0, this.roots[count]), values, this.#labelSets);
+    const end = this.roots[count];
+    return new Trees(this.#tests.slice(0, end), this.#values.slice(0, end), this.#labelSets);
   }
 
   /** The leaf node reached by the row that starts at `rows[offset]`. */
