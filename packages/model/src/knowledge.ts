@@ -13,8 +13,9 @@ import { digestEvent, trainingRequest } from "./live/digest.ts";
 import { type Forecast, forecastOf, type ModelLookup, sourceFor } from "./live/forecast.ts";
 import { perResource, withOutcome } from "./live/limits.ts";
 import { learnMachine } from "./live/machine-lessons.ts";
+import { isDrifting, withModel, withRecovery, withTraining } from "./live/policy.ts";
 import { State } from "./live/state.ts";
-import { isDrifting, NEW_TRACK, withModel, withSuccess, withTraining } from "./live/track.ts";
+import { NEW_TRACK, withSuccess } from "./live/track.ts";
 import { type ModelSettings, usesContext } from "./settings.ts";
 import { MIN_TRAINING_RUNS } from "./train.ts";
 
@@ -136,7 +137,7 @@ export class Knowledge {
     if (miss && event.machine && usesContext(this.#settings, "machines"))
       learnMachine(state.speeds, event.machine, miss, track.recent);
     if (!run.isStraggler) state.timelines.add(sightingOf(event, run.finishedAtMs));
-    const next = withSuccess(track, run, event, miss, this.#settings);
+    const next = withRecovery(withSuccess(track, run, event, miss, this.#settings), this.#settings);
     state.setTrack(key, training ? withTraining(next, training.reason, this.#settings) : next);
   }
 }

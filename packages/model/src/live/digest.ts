@@ -17,8 +17,9 @@ import {
   resourceThatKilled,
   withPlausibleTail,
 } from "./limits.ts";
+import { trainingDue, withTraining } from "./policy.ts";
 import type { State } from "./state.ts";
-import { isBackfill, isStraggler, NEW_TRACK, type Track, trainingDue, withSuccess, withTraining } from "./track.ts";
+import { isBackfill, isStraggler, NEW_TRACK, type Track, withSuccess } from "./track.ts";
 
 const MAX_LOWER_BOUNDS = 200;
 const MAX_SPEED_FACTORS = 2_000;

@@ -24,8 +24,9 @@ import type { Answer, TaskModel } from "../task-model.ts";
 import { suspicionOf } from "./drift.ts";
 import { answerFromHistory } from "./history-answer.ts";
 import { type Demand, demandsOf, type PerResource, withPlausibleTail } from "./limits.ts";
+import { correctionFor } from "./policy.ts";
 import type { State } from "./state.ts";
-import { correctionFor, NEW_TRACK, type Track } from "./track.ts";
+import { NEW_TRACK, type Track } from "./track.ts";
 
 export type ModelLookup = (key: TaskKey) => TaskModel | undefined;
 

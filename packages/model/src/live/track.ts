@@ -1,37 +1,26 @@
 import type { Machine, SucceededEvent, Usage } from "@runcast/contract";
 import { statedSpan } from "../event-time.ts";
-import type { Miss, ModelSummary, Run, TrainingReason } from "../journal.ts";
+import type { Miss, ModelSummary, Run } from "../journal.ts";
 import type { ModelSettings } from "../settings.ts";
-import { clamp, median, relativeAbsoluteError } from "../statistics.ts";
-import { MIN_TRAINING_RUNS } from "../train.ts";
-import { type DriftEvidence, suspicionOf, withMiss } from "./drift.ts";
+import { clamp, relativeAbsoluteError } from "../statistics.ts";
+import { type DriftEvidence, withMiss } from "./drift.ts";
 import { type LimitRecord, NO_LIMIT_RECORDS, type PerResource } from "./limits.ts";
 
 /** A run that this many newer ones have overtaken is a backfill: it is learned, but says nothing of the present. */
 const OVERTAKEN_BY = 10;
 /** A model fitted to fewer runs has no validation worth comparing with. */
 const MIN_RUNS_FOR_DRIFT = 15;
-const GROWTH_SHARE = 0.2;
-const MAX_GROWTH_RUNS = 2_000;
-const FIRST_BACK_OFF_RUNS = 6;
-const MAX_CHANGE_POINTS = 20;
 /** Starts that lie within this share of a run's duration are one batch. */
 const SAME_BATCH_SHARE = 0.25;
 const STRAGGLER_FACTOR = 20;
 /** How far one run can move the usual maximum. One wild run must not make the next look normal. */
 const LONGEST_FADE = 0.99;
 const LONGEST_RISE = 3;
-/** A task type that has stopped running cannot recover, and must not page for ever. */
-const SILENCE_MS = 86_400_000;
 /** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
 const WIDENING_STEP_RANGE = [0.03, 0.15] as const;
 /** The step is this over the length of the history, or the longest runs of one batch would widen all of the next. */
 const WIDENING_RUNS = 8;
 const LOG_WIDENING_RANGE = [-0.3, 1.4] as const;
-const CORRECTION_RUNS = 9;
-/** Shares of the evidence that an alarm takes, from which growth waits and from which answers are corrected. */
-const PATIENCE_STRENGTH = 0.1;
-const CORRECTION_STRENGTH = 0.8;
 
 export interface RecentRun {
   atMs: number;
@@ -111,67 +100,10 @@ export function withSuccess(
   const startGapMs = Math.abs((startedAtMs ?? Infinity) - (track.usual?.latestStartMs ?? 0));
   const isInBatch = startGapMs < SAME_BATCH_SHARE * seconds * 1000;
   next.evidence = withMiss(track.evidence, miss, { actualSeconds: seconds, atMs, isInBatch });
-  return withRecovery(next, settings);
+  return next;
 }
 
-/** The drift policy. It depends on no trainer's answer, so a lost job can never leave it waiting. */
-export function trainingDue(track: Track, settings: ModelSettings): TrainingReason | undefined {
-  const { samples, trainedAt, drift } = track;
-  const newRuns = samples - trainedAt;
-  if (samples < MIN_TRAINING_RUNS) return undefined;
-  if (trainedAt === 0) return "growth";
-  if (settings.retrainEveryRuns) return newRuns >= settings.retrainEveryRuns ? "growth" : undefined;
-
-  const strength = suspicionOf(track.evidence)?.strength ?? 0;
-  // Where retraining has not helped, each alarm waits twice as long as the last.
-  const isBackedOff = drift !== undefined && samples - drift.alarmAt < FIRST_BACK_OFF_RUNS * 2 ** drift.streak;
-  if (strength >= 1 && !isBackedOff && isPastThreshold(track, settings)) return "drift";
-
-  // After a change the history that counts is short again, so it is refitted each time that doubles.
-  const step = Math.min(MAX_GROWTH_RUNS, GROWTH_SHARE * trainedAt, track.model?.change?.runs ?? Infinity);
-  // A refit in the middle of an excursion would half learn the change and hide the rest.
-  const patience = strength > PATIENCE_STRENGTH ? OVERTAKEN_BY : 0;
-  return newRuns >= step + patience ? "growth" : undefined;
-}
-
-export function withTraining(track: Track, reason: TrainingReason, settings: ModelSettings): Track {
-  const { samples, drift } = track;
-  const suspicion = suspicionOf(track.evidence);
-  if (reason !== "drift" || !suspicion) return { ...track, trainedAt: samples };
-  const calmRuns = drift ? samples - drift.alarmAt - FIRST_BACK_OFF_RUNS * 2 ** drift.streak : Infinity;
-  const streak = drift && calmRuns < 4 * settings.driftWindow ? Math.min(8, drift.streak + 1) : 0;
-  return {
-    ...track,
-    trainedAt: samples,
-    drift: { onsetAt: samples - suspicion.runs, alarmAt: samples, streak },
-    changePointsMs: [...new Set([...track.changePointsMs, suspicion.sinceMs])].slice(-MAX_CHANGE_POINTS),
-  };
-}
-
-export function withModel(track: Track, model: ModelSummary): Track {
-  const hasAnsweredDrift = track.drift !== undefined && (track.model?.trainedThroughOrdinal ?? 0) < track.drift.alarmAt;
-  return { ...track, model, evidence: hasAnsweredDrift ? {} : track.evidence };
-}
-
-export function isDrifting({ drift, heardAtMs = 0 }: Track, nowMs: number): boolean {
-  return drift !== undefined && !drift.isOver && nowMs - heardAtMs <= SILENCE_MS;
-}
-
-/** Once over, a drift stays over: an error that hovers about the threshold must not page again. */
-function withRecovery(track: Track, settings: ModelSettings): Track {
-  const { drift, samples, evidence } = track;
-  if (!drift || drift.isOver) return track;
-  const isUnsettled = samples - drift.alarmAt < settings.driftWindow || (suspicionOf(evidence)?.strength ?? 0) >= 1;
-  return isUnsettled && isPastThreshold(track, settings) ? track : { ...track, drift: { ...drift, isOver: true } };
-}
-
-/** Judged on the models' uncorrected predictions, or the running correction would hide the drift. */
-function isPastThreshold({ recent }: Track, settings: ModelSettings): boolean {
-  // With no spread in the window RAE is undefined, and any material error is too much.
-  return (errorOver(recent, (run) => run.miss?.seconds) ?? Infinity) > settings.driftThreshold;
-}
-
-function errorOver(
+export function errorOver(
   runs: readonly RecentRun[],
   predictionOf: (run: RecentRun) => number | undefined,
 ): number | undefined {
@@ -180,14 +112,4 @@ function errorOver(
     scored.map((run) => run.seconds),
     scored.map((run) => predictionOf(run)!),
   );
-}
-
-/** Bridges the time until a new model lands: the serving one's typical error since it began to miss. */
-export function correctionFor({ evidence, recent }: Track, modelVersion: number): number {
-  const suspicion = suspicionOf(evidence);
-  // The last runs of a batch are its longest, and no guide to the next.
-  if (!suspicion || suspicion.strength < CORRECTION_STRENGTH || suspicion.isInBatch) return 0;
-  const misses = recent.slice(-Math.min(suspicion.runs, CORRECTION_RUNS)).map(({ miss }) => miss);
-  const residuals = misses.flatMap((miss) => (miss?.modelVersion === modelVersion ? [miss.residual] : []));
-  return residuals.length >= 3 ? median(residuals) : 0;
 }
