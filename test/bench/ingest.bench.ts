@@ -9,8 +9,19 @@ import { batchesOf } from "./support/workload.ts";
 const { types, runs } = sizesFromFlags({ types: 50, runs: 2_000 });
 const events = types * runs;
 
-/** The peer: parses each message and appends it to a Redis stream, in one pipeline per fetch. */
-async function bareConsumer(broker: string, topic: string) {
+type Append = (redis: Redis, texts: string[]) => Promise<unknown>;
+
+const streamOf = (text: string) => `events:${(JSON.parse(text) as { workflow: string }).workflow}`;
+
+const inOnePipeline: Append = (redis, texts) =>
+  redis.pipeline(texts.map((text) => ["xadd", streamOf(text), "*", "event", text])).exec();
+
+const oneByOne: Append = async (redis, texts) => {
+  for (const text of texts) await redis.xadd(streamOf(text), "*", "event", text);
+};
+
+/** The peer: parses each message and appends it to a Redis stream. */
+async function bareConsumer(broker: string, topic: string, append: Append) {
   const server = await startLocalRedis();
   const redis = new Redis(server.url);
   const consumer = kafkaClient(broker).consumer({ groupId: `bare-${performance.now()}`, maxWaitTimeInMs: 500 });
@@ -23,12 +34,10 @@ async function bareConsumer(broker: string, topic: string) {
       const reading = consumer.run({
         async eachBatch({ batch }) {
           startedAtMs ??= performance.now();
-          const pipeline = redis.pipeline();
-          for (const { value } of batch.messages) {
-            const text = value!.toString();
-            pipeline.xadd(`events:${(JSON.parse(text) as { workflow: string }).workflow}`, "*", "event", text);
-          }
-          await pipeline.exec();
+          await append(
+            redis,
+            batch.messages.map(({ value }) => value!.toString()),
+          );
           stored += batch.messages.length;
           if (stored === events) resolve();
         },
@@ -47,24 +56,27 @@ async function bareConsumer(broker: string, topic: string) {
 await withKafka(async (broker) => {
   const { topic, env } = await newTopic(broker);
   await fillTopic(broker, topic, batchesOf({ types, runsPerType: runs }));
-  // The first reading also warms the broker, so the peer reads on both sides of Runcast and its better rate counts.
-  const first = await bareConsumer(broker, topic);
+  // The slower peer reads first, which also warms the broker.
+  const waiting = await bareConsumer(broker, topic, oneByOne);
+  const pipelined = await bareConsumer(broker, topic, inOnePipeline);
   const runcast = await withStack(env, async (stack) => {
     const perSecond = await learningRate(stack, events);
     const published = (await stack.api("trainer").metrics())['runcast_trainings_total{outcome="published"}']!;
     console.log(`${whole(events)} events in ${types} task types; ${published} models were published meanwhile.`);
     return { perSecond, redisMemoryBytes: (await stack.api("predictor").status()).redisMemoryBytes };
   });
-  const second = await bareConsumer(broker, topic);
-  const bare = first.perSecond > second.perSecond ? first : second;
 
+  const measured = {
+    "bare, one by one": waiting,
+    "bare, pipelined": pipelined,
+    "Runcast, stored and learned": runcast,
+  };
   printTable(
     ["consumer", "events/s", "Redis MB"],
-    Object.entries({ "bare kafkajs": bare, "Runcast, stored and learned": runcast }).map(([name, each]) => [
-      name,
-      whole(each.perSecond),
-      megabytes(each.redisMemoryBytes),
-    ]),
+    Object.entries(measured).map(([name, each]) => [name, whole(each.perSecond), megabytes(each.redisMemoryBytes)]),
   );
-  judge([{ what: "% of the bare consumer's rate", value: (100 * runcast.perSecond) / bare.perSecond, atLeast: 10 }]);
+  judge([
+    { what: "% of the rate one by one", value: (100 * runcast.perSecond) / waiting.perSecond, atLeast: 10 },
+    { what: "% of the pipelined rate", value: (100 * runcast.perSecond) / pipelined.perSecond, atLeast: 10 },
+  ]);
 });
