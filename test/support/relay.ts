@@ -42,4 +42,3 @@ export async function startRelay(firstTarget: number) {
   };
 }
 
-export type Relay = Awaited<ReturnType<typeof startRelay>>;

@@ -25,6 +25,5 @@ export const overrunsSchema = z.object({
   tasks: z.array(overrunSchema).describe("The overdue ones, furthest past their p95 first"),
 });
 
-export type OverrunsRequest = z.output<typeof overrunsRequestSchema>;
 export type OverrunsRequestInput = z.input<typeof overrunsRequestSchema>;
 export type Overruns = z.output<typeof overrunsSchema>;
