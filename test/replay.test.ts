@@ -47,6 +47,8 @@ test("predict answers each request line from a history, and names a bad one", ()
     { id: "a", basis: "model", seconds: expect.closeTo(60, -1) },
     { id: "b", basis: "none", seconds: null },
   ]);
+  const withOption = runcast("predict", "align", "--with", "bytes=90000000", "--history", history);
+  expect(JSON.parse(withOption.stdout).seconds).toBeCloseTo(100, -1);
   const bad = runcast(
     "predict",
     "--history",

@@ -149,7 +149,6 @@ export function apiOf({ http, redis, token }: Endpoints) {
   };
 }
 
-
 export async function withRedis<T>(url: string, work: (redis: Redis) => Promise<T>): Promise<T> {
   const redis = new Redis(url, { maxRetriesPerRequest: 0 }).on("error", () => {});
   try {

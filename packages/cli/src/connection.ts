@@ -12,16 +12,16 @@ export function connect(options: ConnectionOptions): RuncastClient {
 }
 
 /**
- * The running system: the one in `--data`, else at RUNCAST_URL, else in the default data folder.
+ * The running system: the one in `--data`, else at RUNCAST_URL, else in RUNCAST_DATA_DIR or the default data folder.
  * No option takes the token, because any user of the machine can read a process's arguments.
  */
 export function locate({ data }: ConnectionOptions): { http: string; token: string } {
-  const { RUNCAST_URL, RUNCAST_TOKEN } = process.env;
+  const { RUNCAST_URL, RUNCAST_TOKEN, RUNCAST_DATA_DIR } = process.env;
   if (data === undefined && RUNCAST_URL) {
     if (!RUNCAST_TOKEN) throw new Error("RUNCAST_URL is set, but RUNCAST_TOKEN is not");
     return { http: RUNCAST_URL, token: RUNCAST_TOKEN.trim() };
   }
-  const { http, token } = readEndpoints(join(data ?? DEFAULT_DATA_FOLDER, ENDPOINTS_FILE));
+  const { http, token } = readEndpoints(join(data ?? (RUNCAST_DATA_DIR || DEFAULT_DATA_FOLDER), ENDPOINTS_FILE));
   return { http, token };
 }
 

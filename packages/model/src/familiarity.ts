@@ -21,6 +21,7 @@ export interface Familiarity {
   types: string[];
   versions: string[];
   inputs: Map<string, SeenInput>;
+  hasSubjects: boolean;
 }
 
 export interface Warning {
@@ -56,11 +57,15 @@ export function familiarityOf(specs: readonly TaskSpec[]): Familiarity {
     types: commonest(specs.map(({ machine }) => machine?.type)),
     versions: commonest(specs.map(({ version }) => version)),
     inputs,
+    hasSubjects: specs.filter(({ subject }) => subject !== undefined).length >= USUAL_PRESENCE * specs.length,
   };
 }
 
 /** What about this request lies outside the model's experience. */
-export function warningsFor(spec: TaskSpec, { providers, types, versions, inputs }: Familiarity): Warning[] {
+export function warningsFor(
+  spec: TaskSpec,
+  { providers, types, versions, inputs, hasSubjects }: Familiarity,
+): Warning[] {
   const warnings: Warning[] = [];
   const expect = (code: WarningCode, field: string, value: string | undefined, seen: string[]) => {
     if (value !== undefined && !seen.includes(value)) warnings.push({ code, detail: `no run had this ${field}` });
@@ -68,6 +73,9 @@ export function warningsFor(spec: TaskSpec, { providers, types, versions, inputs
   expect("unseen-machine", "machine.provider", spec.machine?.provider, providers);
   expect("unseen-machine", "machine.type", spec.machine?.type, types);
   expect("unseen-version", "version", spec.version, versions);
+  // Where an engine reports no inputs, the subject is all that tells a large task from a small one.
+  if (hasSubjects && spec.subject === undefined && !spec.inputs && !spec.parents)
+    warnings.push({ code: "missing-input", detail: "subject" });
   for (const [name, { isUsual }] of inputs) {
     if (isUsual && inputOf(spec, name) === undefined && !isAbsentColumn(spec, name))
       warnings.push({ code: "missing-input", detail: `inputs.${name}` });

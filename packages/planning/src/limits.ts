@@ -34,9 +34,8 @@ export function limitAdvice({ id, risk, machine }: LimitsRequest, { prediction, 
     warnings.push("exceeds-machine: the memory limit is above machine.memoryBytes");
   }
   if (prediction.borrowedFrom) {
-    warnings.push(
-      `other-workflow: this task has runs in the workflow ${JSON.stringify(prediction.borrowedFrom.workflow)}`,
-    );
+    const { workflow, task } = prediction.borrowedFrom;
+    warnings.push(`other-name: there are runs of ${JSON.stringify(task)} in the workflow ${JSON.stringify(workflow)}`);
   }
   warnings.push(...(prediction.warnings ?? []));
   return {

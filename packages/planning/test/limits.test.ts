@@ -169,3 +169,14 @@ describe("forms to paste", () => {
     fc.assert(property, { seed: 1 });
   });
 });
+
+test("a request by name alone gets a limit that serves every subject", () => {
+  const events = history.map((event, index) =>
+    index % 20
+      ? { ...event, subject: "small" }
+      : { ...event, subject: "large", durationSeconds: 10 * event.durationSeconds },
+  );
+  const longest = Math.max(...events.map(({ durationSeconds }) => durationSeconds));
+  expect(adviser(events)({}).seconds).toBeGreaterThan(longest);
+  expect(adviser(events)({ subject: "small" }).seconds).toBeLessThan(longest / 2);
+});

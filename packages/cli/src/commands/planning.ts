@@ -7,6 +7,7 @@ import type { LimitsOptions } from "../planning/limits.ts";
 import type { MachinesOptions } from "../planning/machines.ts";
 import type { OverrunsOptions } from "../planning/overruns.ts";
 import type { TimeLeftOptions } from "../planning/time-left.ts";
+import { addTaskOptions, machineOption } from "../task-options.ts";
 
 const ENGINES = ["slurm", "nextflow", "nextflow-config", "snakemake"];
 
@@ -23,14 +24,9 @@ function fromAnyHistory(command: Command): Command {
 }
 
 function aboutOneTask(command: Command): Command {
-  return fromAnyHistory(command)
-    .argument("[task]", "a task's name, or a whole request as JSON")
-    .option("--with <name=value>", "one of the task's inputs (repeatable)", texts)
-    .option("--subject <name>", "what the task works on, such as a sample")
-    .option("--tool-version <version>", "the tool's version or container");
+  return addTaskOptions(fromAnyHistory(command)).argument("[task]", "a task's name, or a whole request as JSON");
 }
 
-const machineOption = () => new Option("--machine <type>", "the machine type, or a whole machine as JSON");
 const deadlineOption = () => new Option("--deadline <duration>", "from now, such as 90m");
 
 export const planningCommands = [

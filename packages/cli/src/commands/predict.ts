@@ -4,6 +4,7 @@ import { addDatasetOptions } from "../dataset-options.ts";
 import { addHistoryOptions } from "../history-options.ts";
 import { addModelOptions } from "../model-options.ts";
 import type { PredictCommandOptions } from "../predict/predict-requests.ts";
+import { addTaskOptions, machineOption } from "../task-options.ts";
 
 export const predictCommand = addModelOptions(addHistoryOptions(new Command("predict")), { withPolicy: false })
   .description("print one prediction line per request, from the running system or from a history")
@@ -16,4 +17,5 @@ export const predictCommand = addModelOptions(addHistoryOptions(new Command("pre
     await predictRequests(request, options);
   });
 
+addTaskOptions(predictCommand).addOption(machineOption());
 addDatasetOptions(predictCommand, "a CSV or ARFF file whose features become inputs of every request");

@@ -1,19 +1,18 @@
 import { type Prediction, type PredictionRequest, parseRequest } from "@runcast/contract";
-import { applyNaming, parseNamingRules, readJsonLines } from "@runcast/importers";
+import { applyNaming, isObject, parseNamingRules, readJsonLines } from "@runcast/importers";
 import { Predictor } from "@runcast/model";
 import { connect } from "../connection.ts";
-import type { ConnectionOptions } from "../connection-option.ts";
 import { type DatasetOptions, datasetInputs } from "../dataset-options.ts";
-import { type HistoryOptions, loadHistory } from "../history-options.ts";
+import { loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
 
 import { namingRulesOf } from "../naming-options.ts";
+import { type TaskOptions, taskRequest, withTaskOptions } from "../planning/arguments.ts";
 
 const BATCH_REQUESTS = 1_000;
 
-export interface PredictCommandOptions extends HistoryOptions, ModelOptions, ConnectionOptions, DatasetOptions {
+export interface PredictCommandOptions extends TaskOptions, ModelOptions, DatasetOptions {
   requests?: string;
-  history?: string[];
 }
 
 type Ask = (requests: PredictionRequest[]) => Promise<Prediction[]> | Prediction[];
@@ -21,7 +20,8 @@ type Ask = (requests: PredictionRequest[]) => Promise<Prediction[]> | Prediction
 export async function predictRequests(argument: string | undefined, options: PredictCommandOptions): Promise<void> {
   if (argument !== undefined && options.requests !== undefined)
     throw new Error("give a request or --requests, not both");
-  const written = argument === undefined ? await readRequests(options) : [requestFromArgument(argument)];
+  const written =
+    argument === undefined ? await readRequests(options) : [checked(taskRequest(argument, options), "the request")];
   const naming = parseNamingRules(await namingRulesOf(options));
   const given = written.map((request) => applyNaming(request, naming) ?? request);
   const extracted = options.dataset === undefined ? undefined : await datasetInputs(options);
@@ -30,6 +30,10 @@ export async function predictRequests(argument: string | undefined, options: Pre
   for (let at = 0; at < requests.length; at += BATCH_REQUESTS) {
     const predictions = await ask(requests.slice(at, at + BATCH_REQUESTS));
     console.log(predictions.map((prediction) => JSON.stringify(prediction)).join("\n"));
+    if (argument !== undefined && predictions[0]?.basis === "none") {
+      const where = options.history ? "`runcast replay` lists the history's" : "`runcast status` lists the";
+      console.error(`No run of this task type has succeeded. ${where} task types and their workflows.`);
+    }
   }
 }
 
@@ -53,13 +57,9 @@ async function readRequests(options: PredictCommandOptions): Promise<PredictionR
   for await (const record of readJsonLines(path)) {
     const where = `${path === "-" ? "standard input" : path}, line ${record.line}`;
     if (!record.ok) throw new Error(`${where}: ${record.reason}`);
-    requests.push(checked(record.value, where));
+    requests.push(checked(isObject(record.value) ? withTaskOptions(record.value, options) : record.value, where));
   }
   return requests;
-}
-
-function requestFromArgument(text: string): PredictionRequest {
-  return checked(text.trimStart().startsWith("{") ? JSON.parse(text) : { task: text }, "the request");
 }
 
 function checked(value: unknown, where: string): PredictionRequest {

@@ -49,6 +49,9 @@ const DOUBT = {
 const BORROWED_DOUBT = 0.6;
 /** Held-out errors on a short history flatter it. At this many runs the interval is doubled. */
 const SHORT_HISTORY_RUNS = 4;
+/** Intervals widen with the evidence for drift, as a share of an alarm, above what honest errors often reach. */
+const USUAL_UNREST = 0.25;
+const UNREST_HALVING_RUNS = 4;
 const MAX_WARNINGS = 20;
 
 /** An answer for one task, before and after what the latest runs say about the model. */
@@ -93,11 +96,11 @@ export function opinionOn(
   const hosts = state.speeds.amongHosts(spec.machine?.host === undefined ? track.recent : []);
   const shift = correctionFor(track, model.summary.version);
   caution.widening += SHORT_HISTORY_RUNS / model.summary.trainedOnRuns;
-  const runsSinceDrift = track.drift ? track.samples - track.drift.onsetAt : Infinity;
-  const unrest = Math.max(suspicionOf(track.evidence)?.strength ?? 0, 4 / runsSinceDrift);
+  const runsSinceAlarm = track.drift ? track.samples - track.drift.alarmAt : Infinity;
+  const unrest = Math.max(suspicionOf(track.evidence)?.strength ?? 0, 1 / (1 + runsSinceAlarm / UNREST_HALVING_RUNS));
   const seconds = adjusted(answer.seconds, {
     shift: shift + hosts.typical,
-    widening: caution.widening * Math.exp(track.logWidening) * (1 + Math.max(0, unrest - 0.25)),
+    widening: caution.widening * Math.exp(track.logWidening) * (1 + Math.max(0, unrest - USUAL_UNREST)),
     doubt: Math.hypot(caution.doubt, hosts.deviation, shift / 3),
   });
   return { context, model, answer, seconds, caution };
