@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { collectDefaultMetrics } from "prom-client";
 import type { Environment } from "./config.ts";
 import { messageOf } from "./log.ts";
@@ -12,6 +13,8 @@ export async function runProcess(
   env: Environment,
   start: (service: Service) => Promise<unknown>,
 ): Promise<void> {
+  // On a large machine V8 lets garbage reach several times the live heap before it collects any.
+  setFlagsFromString("--heap-growing-percent=30");
   const service = new Service(name, env);
   collectDefaultMetrics({ register: service.metrics });
 
