@@ -70,9 +70,9 @@ test("context is bounded and expires, but a busy task type does not push out a r
   const [ancient, rare, busy] = [1, 2, 3];
   timelines.add({ atMs: -500 * 86_400_000, task: "ancient", seconds: 1, keys: [ancient] });
   timelines.add({ atMs: 0, task: "rare", seconds: 1, keys: [rare] });
-  for (let atMs = 1; atMs < 160_000; atMs++) timelines.add({ atMs, task: "busy", seconds: 1, keys: [busy] });
-  expect(timelines.sightings.length).toBeLessThan(126_000);
+  for (let atMs = 1; atMs < 160_000; atMs++) timelines.add({ atMs, task: "busy", seconds: atMs, keys: [busy] });
+  expect(timelines.size).toBeLessThan(126_000);
   expect(timelines.latest(rare, Infinity, 5)).toHaveLength(1);
   expect(timelines.latest(ancient, Infinity, 5)).toEqual([]);
-  expect(timelines.latest(busy, 150_000, 1)).toMatchObject([{ atMs: 149_999 }]);
+  expect(timelines.latest(busy, 150_000, 1)).toMatchObject([{ seconds: 149_999 }]);
 });

@@ -2,7 +2,8 @@ import type { SucceededEvent, TaskSpec } from "@runcast/contract";
 import type { ContextFeatures } from "../journal.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
 import { addLikeness, likenessesOf, typeKey } from "./own-history.ts";
-import type { Sighting, Timelines } from "./timelines.ts";
+import type { Sighting } from "./sightings.ts";
+import type { Timelines } from "./timelines.ts";
 import { addUpstream, upstreamKeys } from "./upstream.ts";
 
 export interface Viewpoint {

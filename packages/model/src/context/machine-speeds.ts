@@ -33,44 +33,59 @@ export function machineLabels(
 
 /** How slow each provider, machine type and host is, learned from every task type that runs there. */
 export class MachineSpeeds {
-  /** In order of last use. */
-  readonly factors: Map<string, SpeedFactor>;
+  /** By label, in order of last use. */
+  readonly #factors = new Map<string, SpeedFactor>();
+  /** The same factors by level and name, since every run looks up dozens. */
+  readonly #named: Record<MachineLevel, Map<string, SpeedFactor>> = {
+    provider: new Map(),
+    type: new Map(),
+    host: new Map(),
+  };
 
-  constructor(factors: Iterable<[string, SpeedFactor]> = []) {
-    this.factors = new Map(factors);
+  get factors(): ReadonlyMap<string, Readonly<SpeedFactor>> {
+    return this.#factors;
   }
 
-  readonly slownessOf = (label: string): number | undefined => this.factors.get(label)?.slowness;
+  readonly slownessOf = (label: string): number | undefined => this.#factors.get(label)?.slowness;
 
   slownessOn(machine: Machine | undefined): number {
-    let total = 0;
-    for (const level of MACHINE_LEVELS) {
-      const label = machineLabel(level, machine);
-      if (label !== undefined) total += this.slownessOf(label) ?? 0;
-    }
-    return total;
+    if (!machine) return 0;
+    const { provider, type, host } = this.#named;
+    return slownessIn(provider, machine.provider) + slownessIn(type, machine.type) + slownessIn(host, machine.host);
+  }
+
+  set(label: string, factor: SpeedFactor): void {
+    const [level, name] = partsOf(label);
+    this.#factors.set(label, factor);
+    this.#named[level].set(name, factor);
+    if (this.#factors.size <= MAX_LABELS) return;
+    const stalest = this.#factors.keys().next().value!;
+    const [stalestLevel, stalestName] = partsOf(stalest);
+    this.#factors.delete(stalest);
+    this.#named[stalestLevel].delete(stalestName);
   }
 
   /** Moves a factor towards explaining `surplus`, how much longer a run took there than expected. Gives the step. */
-  learn(level: MachineLevel, label: string, surplus: number, weight: number): number {
-    const { slowness, runs } = this.factors.get(label) ?? { slowness: 0, runs: 0 };
-    const step = (weight * surplus) / Math.min(MEMORY_RUNS, runs + weight + PRIOR_RUNS[level]);
-    this.factors.delete(label);
-    this.#put(label, { slowness: slowness + step, runs: runs + weight });
+  learn(level: MachineLevel, name: string, surplus: number, weight: number): number {
+    const factor = this.#factorOf(level, name);
+    const step = (weight * surplus) / Math.min(MEMORY_RUNS, factor.runs + weight + PRIOR_RUNS[level]);
+    factor.slowness += step;
+    factor.runs += weight;
+    const label = LABEL_OF[level](name);
+    this.#factors.delete(label);
+    this.#factors.set(label, factor);
     return step;
   }
 
-  shift(label: string, step: number): void {
-    const { slowness, runs } = this.factors.get(label) ?? { slowness: 0, runs: 0 };
-    this.#put(label, { slowness: slowness + step, runs });
+  shift(level: MachineLevel, name: string, step: number): void {
+    this.#factorOf(level, name).slowness += step;
   }
 
   /** For a request that names no host: how the hosts that a task type ran on lately differ from the average. */
   amongHosts(runs: readonly { machine?: Machine }[]): { typical: number; deviation: number } {
     const values: number[] = [];
     for (const { machine } of runs) {
-      const label = machineLabel("host", machine);
-      if (label !== undefined) values.push(this.slownessOf(label) ?? 0);
+      if (machine?.host !== undefined) values.push(slownessIn(this.#named.host, machine.host));
     }
     if (values.length === 0) return { typical: 0, deviation: 0 };
     values.sort((a, b) => a - b);
@@ -79,8 +94,18 @@ export class MachineSpeeds {
     return { typical, deviation: reach / Z_95 };
   }
 
-  #put(label: string, factor: SpeedFactor): void {
-    this.factors.set(label, factor);
-    if (this.factors.size > MAX_LABELS) this.factors.delete(this.factors.keys().next().value!);
+  #factorOf(level: MachineLevel, name: string): SpeedFactor {
+    let factor = this.#named[level].get(name);
+    if (!factor) this.set(LABEL_OF[level](name), (factor = { slowness: 0, runs: 0 }));
+    return factor;
   }
+}
+
+function slownessIn(factors: Map<string, SpeedFactor>, name: string | undefined): number {
+  return name === undefined ? 0 : (factors.get(name)?.slowness ?? 0);
+}
+
+function partsOf(label: string): [level: MachineLevel, name: string] {
+  const colon = label.indexOf(":");
+  return [label.slice(0, colon) as MachineLevel, label.slice(colon + 1)];
 }

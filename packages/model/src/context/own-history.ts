@@ -61,10 +61,9 @@ export function addLikeness(
   context: ContextFeatures,
   timelines: Timelines,
   { name, key, depth }: Likeness,
-  { sinceMs, beforeMs }: { sinceMs: number; beforeMs: number },
+  span: { sinceMs: number; beforeMs: number },
 ): void {
-  const durations: number[] = [];
-  for (const { atMs, seconds } of timelines.latest(key, beforeMs, depth)) if (atMs >= sinceMs) durations.push(seconds);
+  const durations = timelines.durations(key, span, depth);
   if (durations.length === 0) return;
   context[medianFeature(name)] = median(durations);
   context[lastFeature(name)] = durations.at(-1)!;

@@ -1,14 +1,5 @@
-/** A finished run, cut down to what later tasks' context needs. */
-export interface Sighting {
-  atMs: number;
-  task: string;
-  seconds: number;
-  cpuSeconds?: number;
-  readBytes?: number;
-  writeBytes?: number;
-  /** The timelines that it is on. The first is its task type's. */
-  keys: number[];
-}
+import { KeyTable } from "./key-table.ts";
+import { type Measurements, type Sighting, Sightings } from "./sightings.ts";
 
 const CAPACITY = 100_000;
 const SWEEP_EVERY = CAPACITY / 4;
@@ -19,90 +10,107 @@ const MAX_AGE_MS = 400 * 86_400_000;
 
 /** Finished runs by key, in event-time order, so that context can be read as it stood at any moment. */
 export class Timelines {
-  #sightings: Sighting[] = [];
-  #byKey = new Map<number, Sighting[]>();
-  #addedSinceSweep = 0;
+  #sightings = new Sightings();
+  /** Most keys have one sighting, and lead to its number. The others lead to `~index` in `#lines`. */
+  readonly #byKey = new KeyTable();
+  #lines: number[][] = [];
+  addedSinceSweep = 0;
 
-  get sightings(): readonly Sighting[] {
-    return this.#sightings;
+  get size(): number {
+    return this.#sightings.size;
   }
 
-  get addedSinceSweep(): number {
-    return this.#addedSinceSweep;
-  }
-
-  static restore(sightings: readonly Sighting[], addedSinceSweep: number): Timelines {
-    const timelines = new Timelines();
-    for (const sighting of sightings) timelines.#index(sighting);
-    timelines.#addedSinceSweep = addedSinceSweep;
-    return timelines;
+  /** Given to `restore` one by one, they make the same timelines. */
+  *sightings(): Iterable<Sighting> {
+    for (let number = 0; number < this.size; number++) yield this.#sightings.at(number);
   }
 
   add(sighting: Sighting): void {
-    this.#index(sighting);
-    if (++this.#addedSinceSweep >= SWEEP_EVERY) this.#sweep();
+    this.restore(sighting);
+    if (++this.addedSinceSweep >= SWEEP_EVERY) this.#sweep();
+  }
+
+  restore(sighting: Sighting): void {
+    const number = this.#sightings.add(sighting);
+    for (const key of sighting.keys) this.#index(key, number);
   }
 
   /** Up to `count` runs that finished strictly before `beforeMs`, oldest first. */
-  latest(key: number, beforeMs: number, count: number): Sighting[] {
-    const line = this.#byKey.get(key);
-    if (!line) return [];
-    const end = firstIndex(line, ({ atMs }) => atMs >= beforeMs);
-    return line.slice(Math.max(0, end - count), end);
+  latest(key: number, beforeMs: number, count: number): Measurements[] {
+    return this.#latest(key, beforeMs, count).map((number) => this.#sightings.measurementsAt(number));
+  }
+
+  /** The durations of those of the `latest` that finished from `sinceMs` on. */
+  durations(key: number, { sinceMs, beforeMs }: { sinceMs: number; beforeMs: number }, count: number): number[] {
+    const sightings = this.#sightings;
+    const durations: number[] = [];
+    for (const number of this.#latest(key, beforeMs, count)) {
+      if (sightings.timeAt(number) >= sinceMs) durations.push(sightings.secondsAt(number));
+    }
+    return durations;
   }
 
   forget(typeKey: number): void {
-    this.#drop(new Set(this.#byKey.get(typeKey)));
+    this.#keepOnly(this.#oldestFirst().filter((number) => this.#sightings.typeKeyAt(number) !== typeKey));
   }
 
-  #index(sighting: Sighting): void {
-    this.#sightings.push(sighting);
-    for (const key of sighting.keys) {
-      const line = this.#byKey.get(key);
-      if (!line) this.#byKey.set(key, [sighting]);
-      else if (line.at(-1)!.atMs <= sighting.atMs) line.push(sighting);
-      else
-        line.splice(
-          firstIndex(line, ({ atMs }) => atMs > sighting.atMs),
-          0,
-          sighting,
-        );
+  #latest(key: number, beforeMs: number, count: number): number[] {
+    const found = this.#byKey.get(key);
+    if (found === undefined) return [];
+    const line = found < 0 ? this.#lines[~found]! : [found];
+    const end = this.#countBefore(line, beforeMs, "exclusive");
+    return line.slice(Math.max(0, end - count), end);
+  }
+
+  #index(key: number, number: number): void {
+    const found = this.#byKey.get(key);
+    if (found === undefined) return this.#byKey.set(key, number);
+    if (found >= 0) this.#byKey.set(key, ~(this.#lines.push([found]) - 1));
+    const line = found < 0 ? this.#lines[~found]! : this.#lines.at(-1)!;
+    const position = this.#countBefore(line, this.#sightings.timeAt(number), "inclusive");
+    if (position === line.length) line.push(number);
+    else line.splice(position, 0, number);
+  }
+
+  /** By bisection, but from the end, where nearly every search ends. */
+  #countBefore(line: readonly number[], atMs: number, bound: "exclusive" | "inclusive"): number {
+    let low = 0;
+    let high = line.length;
+    for (let middle = high - 1; low < high; middle = (low + high) >>> 1) {
+      const otherMs = this.#sightings.timeAt(line[middle]!);
+      if (otherMs < atMs || (otherMs === atMs && bound === "inclusive")) low = middle + 1;
+      else high = middle;
     }
+    return low;
   }
 
   #sweep(): void {
-    this.#addedSinceSweep = 0;
-    const oldestFirst = this.#sightings.toSorted((a, b) => a.atMs - b.atMs);
-    const expiredBeforeMs = oldestFirst.at(-1)!.atMs - MAX_AGE_MS;
-    const excess = oldestFirst.length - CAPACITY;
-    const isKept = ({ atMs, keys }: Sighting, index: number) =>
-      atMs >= expiredBeforeMs && (index >= excess || this.#isAmongLatest(keys[0]!, oldestFirst[index]!));
-    this.#drop(new Set(oldestFirst.filter((sighting, index) => !isKept(sighting, index))));
+    this.addedSinceSweep = 0;
+    const sightings = this.#sightings;
+    const newestFirst = this.#oldestFirst().reverse();
+    const expiredBeforeMs = sightings.timeAt(newestFirst[0]!) - MAX_AGE_MS;
+    const newerOfType = new Map<number, number>();
+    const kept = newestFirst.filter((number, newer) => {
+      const typeKey = sightings.typeKeyAt(number);
+      const ofType = newerOfType.get(typeKey) ?? 0;
+      newerOfType.set(typeKey, ofType + 1);
+      return sightings.timeAt(number) >= expiredBeforeMs && (newer < CAPACITY || ofType < KEPT_PER_TASK_TYPE);
+    });
+    if (kept.length < sightings.size) this.#keepOnly(kept.reverse());
   }
 
-  #isAmongLatest(typeKey: number, sighting: Sighting): boolean {
-    return this.#byKey.get(typeKey)!.includes(sighting, -KEPT_PER_TASK_TYPE);
+  #oldestFirst(): number[] {
+    const sightings = this.#sightings;
+    return Array.from({ length: this.size }, (_, number) => number).sort(
+      (a, b) => sightings.timeAt(a) - sightings.timeAt(b),
+    );
   }
 
-  #drop(dropped: Set<Sighting>): void {
-    const isKept = (sighting: Sighting) => !dropped.has(sighting);
-    this.#sightings = this.#sightings.filter(isKept);
-    for (const key of new Set([...dropped].flatMap(({ keys }) => keys))) {
-      const line = this.#byKey.get(key)!.filter(isKept);
-      if (line.length > 0) this.#byKey.set(key, line);
-      else this.#byKey.delete(key);
-    }
+  #keepOnly(oldestFirst: readonly number[]): void {
+    const before = this.#sightings;
+    this.#sightings = new Sightings();
+    this.#byKey.clear();
+    this.#lines = [];
+    for (const number of oldestFirst) this.restore(before.at(number));
   }
-}
-
-/** The first index from which `holds` is true, by bisection. */
-function firstIndex<T>(items: readonly T[], holds: (item: T) => boolean): number {
-  let low = 0;
-  let high = items.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (holds(items[middle]!)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }

@@ -5,7 +5,8 @@ import { hashText } from "../hash.ts";
 import type { ContextFeatures } from "../journal.ts";
 import { groupBy } from "../statistics.ts";
 import { UPSTREAM_PREFIX } from "./feature-names.ts";
-import type { Sighting, Timelines } from "./timelines.ts";
+import type { Measurements } from "./sightings.ts";
+import type { Timelines } from "./timelines.ts";
 
 const MAX_UPSTREAM_TASKS = 16;
 const MAX_SIGHTINGS = 64;
@@ -49,7 +50,7 @@ export function addUpstream(context: ContextFeatures, timelines: Timelines, spec
 }
 
 /** Closest kin first: parents, the same subject, its pieces (`DA48_L1` for `DA48`), then what it is a piece of. */
-function relativesOf(timelines: Timelines, spec: TaskSpec, beforeMs: number): Sighting[][] {
+function relativesOf(timelines: Timelines, spec: TaskSpec, beforeMs: number): Measurements[][] {
   const { parents = [], subject, workflow, task, run } = spec;
   const finished = parents.flatMap((id) => timelines.latest(idKey(workflow, id), beforeMs, 1));
   // A total over only some of the parents would pass for a small input.

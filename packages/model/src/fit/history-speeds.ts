@@ -44,7 +44,7 @@ export function speedsFromHistories(histories: readonly History[]): MachineSpeed
       });
       for (const [label, ofLabel] of groupBy(centred, (cell) => cell.label)) {
         const slowness = weightedMean(ofLabel, ({ value }) => value, PRIOR_WEIGHT[level]);
-        speeds.factors.set(label, { slowness, runs: sum(ofLabel.map(({ runs }) => runs)) });
+        speeds.set(label, { slowness, runs: sum(ofLabel.map(({ runs }) => runs)) });
       }
     }
   }

@@ -64,7 +64,8 @@ export function withMiss(
   return next;
 }
 
-export interface Suspicion extends Excursion {
+export interface Suspicion {
+  excursion: Excursion;
   /** 1 or more is an alarm. */
   strength: number;
 }
@@ -76,7 +77,7 @@ export function suspicionOf(evidence: DriftEvidence): Suspicion | undefined {
     const excursion = evidence[direction];
     if (!excursion || excursion.errorSeconds < MATERIAL_ERROR * excursion.actualSeconds) continue;
     const strength = excursion.total / ALARM[direction];
-    if (strength > (strongest?.strength ?? 0)) strongest = { ...excursion, strength };
+    if (strength > (strongest?.strength ?? 0)) strongest = { excursion, strength };
   }
   return strongest;
 }

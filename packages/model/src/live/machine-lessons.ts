@@ -1,7 +1,7 @@
 import type { Machine } from "@runcast/contract";
-import { MACHINE_LEVELS, type MachineSpeeds, machineLabel } from "../context/machine-speeds.ts";
+import { MACHINE_LEVELS, type MachineLevel, type MachineSpeeds } from "../context/machine-speeds.ts";
 import type { Miss } from "../journal.ts";
-import { clamp, mean } from "../statistics.ts";
+import { clamp } from "../statistics.ts";
 import type { RecentRun } from "./track.ts";
 
 const RUNS_COMPARED = 9;
@@ -15,23 +15,36 @@ const HALF_WEIGHT_DEVIATION = 0.15;
  * teaches nothing about machines, and its drift stays in plain sight.
  */
 export function learnMachine(speeds: MachineSpeeds, machine: Machine, miss: Miss, recent: readonly RecentRun[]): void {
-  const surplusOf = (other: Miss, where: Machine | undefined) => other.machineBlindResidual - speeds.slownessOn(where);
+  const weight = 1 / (1 + (miss.deviation / HALF_WEIGHT_DEVIATION) ** 2);
   for (const level of MACHINE_LEVELS) {
-    const label = machineLabel(level, machine);
-    if (label === undefined) continue;
-    const elsewhere = recent.filter(
-      (run) => run.machine?.[level] !== undefined && run.machine[level] !== machine[level],
-    );
-    if (elsewhere.length === 0) continue;
-    const scored = elsewhere.filter((run) => run.miss).slice(-RUNS_COMPARED);
+    const name = machine[level];
+    if (name === undefined) continue;
+    const { compared, scored } = latestElsewhere(recent, level, name);
+    if (compared.length === 0) continue;
+    const own = miss.machineBlindResidual - speeds.slownessOn(machine);
     // Runs that were never scored are those the model was fitted to, so they have no surplus.
-    const others = scored.length > 0 ? scored.map((run) => surplusOf(run.miss!, run.machine)) : [0];
-    const own = surplusOf(miss, machine);
-    const surplus = mean(others.map((other) => clamp(own - other, -MAX_EVIDENCE, MAX_EVIDENCE)));
-    const step = speeds.learn(level, label, surplus, 1 / (1 + (miss.deviation / HALF_WEIGHT_DEVIATION) ** 2));
+    let surplus = scored.length === 0 ? bounded(own) : 0;
+    for (const run of scored) surplus += bounded(own - (run.miss!.machineBlindResidual - speeds.slownessOn(run.machine)));
+    const step = speeds.learn(level, name, surplus / Math.max(1, scored.length), weight);
     // Only differences are observed. Models use hosts' factors as they stand, so their average must not wander.
-    const compared = elsewhere.slice(-RUNS_COMPARED);
-    if (level === "host")
-      for (const run of compared) speeds.shift(machineLabel(level, run.machine)!, -step / compared.length);
+    if (level === "host") for (const other of compared) speeds.shift(level, other, -step / compared.length);
   }
+}
+
+function bounded(evidence: number): number {
+  return clamp(evidence, -MAX_EVIDENCE, MAX_EVIDENCE);
+}
+
+/** The other machines that the latest runs were on, and the latest of those runs that were scored. Oldest first. */
+function latestElsewhere(recent: readonly RecentRun[], level: MachineLevel, name: string) {
+  const compared: string[] = [];
+  const scored: RecentRun[] = [];
+  for (let at = recent.length - 1; at >= 0 && scored.length < RUNS_COMPARED; at--) {
+    const run = recent[at]!;
+    const other = run.machine?.[level];
+    if (other === undefined || other === name) continue;
+    if (compared.length < RUNS_COMPARED) compared.push(other);
+    if (run.miss) scored.push(run);
+  }
+  return { compared: compared.reverse(), scored: scored.reverse() };
 }

@@ -39,15 +39,15 @@ export function trainingDue(track: Track, settings: ModelSettings): TrainingReas
 
 export function withTraining(track: Track, reason: TrainingReason, settings: ModelSettings): Track {
   const { samples, drift } = track;
-  const suspicion = suspicionOf(track.evidence);
-  if (reason !== "drift" || !suspicion) return { ...track, trainedAt: samples };
+  const excursion = suspicionOf(track.evidence)?.excursion;
+  if (reason !== "drift" || !excursion) return { ...track, trainedAt: samples };
   const calmRuns = drift ? samples - drift.alarmAt - FIRST_BACK_OFF_RUNS * 2 ** drift.streak : Infinity;
   const streak = drift && calmRuns < 4 * settings.driftWindow ? Math.min(8, drift.streak + 1) : 0;
   return {
     ...track,
     trainedAt: samples,
-    drift: { onsetAt: samples - suspicion.runs, alarmAt: samples, streak },
-    changePointsMs: [...new Set([...track.changePointsMs, suspicion.sinceMs])].slice(-MAX_CHANGE_POINTS),
+    drift: { onsetAt: samples - excursion.runs, alarmAt: samples, streak },
+    changePointsMs: [...new Set([...track.changePointsMs, excursion.sinceMs])].slice(-MAX_CHANGE_POINTS),
   };
 }
 
@@ -78,8 +78,8 @@ function isPastThreshold({ recent }: Track, settings: ModelSettings): boolean {
 export function correctionFor({ evidence, recent }: Track, modelVersion: number): number {
   const suspicion = suspicionOf(evidence);
   // The last runs of a batch are its longest, and no guide to the next.
-  if (!suspicion || suspicion.strength < CORRECTION_STRENGTH || suspicion.isInBatch) return 0;
-  const misses = recent.slice(-Math.min(suspicion.runs, CORRECTION_RUNS)).map(({ miss }) => miss);
+  if (!suspicion || suspicion.strength < CORRECTION_STRENGTH || suspicion.excursion.isInBatch) return 0;
+  const misses = recent.slice(-Math.min(suspicion.excursion.runs, CORRECTION_RUNS)).map(({ miss }) => miss);
   const residuals = misses.flatMap((miss) => (miss?.modelVersion === modelVersion ? [miss.residual] : []));
   return residuals.length >= 3 ? median(residuals) : 0;
 }

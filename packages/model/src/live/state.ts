@@ -1,6 +1,7 @@
 import { type TaskKey, taskTypeOf } from "@runcast/contract";
 import { MachineSpeeds, type SpeedFactor } from "../context/machine-speeds.ts";
-import { type Sighting, Timelines } from "../context/timelines.ts";
+import type { Sighting } from "../context/sightings.ts";
+import { Timelines } from "../context/timelines.ts";
 import { RunningTasks, type Start } from "./running.ts";
 import type { Track } from "./track.ts";
 
@@ -24,26 +25,27 @@ export function bareName(task: string): string {
 export class State {
   readonly tracks = new Map<TaskKey, Track>();
   readonly running = new RunningTasks();
-  timelines = new Timelines();
+  readonly timelines = new Timelines();
   speeds = new MachineSpeeds();
   readonly #namesakes = new Map<string, TaskKey[]>();
 
+  /** Chunk by chunk, so that no more than one of them is ever unpacked. */
   static restore(texts: Iterable<string>): State {
     const state = new State();
-    const chunks = Array.from(texts, (text) => JSON.parse(text) as Chunk);
-    const header = chunks[0]?.header;
-    if (header?.version !== SNAPSHOT_VERSION) {
-      throw new Error(`The checkpoint has format ${header?.version}, and this release reads ${SNAPSHOT_VERSION}`);
+    let version: number | undefined;
+    for (const text of texts) {
+      const { header, tracks = [], speeds = [], sightings = [], starts = [] } = JSON.parse(text) as Chunk;
+      version ??= header?.version;
+      if (version !== SNAPSHOT_VERSION) break;
+      if (header) state.timelines.addedSinceSweep = header.sightingsSinceSweep;
+      if (header) state.running.addedSinceSweep = header.startsSinceSweep;
+      for (const [key, track] of tracks) state.setTrack(key, track);
+      for (const [label, factor] of speeds) state.speeds.set(label, factor);
+      for (const sighting of sightings) state.timelines.restore(sighting);
+      for (const start of starts) state.running.restore(start);
     }
-    for (const [key, track] of chunks.flatMap(({ tracks = [] }) => tracks)) state.setTrack(key, track);
-    for (const start of chunks.flatMap(({ starts = [] }) => starts)) state.running.restore(start);
-    state.running.addedSinceSweep = header.startsSinceSweep;
-    state.speeds = new MachineSpeeds(chunks.flatMap(({ speeds = [] }) => speeds));
-    state.timelines = Timelines.restore(
-      chunks.flatMap(({ sightings = [] }) => sightings),
-      header.sightingsSinceSweep,
-    );
-    return state;
+    if (version === SNAPSHOT_VERSION) return state;
+    throw new Error(`The checkpoint has format ${version}, and this release reads ${SNAPSHOT_VERSION}`);
   }
 
   *snapshot(): Iterable<string> {
@@ -54,9 +56,9 @@ export class State {
       startsSinceSweep: running.addedSinceSweep,
     };
     yield JSON.stringify({ header });
-    yield* chunksOf("tracks", [...this.tracks]);
-    yield* chunksOf("speeds", [...this.speeds.factors]);
-    yield* chunksOf("sightings", timelines.sightings);
+    yield* chunksOf("tracks", this.tracks);
+    yield* chunksOf("speeds", this.speeds.factors);
+    yield* chunksOf("sightings", timelines.sightings());
     yield* chunksOf("starts", running.at(Number.NEGATIVE_INFINITY));
   }
 
@@ -81,8 +83,13 @@ export class State {
   }
 }
 
-function* chunksOf<Part extends keyof typeof ITEMS_PER_CHUNK>(part: Part, items: Readonly<NonNullable<Chunk[Part]>>) {
-  for (let at = 0; at < items.length; at += ITEMS_PER_CHUNK[part]) {
-    yield JSON.stringify({ [part]: items.slice(at, at + ITEMS_PER_CHUNK[part]) });
+function* chunksOf<Part extends keyof typeof ITEMS_PER_CHUNK>(
+  part: Part,
+  items: Iterable<NonNullable<Chunk[Part]>[number]>,
+) {
+  const chunk: unknown[] = [];
+  for (const item of items) {
+    if (chunk.push(item) === ITEMS_PER_CHUNK[part]) yield JSON.stringify({ [part]: chunk.splice(0) });
   }
+  if (chunk.length > 0) yield JSON.stringify({ [part]: chunk });
 }

@@ -107,9 +107,13 @@ export function errorOver(
   runs: readonly RecentRun[],
   predictionOf: (run: RecentRun) => number | undefined,
 ): number | undefined {
-  const scored = runs.filter((run) => predictionOf(run) !== undefined);
-  return relativeAbsoluteError(
-    scored.map((run) => run.seconds),
-    scored.map((run) => predictionOf(run)!),
-  );
+  const actual: number[] = [];
+  const predicted: number[] = [];
+  for (const run of runs) {
+    const seconds = predictionOf(run);
+    if (seconds === undefined) continue;
+    actual.push(run.seconds);
+    predicted.push(seconds);
+  }
+  return relativeAbsoluteError(actual, predicted);
 }
