@@ -1,9 +1,19 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { eventSchema, type TaskEvent } from "./event.ts";
 import { LIMITS } from "./limits.ts";
 import { type PredictionRequest, requestSchema } from "./request.ts";
 
 export type Parsed<T> = { ok: true; value: T } | { ok: false; field: string; reason: string };
+
+/** Compiling a schema takes a few milliseconds, which a command that checks nothing should not spend. */
+function compiledOnUse<T>(schema: z.ZodType<T>): (value: unknown) => Parsed<T> {
+  let compiled: z.ZodType<T> | undefined;
+  return (value) => parseWith((compiled ??= z.compile(schema)), withoutNulls(value));
+}
+
+const checkEvent = compiledOnUse(eventSchema);
+
+export const parseRequest: (value: unknown) => Parsed<PredictionRequest> = compiledOnUse(requestSchema);
 
 /** Checks a value against a schema. The reason starts with the field, and never quotes the value. */
 export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
@@ -15,7 +25,7 @@ export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
 
 /** With `nowMs`, a time far in the future is refused too: it would outrank every real run. */
 export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Parsed<TaskEvent> {
-  const parsed = parseWith(eventSchema, withoutNulls(value));
+  const parsed = checkEvent(value);
   if (!parsed.ok) return parsed;
   for (const field of ["submittedAt", "startedAt", "finishedAt"] as const) {
     const time = parsed.value[field];
@@ -23,10 +33,6 @@ export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Pa
       return refusal(field, "is more than a day in the future");
   }
   return parsed;
-}
-
-export function parseRequest(value: unknown): Parsed<PredictionRequest> {
-  return parseWith(requestSchema, withoutNulls(value));
 }
 
 function refusal(field: string, message: string): Parsed<never> {
@@ -37,7 +43,9 @@ function refusal(field: string, message: string): Parsed<never> {
 export function withoutNulls(value: unknown, depth = 2): unknown {
   if (depth === 0 || typeof value !== "object" || value === null || Array.isArray(value)) return value;
   let copy: Record<string, unknown> | undefined;
-  for (const [name, member] of Object.entries(value)) {
+  for (const name of Object.keys(value)) {
+    const member = (value as Record<string, unknown>)[name];
+    if (typeof member !== "object") continue;
     const cleaned = withoutNulls(member, depth - 1);
     if (member !== null && Object.is(cleaned, member)) continue;
     copy ??= { ...value };

@@ -95,13 +95,13 @@ export interface Miss {
 export interface FinishedEntry {
   kind: "finished";
   key: TaskKey;
-  run: Run;
+  run: Omit<Run, "context" | "rollingRae">;
   receivedAtMs: number;
   miss?: Miss;
   /** The limits that this run would have been advised at the default risk. */
   advised?: Limits;
   /** Present when this run made training due. */
-  training?: TrainingRequest;
+  training?: Pick<TrainingRequest, "reason">;
 }
 
 /** A notice with everything that needed a model worked out, so that replicas can apply it with none. Plain JSON. */
@@ -109,6 +109,14 @@ export type JournalEntry =
   | { kind: "started"; key: TaskKey; event: TaskEvent; startedAtMs: number; predicted?: Quantiles }
   | FinishedEntry
   | Exclude<Notice, { kind: "event" }>;
+
+/** With what the history and the trainer need besides. */
+export interface FinishedDigest extends FinishedEntry {
+  run: Run;
+  training?: TrainingRequest;
+}
+
+export type Digest = FinishedDigest | Exclude<JournalEntry, FinishedEntry>;
 
 export interface TaskStatus {
   workflow: string;

@@ -8,7 +8,7 @@ import {
 } from "@runcast/contract";
 import { sightingOf } from "./context/context.ts";
 import { typeKey } from "./context/own-history.ts";
-import type { FinishedEntry, JournalEntry, Notice, RunningTask, TaskStatus, TrainingRequest } from "./journal.ts";
+import type { Digest, FinishedEntry, JournalEntry, Notice, RunningTask, TaskStatus, TrainingRequest } from "./journal.ts";
 import { digestEvent, trainingRequest } from "./live/digest.ts";
 import { type Forecast, forecastOf, type ModelLookup, sourceFor } from "./live/forecast.ts";
 import { perResource, withOutcome } from "./live/limits.ts";
@@ -42,7 +42,7 @@ export class Knowledge {
   }
 
   /** Changes nothing. */
-  digest(notice: Notice, models: ModelLookup): JournalEntry {
+  digest(notice: Notice, models: ModelLookup): Digest {
     if (notice.kind !== "event") return notice;
     return digestEvent(notice.event, notice.receivedAtMs, { state: this.#state, models, settings: this.#settings });
   }
@@ -67,10 +67,9 @@ export class Knowledge {
     }
   }
 
-  /** The models that `digest` and `predict` will look up for this task type. */
-  modelsNeeded(type: TaskType): TaskKey[] {
-    const source = sourceFor(this.#state, type);
-    return source ? [source] : [];
+  /** The one model that `digest` and `predict` may look up for this task type: its own, or a namesake's. */
+  modelNeeded(type: TaskType): TaskKey | undefined {
+    return sourceFor(this.#state, type);
   }
 
   forecast(request: PredictionRequest, models: ModelLookup): Forecast {

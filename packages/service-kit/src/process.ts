@@ -14,7 +14,7 @@ export async function runProcess(
   start: (service: Service) => Promise<unknown>,
 ): Promise<void> {
   // On a large machine V8 lets garbage reach several times the live heap before it collects any.
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=100");
   const service = new Service(name, env);
   collectDefaultMetrics({ register: service.metrics });
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type TaskEvent, taskKey } from "@runcast/contract";
 import type { Redis } from "ioredis";
 import { APPEND_NOTICES } from "./inbox.ts";
@@ -136,7 +136,7 @@ export async function forgetPosition(redis: Redis, source: string): Promise<void
 
 /** 84 bits, which fit Redis's 16-byte allocation. Among a million ids, a new one collides once in 10^19. */
 export function idDigest(id: string): string {
-  return createHash("sha256").update(id, "utf16le").digest("base64").slice(0, 14);
+  return hash("sha256", Buffer.from(id, "utf16le"), "base64").slice(0, 14);
 }
 
 /** When the run ended, or else began. Never in the future, or a wrong clock could push the horizon past live events. */

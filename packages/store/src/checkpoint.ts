@@ -12,10 +12,10 @@ const MIN_JOURNAL_BYTES = 4 * 1024 * 1024;
 const PAGE_CHARACTERS = 256 * 1024;
 const DRAFT_SECONDS = 120;
 
-/** Due once the journal has grown by the last checkpoint's size, which keeps the cost per event constant. */
+/** Due once the journal has grown by twice the last checkpoint's size, which keeps the cost per event constant. */
 export async function isCheckpointDue(redis: Redis): Promise<boolean> {
   const [journalBytes, checkpointBytes] = await redis.hmget(KEYS.state, "journalBytes", "checkpointBytes");
-  return Number(journalBytes) > Math.max(MIN_JOURNAL_BYTES, Number(checkpointBytes));
+  return Number(journalBytes) > Math.max(MIN_JOURNAL_BYTES, 2 * Number(checkpointBytes));
 }
 
 const addPage = script(`

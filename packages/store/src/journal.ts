@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { JournalEntry } from "@runcast/model";
+import type { Digest, FinishedDigest, JournalEntry } from "@runcast/model";
 import type { Redis } from "ioredis";
 import { BLOCK_MS } from "./connection.ts";
 import { ARRIVAL_DIGITS, HISTORIES } from "./history.ts";
@@ -24,10 +24,10 @@ export function positionAfter(position: JournalPosition): JournalPosition {
   return `${sequenceOf(position) + 1}-${randomInt(1, 2 ** 48)}`;
 }
 
-export interface Commit {
+export interface Commit<Entry = JournalEntry> {
   after: JournalPosition;
   position: JournalPosition;
-  entries: JournalEntry[];
+  entries: Entry[];
 }
 
 /** The serving model and those that a rollback can return to. */
@@ -83,7 +83,7 @@ return 1`,
  * In one atomic step: takes the batches off the inbox, journals their entries, and stores the runs and the training
  * that is due. False, with nothing written, if the journal or the inbox is no longer as the fold saw it.
  */
-export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Commit): Promise<boolean> {
+export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Commit<Digest>): Promise<boolean> {
   const encoded = commit.entries.map(encodeEntry);
   const committed = await commitScript(redis, [
     commit.after,
@@ -99,15 +99,25 @@ export async function commitFold(redis: Redis, batches: InboxBatch[], commit: Co
 }
 
 /** An entry as JSON, and the arguments for what it changes besides the journal. */
-function encodeEntry(entry: JournalEntry): { text: string; effects: ScriptArgument[] } {
-  if (entry.kind !== "finished") return { text: JSON.stringify(entry), effects: effectsOf(entry) };
-  const { run, ...rest } = entry;
-  // The run is most of the entry and also goes into the history, so it is serialised only once.
-  const runText = JSON.stringify(run);
-  const history = HISTORIES[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"];
-  const effects = ["run", history.key(entry.key), history.maxRuns, run.finishedAtMs, runText];
-  if (entry.training) effects.push("train", entry.key, encodeRequest(entry.training));
-  return { text: `{"run":${runText},${JSON.stringify(rest).slice(1)}`, effects };
+function encodeEntry(entry: Digest): { text: string; effects: ScriptArgument[] } {
+  return entry.kind === "finished" ? encodeFinished(entry) : { text: JSON.stringify(entry), effects: effectsOf(entry) };
+}
+
+function encodeFinished({ kind, key, run, receivedAtMs, miss, advised, training }: FinishedDigest) {
+  const { event, finishedAtMs, ordinal, isStraggler, context, predicted, rollingRae } = run;
+  // The journal and the history share this part, so it is serialised only once.
+  const shared = JSON.stringify({ event, finishedAtMs, ordinal, isStraggler, predicted });
+  const runText = joined(shared, { context, rollingRae });
+  const lesson = { kind, key, receivedAtMs, miss, advised, training: training && { reason: training.reason } };
+  const history = HISTORIES[event.status === "succeeded" ? "succeeded" : "unsuccessful"];
+  const effects = ["run", history.key(key), history.maxRuns, finishedAtMs, runText];
+  if (training) effects.push("train", key, encodeRequest(training));
+  return { text: joined(`{"run":${shared}}`, lesson), effects };
+}
+
+/** One JSON object with the members of both. */
+function joined(objectText: string, more: object): string {
+  return `${objectText.slice(0, -1)},${JSON.stringify(more).slice(1)}`;
 }
 
 function effectsOf(entry: Exclude<JournalEntry, { kind: "finished" }>): ScriptArgument[] {

@@ -78,6 +78,10 @@ export class ModelCache {
   }
 }
 
-function nameOf({ key, version }: ModelVersion): string {
-  return version + key;
+/** A name that was just joined must be copied and hashed for every look-up, so each is joined once. */
+const names = new WeakMap<ModelVersion, string>();
+
+function nameOf(model: ModelVersion): string {
+  if (!names.has(model)) names.set(model, model.version + model.key);
+  return names.get(model)!;
 }

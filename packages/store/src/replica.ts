@@ -47,13 +47,14 @@ export class Replica {
 
   /** Whether `cachedModel` has all that this task type needs. */
   hasModelsFor(type: TaskType): boolean {
-    return this.#needed(type).every((model) => this.models.get(model));
+    const model = this.#needed(type);
+    return !model || this.models.get(model) !== undefined;
   }
 
   /** A lookup that holds what these task types need, whatever the cache evicts. Rejects while Redis is away. */
   async loadModelsFor(types: TaskType[]): Promise<ModelLookup> {
     const held = new Map<TaskKey, TaskModel | undefined>();
-    const needed = new Set(types.flatMap((type) => this.#needed(type)));
+    const needed = new Set(types.flatMap((type) => this.#needed(type) ?? []));
     await Promise.all([...needed].map(async (model) => held.set(model.key, (await this.models.load(model))?.model)));
     return (key) => this.cachedModel(key) ?? held.get(key);
   }
@@ -123,8 +124,9 @@ export class Replica {
     this.#log.debug({ position: this.position }, "restored the checkpoint");
   }
 
-  #needed(type: TaskType): ModelVersion[] {
-    return this.knowledge.modelsNeeded(type).flatMap((key) => this.#serving.get(key) ?? []);
+  #needed(type: TaskType): ModelVersion | undefined {
+    const key = this.knowledge.modelNeeded(type);
+    return key && this.#serving.get(key);
   }
 
   async #repair({ key, version }: ModelVersion, damage: unknown): Promise<void> {

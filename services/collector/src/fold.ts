@@ -1,6 +1,8 @@
-import type { JournalEntry, Knowledge, Notice } from "@runcast/model";
+import { taskTypeOf } from "@runcast/contract";
+import { type Digest, groupBy, type Knowledge, type Notice } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
+  type Commit,
   commitFold,
   connectBlocking,
   holdLease,
@@ -66,22 +68,36 @@ export class Fold {
     this.#leading = leading;
     if (!leading || this.#replica.position !== head) return this.#replica.follow(this.#blocking);
 
-    for (const batches of commitGroups(await readInbox(this.#blocking, BATCHES_PER_READ))) {
-      if (!(await this.#fold(batches)) || !(await holdLease(this.#redis, this.#owner))) return;
-    }
+    if (!(await this.#fold(await readInbox(this.#blocking, BATCHES_PER_READ)))) return;
     if (await isCheckpointDue(this.#redis)) {
-      await writeCheckpoint(this.#redis, this.#replica.position, this.#replica.knowledge.snapshot());
+      await writeCheckpoint(this.#redis, this.#replica.position!, this.#replica.knowledge.snapshot());
     }
   }
 
-  async #fold(batches: InboxBatch[]): Promise<boolean> {
+  /** False if another collector has taken over, or Redis has lost what this one saw. */
+  async #fold(inbox: InboxBatch[]): Promise<boolean> {
+    let position = this.#replica.position!;
+    let committed = Promise.resolve(true);
+    for (const batches of commitGroups(inbox)) {
+      // From here the knowledge is ahead of the journal. Unless every commit is confirmed, it is restored.
+      this.#replica.position = undefined;
+      const entries = await this.#learn(batches);
+      if (!(await committed)) return false;
+      const after = position;
+      position = positionAfter(after);
+      // Redis commits one group while the next is learned. A failure is met at the next wait, and is not unhandled.
+      committed = this.#commit(batches, { after, position, entries });
+      committed.catch(() => {});
+    }
+    if (!(await committed)) return false;
+    this.#replica.position = position;
+    return true;
+  }
+
+  async #learn(batches: InboxBatch[]): Promise<Digest[]> {
     const replica = this.#replica;
-    const after = replica.position!;
-    // From here the knowledge is ahead of the journal. Unless the commit is confirmed, it is restored.
-    replica.position = undefined;
-    const entries: JournalEntry[] = [];
-    for (const line of batches.flatMap(({ lines }) => lines)) {
-      const notice = JSON.parse(line) as Notice;
+    const entries: Digest[] = [];
+    for (const notice of byWorkflow(batches.flatMap(({ lines }) => lines.map((line) => JSON.parse(line) as Notice)))) {
       const needsLoading = notice.kind === "event" && !replica.hasModelsFor(notice.event);
       const models = needsLoading ? await replica.loadModelsFor([notice.event]) : replica.cachedModel;
       try {
@@ -94,20 +110,32 @@ export class Fold {
         this.#log.error({ err: error, id }, "skipped a notice that could not be learned");
       }
     }
-
-    const position = positionAfter(after);
-    if (!(await commitFold(this.#redis, batches, { after, position, entries }))) return false;
-    replica.position = position;
-    await this.#queueTraining(entries);
-    return true;
+    return entries;
   }
 
-  async #queueTraining(entries: JournalEntry[]): Promise<void> {
+  async #commit(batches: InboxBatch[], commit: Commit<Digest>): Promise<boolean> {
+    const redis = this.#redis;
+    const [isCommitted, isLeading] = await Promise.all([commitFold(redis, batches, commit), holdLease(redis, this.#owner)]);
+    // The trainer also looks for what is due by itself, so a job that is lost here only starts later.
+    if (isCommitted) this.#queueTraining(commit.entries).catch((error: unknown) => this.#log.debug({ err: error }, "could not queue training"));
+    return isCommitted && isLeading;
+  }
+
+  async #queueTraining(entries: Digest[]): Promise<void> {
     const requests = entries.flatMap((entry) => (entry.kind === "finished" && entry.training) || []);
     for (const { key, reason } of requests) if (reason === "drift") this.#log.info({ task: key }, "drift detected");
     if (requests.length === 0) return;
     await this.#queue.add(requests.map(({ key, reason }) => ({ key, urgent: reason !== "growth" })));
   }
+}
+
+/**
+ * One workflow after another, each in its own order, which keeps its models in the processor's cache. Kafka's
+ * partitions mix workflows in any order as it is.
+ */
+function byWorkflow(notices: Notice[]): Notice[] {
+  const workflowOf = (notice: Notice) => (notice.kind === "event" ? notice.event : taskTypeOf(notice.key)).workflow;
+  return [...groupBy(notices, workflowOf).values()].flat();
 }
 
 function* commitGroups(batches: InboxBatch[]): Generator<InboxBatch[]> {

@@ -12,7 +12,7 @@ export interface Fit {
 /** `interrupted`: the history could not be read. It says nothing about the task type, so the job is tried again. */
 export type FitResult = Fit | { interrupted: string };
 
-const NICENESS = 5;
+const NICENESS = 10;
 
 // Predictions come first. Only on Linux does a priority belong to the thread and not to the whole process.
 if (process.platform === "linux") setPriority(Math.max(getPriority(), NICENESS));

@@ -80,17 +80,18 @@ export interface Load {
   types: number;
   runsPerType: number;
   firstType?: number;
+  firstRun?: number;
   /** Task types whose workflow runs are under way together. Their events take turns. */
   together?: number;
 }
 
-function* eventsOf({ types, runsPerType, firstType = 0, together = types }: Load): Generator<TaskEventInput> {
+function* eventsOf({ types, runsPerType, firstType = 0, firstRun = 0, together = types }: Load): Generator<TaskEventInput> {
   const range = (from: number, count: number, end: number) =>
     Array.from({ length: Math.min(count, end - from) }, (_, at) => from + at);
   for (let firstIndex = 0; firstIndex < runsPerType; firstIndex += SAMPLES_PER_RUN) {
     for (let from = 0; from < types; from += together) {
       for (const index of range(firstIndex, SAMPLES_PER_RUN, runsPerType)) {
-        for (const type of range(from, together, types)) yield eventOf(firstType + type, index);
+        for (const type of range(from, together, types)) yield eventOf(firstType + type, firstRun + index);
       }
     }
   }

@@ -65,6 +65,8 @@ export class LeafMembers {
   /** Ascending. A member is an index into these and into `#weights`. */
   readonly #values: Float64Array;
   readonly #weights: Float32Array;
+  /** They are unless there has been drift, and then they need not be fetched. */
+  readonly #areWeightsEqual: boolean;
   readonly #members: Uint16Array | Int32Array;
   /** Where each leaf's members start, and where the last one's end. */
   readonly #starts: Int32Array;
@@ -73,6 +75,7 @@ export class LeafMembers {
   constructor(values: Float64Array, weights: Float64Array, sizes: Int32Array, members: Int32Array) {
     this.#values = values;
     this.#weights = new Float32Array(weights);
+    this.#areWeightsEqual = this.#weights.every((weight) => weight === this.#weights[0]);
     this.#members = values.length <= 2 ** 16 ? new Uint16Array(members) : members;
     this.#starts = new Int32Array(sizes.length + 1);
     for (let leaf = 0; leaf < sizes.length; leaf++) this.#starts[leaf + 1] = this.#starts[leaf]! + sizes[leaf]!;
@@ -111,12 +114,13 @@ export class LeafMembers {
     const weights = this.#weights;
     const start = this.#starts[leaf]!;
     const end = this.#starts[leaf + 1]!;
-    const isFull = end - start === FULL_LEAF;
+    const isEven = this.#areWeightsEqual || end - start === FULL_LEAF;
+    const evenMass = 1 / (end - start);
     let leafWeight = 0;
-    if (!isFull) for (let i = start; i < end; i++) leafWeight += weights[members[i]!]!;
+    if (!isEven) for (let i = start; i < end; i++) leafWeight += weights[members[i]!]!;
     for (let i = start; i < end; i++) {
       const rank = members[i]!;
-      masses[rank]! += isFull ? 1 / FULL_LEAF : weights[rank]! / leafWeight;
+      masses[rank]! += isEven ? evenMass : weights[rank]! / leafWeight;
       present.add(rank);
     }
     this.#gatheredLeaves++;
@@ -136,18 +140,22 @@ export class LeafMembers {
     const { masses, present, ordered } = gathered;
     const values = this.#values;
     const count = present.drain(ordered);
+    const leaves = this.#gatheredLeaves;
     let level = 0;
+    let wanted = levels[0]! * leaves;
     let massBelow = 0;
     let lastPosition = 0;
     let lastRank = ordered[0]!;
     for (let i = 0; i < count; i++) {
       const rank = ordered[i]!;
-      const position = massBelow + masses[rank]! / 2;
-      for (; level < levels.length && levels[level]! * this.#gatheredLeaves < position; level++) {
-        const share = (levels[level]! * this.#gatheredLeaves - lastPosition) / (position - lastPosition);
-        out[level] = values[lastRank]! + share * (values[rank]! - values[lastRank]!);
+      const mass = masses[rank]!;
+      const position = massBelow + mass / 2;
+      while (wanted < position) {
+        const share = (wanted - lastPosition) / (position - lastPosition);
+        out[level++] = values[lastRank]! + share * (values[rank]! - values[lastRank]!);
+        wanted = level < levels.length ? levels[level]! * leaves : Number.POSITIVE_INFINITY;
       }
-      massBelow += masses[rank]!;
+      massBelow += mass;
       masses[rank] = 0;
       lastPosition = position;
       lastRank = rank;

@@ -3,7 +3,7 @@ import { contextOf } from "../context/context.ts";
 import { adjusted, deviationOf, distributionOf, quantileOf, quantilesOf } from "../estimate.ts";
 import { statedSpan } from "../event-time.ts";
 import { toLog } from "../fit/log-scale.ts";
-import type { FinishedEntry, JournalEntry, Miss, Run, TrainingReason, TrainingRequest } from "../journal.ts";
+import type { Digest, FinishedDigest, Miss, Run, TrainingReason, TrainingRequest } from "../journal.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
 import { clamp } from "../statistics.ts";
 import { forecastOf, type ModelLookup, type Opinion, opinionOn, viewpointOf } from "./forecast.ts";
@@ -33,7 +33,7 @@ export interface Fold {
 }
 
 /** Works out all that needs a model: the run's score, its frozen context, and whether training is due. */
-export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold): JournalEntry {
+export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold): Digest {
   const { state, models, settings } = fold;
   const key = taskKey(event);
   const span = statedSpan(event);
@@ -53,7 +53,7 @@ export function digestEvent(event: TaskEvent, receivedAtMs: number, fold: Fold):
   const finishedAtMs = Math.min(span?.finishedAtMs ?? receivedAtMs, receivedAtMs);
   const startedAtMs = Math.min(span?.startedAtMs ?? Infinity, receivedAtMs + 1);
   const run: Run = { event, finishedAtMs, ordinal: track.samples + 1, context: {} };
-  const entry: FinishedEntry = { kind: "finished", key, run, receivedAtMs };
+  const entry: FinishedDigest = { kind: "finished", key, run, receivedAtMs };
   if (!isSucceeded(event)) {
     if (resourceThatKilled(event)) entry.advised = advisedFor(forecastOf(event, state, models, settings).demands);
     return entry;

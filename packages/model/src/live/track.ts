@@ -1,6 +1,6 @@
 import type { Machine, SucceededEvent, Usage } from "@runcast/contract";
 import { statedSpan } from "../event-time.ts";
-import type { Miss, ModelSummary, Run } from "../journal.ts";
+import type { FinishedEntry, Miss, ModelSummary } from "../journal.ts";
 import type { ModelSettings } from "../settings.ts";
 import { clamp, relativeAbsoluteError } from "../statistics.ts";
 import { type DriftEvidence, withMiss } from "./drift.ts";
@@ -73,7 +73,7 @@ export function isStraggler({ usual }: Track, startedAtMs: number, seconds: numb
 
 export function withSuccess(
   track: Track,
-  run: Run,
+  run: FinishedEntry["run"],
   event: SucceededEvent,
   miss: Miss | undefined,
   settings: ModelSettings,
