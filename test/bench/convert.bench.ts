@@ -3,7 +3,7 @@ import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import Table from "cli-table3";
+import { judge, printTable, type Target, whole } from "./support/report.ts";
 
 const MAX_MEGABYTES = 300;
 /** The cost of a row in the whole file, over its cost in a quarter of it. */
@@ -69,17 +69,22 @@ function convert(file: string, count: number, { header, line }: (typeof FORMATS)
 }
 
 const folder = mkdtempSync(join(tmpdir(), "runcast-convert-"));
-const table = new Table({ head: ["format", "rows", "CPU s", "peak MB", "cost per row, against a quarter"] });
+const measured: string[][] = [];
+const targets: Target[] = [];
 try {
   for (const [name, format] of Object.entries(FORMATS)) {
     if (values.only && !values.only.split(",").includes(name)) continue;
     const quarter = convert(join(folder, "history"), rows / 4, format);
     const { cpuSeconds, megabytes } = convert(join(folder, "history"), rows, format);
     const growth = cpuSeconds / (4 * quarter.cpuSeconds);
-    table.push([name, rows, cpuSeconds.toFixed(1), megabytes.toFixed(0), growth.toFixed(2)]);
-    if (megabytes > MAX_MEGABYTES || growth > MAX_GROWTH) process.exitCode = 1;
+    measured.push([name, whole(rows), cpuSeconds.toFixed(1)]);
+    targets.push(
+      { what: `${name}: peak MB`, value: megabytes, atMost: MAX_MEGABYTES },
+      { what: `${name}: cost per row, over a quarter's`, value: growth, atMost: MAX_GROWTH },
+    );
   }
 } finally {
   rmSync(folder, { recursive: true });
 }
-console.log(table.toString());
+printTable(["format", "rows", "CPU s"], measured);
+judge(targets);

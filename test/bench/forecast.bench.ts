@@ -2,6 +2,7 @@
 import { ascending, sortedQuantile } from "@runcast/model";
 import { runsOf, scatter } from "../support/runs.ts";
 import { startUp } from "../support/system.ts";
+import { judge, printTable, type Target, whole } from "./support/report.ts";
 
 const TASKS = 10_000;
 const LANES = 1_000;
@@ -27,7 +28,8 @@ try {
   await system.send(history);
   await system.settle(history.length);
   await system.post("/v1/forecast", { tasks: tasks.slice(0, 2 * LANES) });
-  const rows = [];
+  const rows: string[][] = [];
+  const targets: Target[] = [];
   for (const [format, request] of Object.entries(requests)) {
     const body = JSON.stringify(request);
     const startedAtMs = performance.now();
@@ -45,16 +47,15 @@ try {
     }
     if (!(await forecast).ok) throw new Error(await (await forecast).text());
     const [median, longest] = [0.5, 1].map((level) => Math.round(sortedQuantile(ascending(waits), level)));
-    rows.push({
-      format,
-      "forecast ms": Math.round(forecastMs!),
-      "other calls": waits.length,
-      "median wait ms": median,
-      "longest wait ms": longest,
+    rows.push([format, ...[forecastMs!, waits.length, median!, longest!].map(whole)]);
+    targets.push({
+      what: `${format}: longest wait, over the forecast`,
+      value: longest! / forecastMs!,
+      atMost: MAX_WAIT_SHARE,
     });
-    if (longest! > MAX_WAIT_SHARE * forecastMs!) process.exitCode = 1;
   }
-  console.table(rows);
+  printTable(["format", "forecast ms", "other calls", "median wait ms", "longest wait ms"], rows);
+  judge(targets);
 } finally {
   await system.stop();
 }

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { fitForest, seededRandom } from "@runcast/learners";
-import Table from "cli-table3";
 import { RandomForestRegression } from "ml-random-forest";
 import { pythonEnvironment } from "../../infra/local/python.ts";
+import { judge, printTable, type Target } from "./support/report.ts";
 
 const TREES = 100;
 const FEATURES = 8;
@@ -81,9 +81,8 @@ const test = dataSet(TEST_ROWS, 0);
 const meanError = ({ predictions }: Result) =>
   predictions.reduce((sum, predicted, row) => sum + Math.abs(predicted - test.targets[row]), 0) / TEST_ROWS;
 
-const style = { head: [], border: [], compact: true };
-const results = new Table({ head: ["Rows", "Forest", "Training (s)", "One prediction (µs)", "Mean error"], style });
-const checks = new Table({ head: ["Rows", "Ratio", "Measured", "Target", ""], style });
+const results: string[][] = [];
+const targets: Target[] = [];
 
 for (const rowCount of [2000, 16_000]) {
   const training = dataSet(rowCount, rowCount);
@@ -92,7 +91,7 @@ for (const rowCount of [2000, 16_000]) {
     const result = run(training, test);
     const { fitSeconds, predictSeconds } = result;
     results.push([
-      rowCount,
+      String(rowCount),
       name,
       fitSeconds.toFixed(3),
       (predictSeconds * 1e6).toFixed(1),
@@ -100,19 +99,17 @@ for (const rowCount of [2000, 16_000]) {
     ]);
     return result;
   };
-  const check = (name: string, ratio: number, bound: "≥" | "≤", target: number) => {
-    const isMet = bound === "≥" ? ratio >= target : ratio <= target;
-    checks.push([rowCount, name, ratio.toFixed(3), `${bound} ${target}`, isMet ? "met" : "MISSED"]);
-    if (!isMet) process.exitCode = 1;
-  };
+  const check = (what: string, value: number, bound: { atLeast: number } | { atMost: number }) =>
+    targets.push({ what: `${rowCount} rows: ${what}`, value, ...bound });
   const ours = measure("Runcast", runOurs);
   const peer = measure("scikit-learn", runScikitLearn.bind(null, pythonBin));
-  check("training speed, to scikit-learn's", peer.fitSeconds / ours.fitSeconds, "≥", 1.5);
-  check("error, to scikit-learn's", meanError(ours) / meanError(peer), "≤", 1.02);
-  check("prediction speed, to scikit-learn's", peer.predictSeconds / ours.predictSeconds, "≥", 30);
+  check("training speed, to scikit-learn's", peer.fitSeconds / ours.fitSeconds, { atLeast: 1.5 });
+  check("error, to scikit-learn's", meanError(ours) / meanError(peer), { atMost: 1.02 });
+  check("prediction speed, to scikit-learn's", peer.predictSeconds / ours.predictSeconds, { atLeast: 30 });
   if (rowCount === 2000 && !flags["skip-ml-random-forest"]) {
     const { fitSeconds } = measure("ml-random-forest", runMlRandomForest);
-    check("training speed, to ml-random-forest's", fitSeconds / ours.fitSeconds, "≥", 100);
+    check("training speed, to ml-random-forest's", fitSeconds / ours.fitSeconds, { atLeast: 100 });
   }
 }
-console.log(`${results.toString()}\n${checks.toString()}`);
+printTable(["Rows", "Forest", "Training (s)", "One prediction (µs)", "Mean error"], results);
+judge(targets);

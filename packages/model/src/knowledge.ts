@@ -8,7 +8,15 @@ import {
 } from "@runcast/contract";
 import { sightingOf } from "./context/context.ts";
 import { typeKey } from "./context/own-history.ts";
-import type { Digest, FinishedEntry, JournalEntry, Notice, RunningTask, TaskStatus, TrainingRequest } from "./journal.ts";
+import type {
+  Digest,
+  FinishedEntry,
+  JournalEntry,
+  Notice,
+  RunningTask,
+  TaskStatus,
+  TrainingRequest,
+} from "./journal.ts";
 import { digestEvent, trainingRequest } from "./live/digest.ts";
 import { type Forecast, forecastOf, type ModelLookup, sourceFor } from "./live/forecast.ts";
 import { perResource, withOutcome } from "./live/limits.ts";

@@ -115,9 +115,15 @@ export class Fold {
 
   async #commit(batches: InboxBatch[], commit: Commit<Digest>): Promise<boolean> {
     const redis = this.#redis;
-    const [isCommitted, isLeading] = await Promise.all([commitFold(redis, batches, commit), holdLease(redis, this.#owner)]);
+    const [isCommitted, isLeading] = await Promise.all([
+      commitFold(redis, batches, commit),
+      holdLease(redis, this.#owner),
+    ]);
     // The trainer also looks for what is due by itself, so a job that is lost here only starts later.
-    if (isCommitted) this.#queueTraining(commit.entries).catch((error: unknown) => this.#log.debug({ err: error }, "could not queue training"));
+    if (isCommitted)
+      this.#queueTraining(commit.entries).catch((error: unknown) =>
+        this.#log.debug({ err: error }, "could not queue training"),
+      );
     return isCommitted && isLeading;
   }
 

@@ -85,7 +85,13 @@ export interface Load {
   together?: number;
 }
 
-function* eventsOf({ types, runsPerType, firstType = 0, firstRun = 0, together = types }: Load): Generator<TaskEventInput> {
+function* eventsOf({
+  types,
+  runsPerType,
+  firstType = 0,
+  firstRun = 0,
+  together = types,
+}: Load): Generator<TaskEventInput> {
   const range = (from: number, count: number, end: number) =>
     Array.from({ length: Math.min(count, end - from) }, (_, at) => from + at);
   for (let firstIndex = 0; firstIndex < runsPerType; firstIndex += SAMPLES_PER_RUN) {

@@ -24,7 +24,8 @@ export function learnMachine(speeds: MachineSpeeds, machine: Machine, miss: Miss
     const own = miss.machineBlindResidual - speeds.slownessOn(machine);
     // Runs that were never scored are those the model was fitted to, so they have no surplus.
     let surplus = scored.length === 0 ? bounded(own) : 0;
-    for (const run of scored) surplus += bounded(own - (run.miss!.machineBlindResidual - speeds.slownessOn(run.machine)));
+    for (const run of scored)
+      surplus += bounded(own - (run.miss!.machineBlindResidual - speeds.slownessOn(run.machine)));
     const step = speeds.learn(level, name, surplus / Math.max(1, scored.length), weight);
     // Only differences are observed. Models use hosts' factors as they stand, so their average must not wander.
     if (level === "host") for (const other of compared) speeds.shift(level, other, -step / compared.length);
