@@ -20,7 +20,7 @@ export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
   const result = schema.safeParse(value);
   if (result.success) return { ok: true, value: result.data };
   const [issue] = result.error.issues;
-  return refusal(issue?.path.join(".") ?? "", issue?.message ?? "invalid");
+  return refusal(issue?.message ?? "invalid", issue?.path.join("."));
 }
 
 /** With `nowMs`, a time far in the future is refused too: it would outrank every real run. */
@@ -30,12 +30,12 @@ export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Pa
   for (const field of ["submittedAt", "startedAt", "finishedAt"] as const) {
     const time = parsed.value[field];
     if (time && Date.parse(time) > nowMs + LIMITS.futureSkewMs)
-      return refusal(field, "is more than a day in the future");
+      return refusal("is more than a day in the future", field);
   }
   return parsed;
 }
 
-function refusal(field: string, message: string): Parsed<never> {
+export function refusal(message: string, field = ""): Parsed<never> {
   return { ok: false, field, reason: field ? `${field}: ${message}` : message };
 }
 

@@ -9,5 +9,6 @@ export { ImportSummary } from "./summary.ts";
 export { readTable } from "./tables/read-table.ts";
 export type { Column, Table, TableRow } from "./tables/table.ts";
 export { isObject, type JsonRecord, parseJson, readJsonLines } from "./text/json.ts";
+export { asJsonLines } from "./text/json-lines.ts";
 export { parseNumber } from "./values/numbers.ts";
 export { parseDuration } from "./values/units.ts";

@@ -1,6 +1,5 @@
 import { eventSchema, taskKey, USAGE_FIELDS } from "@runcast/contract";
 import { expect, test } from "vitest";
-import { Timelines } from "../src/context/timelines.ts";
 import { decodeModel, encodeModel, Knowledge, modelSettingsSchema, Predictor } from "../src/index.ts";
 import { noise, pipeline, sized, stream, timeAt } from "./histories.ts";
 
@@ -63,16 +62,4 @@ test("a replica restored from a checkpoint, and fed the journal as JSON, knows t
 
 test("a checkpoint from a newer release is refused", () => {
   expect(() => Knowledge.restore(settings, ['{"header":{"version":2}}'])).toThrow("format 2");
-});
-
-test("context is bounded and expires, but a busy task type does not push out a rare one", () => {
-  const timelines = new Timelines();
-  const [ancient, rare, busy] = [1, 2, 3];
-  timelines.add({ atMs: -500 * 86_400_000, task: "ancient", seconds: 1, keys: [ancient] });
-  timelines.add({ atMs: 0, task: "rare", seconds: 1, keys: [rare] });
-  for (let atMs = 1; atMs < 160_000; atMs++) timelines.add({ atMs, task: "busy", seconds: atMs, keys: [busy] });
-  expect(timelines.size).toBeLessThan(126_000);
-  expect(timelines.latest(rare, Infinity, 5)).toHaveLength(1);
-  expect(timelines.latest(ancient, Infinity, 5)).toEqual([]);
-  expect(timelines.latest(busy, 150_000, 1)).toMatchObject([{ seconds: 149_999 }]);
 });

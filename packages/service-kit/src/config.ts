@@ -23,6 +23,12 @@ export function readConfig<Schema extends z.ZodObject>(schema: Schema, env: Envi
   throw new Error(problems.join("; "));
 }
 
+/** The environment with those of the values that are given, which then win over any `_FILE` too. */
+export function withVariables(env: Environment, values: Environment): Environment {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return { ...env, ...Object.fromEntries(given.flatMap((entry) => [entry, [`${entry[0]}_FILE`, undefined]])) };
+}
+
 function readVariable(name: string, env: Environment): string | undefined {
   const file = env[`${name}_FILE`];
   // Compose files pass an unset variable as an empty one.

@@ -5,4 +5,5 @@ export * from "./log.ts";
 export * from "./process.ts";
 export * from "./secrets.ts";
 export * from "./service.ts";
+export * from "./thread.ts";
 export * from "./waiting.ts";

@@ -33,7 +33,8 @@ export function oneAtATime(): <T>(work: () => Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const result = last.then(work);
-    last = result.catch(() => {});
+    // The chain must hold on to neither a failure nor a result.
+    last = Promise.allSettled([result]).then(() => {});
     return result;
   };
 }

@@ -1,11 +1,11 @@
-import { LIMITS, type Parsed, parseEvent, type TaskEvent } from "@runcast/contract";
+import { LIMITS, type Parsed, parseEvent, refusal, type TaskEvent } from "@runcast/contract";
 import type { Candidate } from "@runcast/store";
 
 /** Small enough that no script holds up the predictions that share Redis, and that a chunk fits a Kafka batch. */
 const CHUNK_EVENTS = 250;
 const CHUNK_CHARACTERS = 250_000;
 
-const TOO_LARGE = { ok: false, field: "", reason: `the event is larger than ${LIMITS.eventBytes} bytes` } as const;
+const TOO_LARGE = refusal(`the event is larger than ${LIMITS.eventBytes} bytes`);
 
 export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
   if (isTooLarge(text)) return TOO_LARGE;
@@ -13,7 +13,7 @@ export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
   try {
     value = JSON.parse(text.trimStart());
   } catch {
-    return { ok: false, field: "", reason: "the event is not valid JSON" };
+    return refusal("the event is not valid JSON");
   }
   return parseEvent(value, nowMs);
 }

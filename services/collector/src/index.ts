@@ -1,15 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { readConfig, type Service } from "@runcast/service-kit";
+import { readConfig, type Service, startThread } from "@runcast/service-kit";
 import { connectStore, trimRpcBacklog } from "@runcast/store";
 import { collectorSchema } from "./config.ts";
 import { EngineFeeds } from "./engines/feeds.ts";
 import { EventLog } from "./event-log.ts";
-import { Fold } from "./fold.ts";
 import { Gate } from "./gate.ts";
 import { withGroupCommit } from "./group-commit.ts";
 import { createIntake, type DurableStore, eventsInBody } from "./intake.ts";
 import { eventFeed } from "./kafka/feed.ts";
-import { reportSystemMetrics } from "./metrics.ts";
 
 export { collectorSchema };
 
@@ -18,7 +16,8 @@ export async function startCollector(service: Service, identity: string = random
   const config = readConfig(collectorSchema, service.env);
   const redis = await connectStore(service);
   const gate = new Gate(service, redis, config);
-  const fold = await Fold.start(service, redis, identity);
+  // The fold takes most of the time, so it has a thread to itself.
+  await startThread(service, "fold", new URL("./fold.worker.js", import.meta.url), identity);
   const engines = new EngineFeeds(service, redis, config);
 
   let store: DurableStore;
@@ -38,6 +37,5 @@ export async function startCollector(service: Service, identity: string = random
   service.http.post("/v1/events", (request) => intake(eventsInBody(request.body, Date.now()), "POST /v1/events"));
   engines.serve(service, intake);
 
-  reportSystemMetrics(service, redis, fold, config.maxMetricSeries);
   service.repeat("bounding the RPC backlog", () => trimRpcBacklog(redis), 5_000);
 }

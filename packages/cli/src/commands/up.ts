@@ -24,10 +24,6 @@ export const upCommand = addNamingOptions(new Command("up"))
       RUNCAST_KAFKA_BROKERS: kafka,
       RUNCAST_RULES: JSON.stringify(await namingRulesOf(naming)),
     };
-    const env = { ...process.env };
-    for (const [name, value] of Object.entries(given)) {
-      if (value !== undefined) Object.assign(env, { [name]: value, [`${name}_FILE`]: undefined });
-    }
     const { up } = await import("../up/up.ts");
-    await up(env);
+    await up(given);
   });

@@ -3,7 +3,7 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import type { View } from "@runcast/predictor";
 import { needing, type Service } from "@runcast/service-kit";
 
-/** Makes the background thread's routes, metrics and health part of the one public port. */
+/** Makes the background thread's routes part of the one public port. */
 export function forwardToBackground(service: Service, background: string, view: View): void {
   const { hostname, port } = new URL(background);
 
@@ -30,13 +30,4 @@ export function forwardToBackground(service: Service, background: string, view: 
       .headers(responseHeaders)
       .send(response);
   });
-
-  const get = async (path: string) => {
-    const response = await fetch(background + path, { headers: { authorization: `Bearer ${service.token}` } });
-    const text = await response.text();
-    if (!response.ok) throw new Error(text);
-    return text;
-  };
-  service.metricSources.push(() => get("/metrics"));
-  service.readyWhen("collector and trainer", () => get("/readyz"));
 }

@@ -1,11 +1,18 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { hostname } from "node:os";
+import { join, resolve } from "node:path";
 import { ENDPOINTS_FILE, type Endpoints } from "@runcast/contract";
 import { dashboardLink } from "@runcast/dashboard";
 import { startPredictor } from "@runcast/predictor";
-import { type Environment, readConfig, runProcess, writePrivateFile } from "@runcast/service-kit";
+import {
+  type Environment,
+  readConfig,
+  runProcess,
+  startThread,
+  withVariables,
+  writePrivateFile,
+} from "@runcast/service-kit";
 import { redisSchema } from "@runcast/store";
-import { startBackground } from "./background.ts";
 import { lockFolder } from "./folder-lock.ts";
 import { forwardToBackground } from "./forward.ts";
 import { startPrivateRedis } from "./private-redis.ts";
@@ -13,7 +20,8 @@ import { startPrivateRedis } from "./private-redis.ts";
 const DEFAULT_PORT = 7860;
 
 /** The predictor has the main thread and the port. Folding and training run beside it, and never delay an answer. */
-export function up(env: Environment): Promise<void> {
+export function up(options: Environment): Promise<void> {
+  const env = withVariables(process.env, options);
   return runProcess("predictor", env, async (service) => {
     const { dataDir } = service.config;
     await lockFolder(service, dataDir);
@@ -22,7 +30,13 @@ export function up(env: Environment): Promise<void> {
 
     const redis = readConfig(redisSchema.partial(), env).redisUrl ?? (await startPrivateRedis(service));
     env.RUNCAST_REDIS_URL = redis;
-    const [background, view] = await Promise.all([startBackground(service), startPredictor(service)]);
+    // The lock on the data folder makes this unique.
+    const identity = `${hostname()}:${resolve(dataDir)}`;
+    const entry = new URL("./background.worker.js", import.meta.url);
+    const [background, view] = await Promise.all([
+      startThread(service, "collector and trainer", entry, identity),
+      startPredictor(service),
+    ]);
     forwardToBackground(service, background, view);
     const http = await service.listen(DEFAULT_PORT);
 

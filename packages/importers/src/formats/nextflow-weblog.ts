@@ -1,4 +1,4 @@
-import type { Parsed, TaskEventInput } from "@runcast/contract";
+import { type Parsed, refusal, type TaskEventInput } from "@runcast/contract";
 import { isObject } from "../text/json.ts";
 import { AmbiguityError, ValueError } from "../values/errors.ts";
 import { jsonFields } from "../values/fields.ts";
@@ -24,8 +24,8 @@ export function readWeblogMessage(message: Record<string, unknown>): Parsed<Task
   try {
     return { ok: true, value: weblogEvent(message) };
   } catch (error) {
-    if (error instanceof ValueError) return { ok: false, field: "", reason: error.message };
-    if (error instanceof AmbiguityError) return { ok: false, field: "", reason: "trace: expected raw numbers" };
+    if (error instanceof ValueError) return refusal(error.message);
+    if (error instanceof AmbiguityError) return refusal("trace: expected raw numbers");
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 import {
   type Parsed,
   parseWith,
+  refusal,
   type TaskEventInput,
   taskSpecSchema,
   usageSchema,
@@ -119,8 +120,7 @@ const STATUSES = new Map<unknown, RunHalf["status"]>([
 /** Gives `undefined` for a valid message that neither starts nor ends a run. A refusal never quotes the message. */
 export function readLineageMessage(value: Record<string, unknown>): Parsed<RunHalf | undefined> {
   const status = STATUSES.get(typeof value.eventType === "string" ? value.eventType.toUpperCase() : undefined);
-  if (!("eventTime" in value))
-    return { ok: false, field: "eventTime", reason: "eventTime: an OpenLineage event needs it" };
+  if (!("eventTime" in value)) return refusal("an OpenLineage event needs it", "eventTime");
   if (!status || !value.run) return { ok: true, value: undefined };
   const parsed = parseWith(messageSchema, value);
   return parsed.ok ? { ok: true, value: halfOf(parsed.value, status) } : parsed;

@@ -15,22 +15,22 @@ export class KeyTable {
   }
 
   set(key: number, value: number): void {
-    if (2 * this.#size > MAX_LOAD * this.#slots.length) this.#grow();
-    if (this.#put(key + 1, value)) this.#size += 1;
-  }
-
-  clear(): void {
-    this.#slots.fill(0);
-    this.#size = 0;
-  }
-
-  /** Says whether the key is new. */
-  #put(stored: number, value: number): boolean {
-    const at = this.#find(stored);
-    const isNew = this.#slots[at] === 0;
-    this.#slots[at] = stored;
+    if (2 * this.#size > MAX_LOAD * this.#slots.length) this.rewrite((same) => same, 2);
+    const at = this.#find(key + 1);
+    if (this.#slots[at] === 0) this.#size += 1;
+    this.#slots[at] = key + 1;
     this.#slots[at + 1] = value;
-    return isNew;
+  }
+
+  /** Replaces every value, and drops the keys that are given none. */
+  rewrite(replace: (value: number) => number | undefined, growth: 1 | 2 = 1): void {
+    const old = this.#slots;
+    this.#slots = new Float64Array(growth * old.length);
+    this.#size = 0;
+    for (let at = 0; at < old.length; at += 2) {
+      const value = old[at] === 0 ? undefined : replace(old[at + 1]!);
+      if (value !== undefined) this.set(old[at]! - 1, value);
+    }
   }
 
   #find(stored: number): number {
@@ -39,11 +39,5 @@ export class KeyTable {
     let at = (stored << 1) & mask;
     while (slots[at] !== 0 && slots[at] !== stored) at = (at + 2) & mask;
     return at;
-  }
-
-  #grow(): void {
-    const old = this.#slots;
-    this.#slots = new Float64Array(2 * old.length);
-    for (let at = 0; at < old.length; at += 2) if (old[at] !== 0) this.#put(old[at]!, old[at + 1]!);
   }
 }

@@ -17,6 +17,8 @@ export interface Sighting extends Measurements {
 const AT = { atMs: 0, seconds: 1, cpuSeconds: 2, readBytes: 3, writeBytes: 4, firstKey: 5 } as const;
 const FIELDS = 6;
 
+export const DROPPED = -1;
+
 const known = (value: number) => (Number.isNaN(value) ? undefined : value);
 
 /** Sightings, numbered as they are added. They lie in flat lists of numbers, which cost the garbage collector nothing. */
@@ -37,8 +39,7 @@ export class Sightings {
 
   at(number: number): Sighting {
     const { task, seconds, cpuSeconds, readBytes, writeBytes } = this.measurementsAt(number);
-    const end = number + 1 < this.size ? this.#field(number + 1, AT.firstKey) : this.#keys.length;
-    const keys = this.#keys.slice(this.#field(number, AT.firstKey), end);
+    const keys = this.#keys.slice(this.#field(number, AT.firstKey), this.#keysEnd(number));
     return { atMs: this.timeAt(number), task, seconds, cpuSeconds, readBytes, writeBytes, keys };
   }
 
@@ -62,6 +63,29 @@ export class Sightings {
 
   typeKeyAt(number: number): number {
     return this.#keys[this.#field(number, AT.firstKey)]!;
+  }
+
+  /** Closes the gaps that the others leave, and gives each sighting's new number, or DROPPED. */
+  keepOnly(isKept: (number: number) => boolean): Int32Array {
+    const [fields, keys, tasks] = [this.#fields, this.#keys, this.#tasks];
+    const renumbered = new Int32Array(this.size).fill(DROPPED);
+    let size = 0;
+    let keyCount = 0;
+    for (let number = 0; number < renumbered.length; number++) {
+      if (!isKept(number)) continue;
+      const [firstKey, keysEnd] = [this.#field(number, AT.firstKey), this.#keysEnd(number)];
+      for (let field = 0; field < FIELDS; field++) fields[size * FIELDS + field] = this.#field(number, field);
+      fields[size * FIELDS + AT.firstKey] = keyCount;
+      for (let at = firstKey; at < keysEnd; at++) keys[keyCount++] = keys[at]!;
+      tasks[size] = tasks[number]!;
+      renumbered[number] = size++;
+    }
+    [fields.length, keys.length, tasks.length] = [size * FIELDS, keyCount, size];
+    return renumbered;
+  }
+
+  #keysEnd(number: number): number {
+    return number + 1 < this.size ? this.#field(number + 1, AT.firstKey) : this.#keys.length;
   }
 
   #field(number: number, field: number): number {

@@ -1,5 +1,5 @@
 import { KeyTable } from "./key-table.ts";
-import { type Measurements, type Sighting, Sightings } from "./sightings.ts";
+import { DROPPED, type Measurements, type Sighting, Sightings } from "./sightings.ts";
 
 const CAPACITY = 100_000;
 const SWEEP_EVERY = CAPACITY / 4;
@@ -10,7 +10,7 @@ const MAX_AGE_MS = 400 * 86_400_000;
 
 /** Finished runs by key, in event-time order, so that context can be read as it stood at any moment. */
 export class Timelines {
-  #sightings = new Sightings();
+  readonly #sightings = new Sightings();
   /** Most keys have one sighting, and lead to its number. The others lead to `~index` in `#lines`. */
   readonly #byKey = new KeyTable();
   #lines: number[][] = [];
@@ -51,7 +51,7 @@ export class Timelines {
   }
 
   forget(typeKey: number): void {
-    this.#keepOnly(this.#oldestFirst().filter((number) => this.#sightings.typeKeyAt(number) !== typeKey));
+    this.#keepOnly((number) => this.#sightings.typeKeyAt(number) !== typeKey);
   }
 
   #latest(key: number, beforeMs: number, count: number): number[] {
@@ -87,30 +87,32 @@ export class Timelines {
   #sweep(): void {
     this.addedSinceSweep = 0;
     const sightings = this.#sightings;
-    const newestFirst = this.#oldestFirst().reverse();
+    const newestFirst = Array.from({ length: this.size }, (_, number) => number)
+      .sort((a, b) => sightings.timeAt(a) - sightings.timeAt(b))
+      .reverse();
     const expiredBeforeMs = sightings.timeAt(newestFirst[0]!) - MAX_AGE_MS;
     const newerOfType = new Map<number, number>();
-    const kept = newestFirst.filter((number, newer) => {
+    const isKept = new Uint8Array(this.size);
+    newestFirst.forEach((number, newer) => {
       const typeKey = sightings.typeKeyAt(number);
       const ofType = newerOfType.get(typeKey) ?? 0;
       newerOfType.set(typeKey, ofType + 1);
-      return sightings.timeAt(number) >= expiredBeforeMs && (newer < CAPACITY || ofType < KEPT_PER_TASK_TYPE);
+      isKept[number] = +(
+        sightings.timeAt(number) >= expiredBeforeMs &&
+        (newer < CAPACITY || ofType < KEPT_PER_TASK_TYPE)
+      );
     });
-    if (kept.length < sightings.size) this.#keepOnly(kept.reverse());
+    if (isKept.includes(0)) this.#keepOnly((number) => isKept[number] === 1);
   }
 
-  #oldestFirst(): number[] {
-    const sightings = this.#sightings;
-    return Array.from({ length: this.size }, (_, number) => number).sort(
-      (a, b) => sightings.timeAt(a) - sightings.timeAt(b),
-    );
-  }
-
-  #keepOnly(oldestFirst: readonly number[]): void {
-    const before = this.#sightings;
-    this.#sightings = new Sightings();
-    this.#byKey.clear();
+  #keepOnly(isKept: (number: number) => boolean): void {
+    const renumbered = this.#sightings.keepOnly(isKept);
+    const lines = this.#lines;
     this.#lines = [];
-    for (const number of oldestFirst) this.restore(before.at(number));
+    this.#byKey.rewrite((found) => {
+      if (found >= 0) return renumbered[found] === DROPPED ? undefined : renumbered[found];
+      const line = lines[~found]!.map((number) => renumbered[number]!).filter((number) => number !== DROPPED);
+      return line.length > 1 ? ~(this.#lines.push(line) - 1) : line[0];
+    });
   }
 }

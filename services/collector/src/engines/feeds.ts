@@ -1,5 +1,13 @@
 import { createGunzip } from "node:zlib";
-import { nameSchema, type Parsed, parseEvent, parseWith, type TaskEvent, type TaskEventInput } from "@runcast/contract";
+import {
+  nameSchema,
+  type Parsed,
+  parseEvent,
+  parseWith,
+  refusal,
+  type TaskEvent,
+  type TaskEventInput,
+} from "@runcast/contract";
 import { applyNaming, isObject, type NamingRules, parseJson, readWeblogMessage } from "@runcast/importers";
 import { InvalidInput, type Service, valueOrThrow } from "@runcast/service-kit";
 import type { Redis } from "@runcast/store";
@@ -57,10 +65,6 @@ async function eventsOf(message: unknown, read: MessageReader, rules: NamingRule
   if (!reading.ok) return [reading];
   const event = reading.value && applyNaming(reading.value, rules);
   return event ? [parseEvent(event, Date.now())] : [];
-}
-
-function refusal(reason: string): Parsed<never> {
-  return { ok: false, field: "", reason };
 }
 
 /** The server's limit on bodies applies to what comes out, and it checks Content-Length against what went in. */

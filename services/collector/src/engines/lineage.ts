@@ -1,4 +1,4 @@
-import type { Parsed, TaskEventInput } from "@runcast/contract";
+import { type Parsed, refusal, type TaskEventInput } from "@runcast/contract";
 import { jobRunsKey, lineageEvent, type RunHalf, readLineageMessage } from "@runcast/importers";
 import { needing, type Service } from "@runcast/service-kit";
 import { addJobRun, expireHalves, jobRuns, pairHalf, type Redis } from "@runcast/store";
@@ -34,7 +34,7 @@ export class LineagePairing {
     if (!half) return { ok: true, value: undefined };
     const text = JSON.stringify(half);
     if (text.length > MAX_HALF_CHARACTERS) {
-      return { ok: false, field: "run", reason: `run: its listed fields exceed ${MAX_HALF_CHARACTERS} characters` };
+      return refusal(`its listed fields exceed ${MAX_HALF_CHARACTERS} characters`, "run");
     }
     return { ok: true, value: await needing("Redis", this.#pair(half, text)) };
   }

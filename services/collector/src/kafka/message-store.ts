@@ -1,4 +1,4 @@
-import type { Parsed, TaskEvent } from "@runcast/contract";
+import { type Parsed, refusal, type TaskEvent } from "@runcast/contract";
 import { Unavailable } from "@runcast/service-kit";
 import type { Advance, Candidate } from "@runcast/store";
 import type { KafkaMessage } from "kafkajs";
@@ -20,6 +20,8 @@ export interface MessageChunk {
 
 /** Stores a chunk of messages together with their partition's position, and passes on those that it rejects. */
 export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]) => Promise<void>) {
+  /** By partition, the messages of a chunk that were copied although the chunk has yet to be stored. */
+  const copied = new Map<string, Set<string>>();
   return async ({ feed, partition, messages, advance }: MessageChunk): Promise<void> => {
     const letter = (message: KafkaMessage, reason: string): DeadLetter => ({
       source: `${feed.topic}/${partition}@${message.offset}`,
@@ -43,7 +45,11 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
       }
     }
 
+    // Before the position moves past them, so that a crash can repeat a copy but not lose it.
+    await sendDeadLetters(invalid.filter(({ source }) => !copied.get(advance.source)?.has(source)));
+    copied.set(advance.source, new Set(invalid.map(({ source }) => source)));
     const { verdicts } = await gate.admit(candidates, advance);
+    copied.delete(advance.source);
     const refused = verdicts.flatMap((verdict, index) => {
       const reason = gate.refusalOf(verdict);
       return reason ? letter(origins[index]!, reason) : [];
@@ -51,18 +57,18 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
     const letters = [...invalid, ...refused];
     await Promise.all([
       gate.reject(letters.map(({ source, reason }) => ({ source, reason }))),
-      sendDeadLetters(letters),
+      sendDeadLetters(refused),
     ]);
   };
 }
 
 /** A message that breaks its decoder would break it on every retry, and so block its partition. */
-async function decode(feed: Feed, { value, refusal }: FetchedMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
-  if (refusal) return [{ ok: false, field: "", reason: refusal }];
+async function decode(feed: Feed, { value, unreadable }: FetchedMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
+  if (unreadable) return [refusal(unreadable)];
   try {
     return await feed.decode(value?.toString() ?? "", nowMs);
   } catch (error) {
     if (error instanceof Unavailable) throw error;
-    return [{ ok: false, field: "", reason: "the message could not be decoded" }];
+    return [refusal("the message could not be decoded")];
   }
 }

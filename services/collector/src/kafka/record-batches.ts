@@ -25,8 +25,8 @@ const AT = {
 const CODEC_BITS = 0x07;
 const TRANSACTION_BIT = 0x10;
 
-/** With a `refusal`, it stands for a whole batch that was not read, and has that batch's last offset. */
-export type FetchedMessage = KafkaMessage & { refusal?: string };
+/** With `unreadable`, the reason, it stands for a whole batch that was not read, and has that batch's last offset. */
+export type FetchedMessage = KafkaMessage & { unreadable?: string };
 
 /** False for the message sets of Kafka before 0.11. */
 export function holdsRecordBatches(fetched: Buffer): boolean {
@@ -93,6 +93,6 @@ function standIn(batch: Buffer): FetchedMessage {
   };
   return {
     ...message,
-    refusal: `the batch of offsets ${first} to ${last} is larger than ${limits}; send smaller batches`,
+    unreadable: `the batch of offsets ${first} to ${last} is larger than ${limits}; send smaller batches`,
   };
 }

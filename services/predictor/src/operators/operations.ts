@@ -5,9 +5,11 @@ import {
   type ModelRecord,
   parseWith,
   rollbackRequestSchema,
+  type TaskEvent,
   type TaskKey,
   taskTypeSchema,
 } from "@runcast/contract";
+import { asJsonLines } from "@runcast/importers";
 import { MIN_TRAINING_RUNS, type Run } from "@runcast/model";
 import { InvalidInput, needing, type Service, valueOrThrow, waitUntil } from "@runcast/service-kit";
 import {
@@ -23,7 +25,6 @@ import type { View } from "../view.ts";
 import { knownKey, matchingKeys } from "./task-types.ts";
 
 const EFFECT_TIMEOUT_MS = 30_000;
-const WRITE_CHARACTERS = 64 * 1024;
 
 /** What an operator can do to a task type. These are not RPC methods, so that a scheduler cannot call them by mistake. */
 export async function serveOperations(service: Service, view: View): Promise<void> {
@@ -79,7 +80,7 @@ export async function serveOperations(service: Service, view: View): Promise<voi
 
   http.get("/v1/export", async ({ query }, reply) => {
     const keys = await matchingKeys(redis, valueOrThrow(parseWith(exportRequestSchema, query)));
-    const lines = Readable.from(eventLines(retainedRuns(redis, keys)), { objectMode: false });
+    const lines = Readable.from(asJsonLines(eventsOf(retainedRuns(redis, keys))), { objectMode: false });
     return reply.type("application/x-ndjson").send(lines);
   });
 }
@@ -95,13 +96,6 @@ function noSuchVersion({ kept, serving }: ModelRecord, version: number | undefin
   return new InvalidInput(`version: ${problem}; there are ${kept.map((each) => each.version).join(", ")}`, "version");
 }
 
-async function* eventLines(runs: AsyncIterable<Run>): AsyncGenerator<string> {
-  let text = "";
-  for await (const { event } of runs) {
-    text += `${JSON.stringify(event)}\n`;
-    if (text.length < WRITE_CHARACTERS) continue;
-    yield text;
-    text = "";
-  }
-  yield text;
+async function* eventsOf(runs: AsyncIterable<Run>): AsyncGenerator<TaskEvent> {
+  for await (const { event } of runs) yield event;
 }
