@@ -43,6 +43,13 @@ def test_discovery_names_the_missing_file(tmp_path):
         Client.discover(tmp_path)
 
 
+def test_discovery_looks_in_the_data_folder_that_commands_use(tmp_path, monkeypatch):
+    monkeypatch.delenv("RUNCAST_URL", raising=False)
+    monkeypatch.setenv("RUNCAST_DATA_DIR", str(tmp_path / "elsewhere"))
+    with pytest.raises(UnavailableError, match="elsewhere"):
+        Client.discover()
+
+
 @pytest.mark.parametrize(
     "options", [{"http": "http://u:hunter2@localhost"}, {"http": "http://localhost", "token": "hunter2\n"}]
 )

@@ -63,10 +63,10 @@ class Client:
     def discover(
         cls, data: str | os.PathLike[str] | None = None, *, timeout_seconds: float = _DEFAULT_TIMEOUT_SECONDS
     ) -> "Client":
-        """An HTTP client for the system in the folder `data`, else at RUNCAST_URL, else in `.runcast`."""
+        """An HTTP client for the system in `data`, else at RUNCAST_URL, else in RUNCAST_DATA_DIR or `.runcast`."""
         if data is None and (url := os.environ.get("RUNCAST_URL")):
             return cls(http=url, token=os.environ.get("RUNCAST_TOKEN", "").strip(), timeout_seconds=timeout_seconds)
-        file = Path(data or ".runcast", "endpoints.json")
+        file = Path(data or os.environ.get("RUNCAST_DATA_DIR") or ".runcast", "endpoints.json")
         try:
             endpoints = json.loads(file.read_text(encoding="utf-8"))
         except FileNotFoundError:
