@@ -142,3 +142,17 @@ describe("ARFF", () => {
     );
   });
 });
+
+const wideTable = (columns: number) => {
+  const padding = Array.from({ length: columns - 2 }, (_, at) => `probe_${at}`);
+  const rows = [
+    [...padding, "task", "durationSeconds"],
+    ...[7, 8].map((time) => [...padding.map(() => 0), "align", time]),
+  ];
+  return `Wide results\n\n${rows.map((row) => row.join()).join("\n")}\n`;
+};
+
+test("a header of 30,000 columns is read to its end, and one past the limit is refused", async () => {
+  expect((await eventsOf(wideTable(30_000))).map((event) => event.durationSeconds)).toEqual([7, 8]);
+  await expect(convert(wideTable(100_001))).rejects.toThrow("more columns than the limit of 100000");
+});

@@ -1,7 +1,6 @@
 import { type Header, possibleHeaders, splitCells } from "../tables/header.ts";
 import { columnKey, type TableRow } from "../tables/table.ts";
-import type { JsonRecord } from "../text/json.ts";
-import { isObject } from "../text/json.ts";
+import { isObject, type JsonRecord } from "../text/json.ts";
 import { headLines } from "../text/lines.ts";
 import type { Source } from "../text/source.ts";
 import { dateOrderOf } from "../values/dates.ts";

@@ -2,7 +2,7 @@ import { FILE_LIMITS } from "../text/limits.ts";
 import { type Line, linesOf } from "../text/lines.ts";
 import type { Source } from "../text/source.ts";
 import { closingQuote } from "../values/python-literals.ts";
-import { type Column, type DamagedRow, type Table, type TableRow, wrongWidth } from "./table.ts";
+import { type Column, type DamagedRow, type Table, type TableRow, tooManyColumns, wrongWidth } from "./table.ts";
 
 interface Token {
   text: string;
@@ -31,9 +31,7 @@ export async function arffTable(source: Source): Promise<Table<TableRow | Damage
     const { line, text } = next.value;
     if (/^\s*@data\b/i.test(text)) return { columns, rows: rowsOf(lines, columns) };
     if (!/^\s*@attribute\s/i.test(text)) continue;
-    if (columns.push(columnOf(tokensOf(text) ?? [], line)) > FILE_LIMITS.columns) {
-      throw new Error(`more columns than the limit of ${FILE_LIMITS.columns}`);
-    }
+    if (columns.push(columnOf(tokensOf(text) ?? [], line)) > FILE_LIMITS.columns) throw tooManyColumns();
   }
   throw new Error("the ARFF file has no @data line");
 }

@@ -4,10 +4,11 @@ import { FILE_LIMITS } from "../text/limits.ts";
 import { linesOf } from "../text/lines.ts";
 import type { Source } from "../text/source.ts";
 import { type Header, splitCells } from "./header.ts";
-import { type DamagedRow, type Table, type TableRow, wrongWidth } from "./table.ts";
+import { type DamagedRow, type Table, type TableRow, tooManyColumns, wrongWidth } from "./table.ts";
 
 /** A CSV or TSV file, in which a quoted cell may span lines. */
 export function delimitedTable(source: Source, header: Header): Table<TableRow | DamagedRow> {
+  if (header.names.length > FILE_LIMITS.columns) throw tooManyColumns();
   return { columns: header.names.map((name) => ({ name })), rows: quotedRows(source, header) };
 }
 

@@ -10,6 +10,8 @@ export interface Header {
 }
 
 const USUAL_DELIMITERS = ["\t", ",", ";", "|"];
+/** One past the limit, so that a header with too many is noticed. */
+const MAX_CELLS = FILE_LIMITS.columns + 1;
 
 /** Each of the first lines as a header, since a title or a prompt can stand above the real one. */
 export function possibleHeaders(source: Source, delimiter?: string): Header[] {
@@ -31,10 +33,10 @@ function delimitersIn(text: string): string[] {
 
 /** Engines quote nothing, but a spreadsheet that saves their files does. Stray quotes are text. */
 export function splitCells(text: string, delimiter: string): string[] {
-  if (!text.startsWith('"') && !text.includes(`${delimiter}"`)) return text.split(delimiter, FILE_LIMITS.columns);
+  if (!text.startsWith('"') && !text.includes(`${delimiter}"`)) return text.split(delimiter, MAX_CELLS);
   try {
-    return parse(text, { delimiter, ignore_last_delimiters: FILE_LIMITS.columns, record_delimiter: "\0" })[0] ?? [];
+    return parse(text, { delimiter, ignore_last_delimiters: MAX_CELLS, record_delimiter: "\0" })[0] ?? [];
   } catch {
-    return text.split(delimiter, FILE_LIMITS.columns);
+    return text.split(delimiter, MAX_CELLS);
   }
 }

@@ -1,3 +1,5 @@
+import { FILE_LIMITS } from "../text/limits.ts";
+
 export interface Column {
   name: string;
   /** Only ARFF declares it. */
@@ -24,6 +26,10 @@ export interface Table<Row = TableRow> {
 
 export function wrongWidth(line: number, columns: number): DamagedRow {
   return { line, problem: `the row does not have the header's ${columns} columns` };
+}
+
+export function tooManyColumns(): Error {
+  return new Error(`more columns than the limit of ${FILE_LIMITS.columns}`);
 }
 
 /** `Peak RSS`, `peak_rss` and `peakRss` name the same column. */

@@ -2,6 +2,8 @@ import { FILE_LIMITS } from "./limits.ts";
 import { headLines, linesOf } from "./lines.ts";
 import { openSource, type Source } from "./source.ts";
 
+const LONG_LINE_CHARACTERS = 64 * 1024;
+
 /** A JSON value and the line on which it starts. The reason never quotes the text, which may hold secrets. */
 export type JsonRecord = { line: number } & ({ ok: true; value: unknown } | { ok: false; reason: string });
 
@@ -20,7 +22,7 @@ export function jsonRecords(source: Source): AsyncIterable<JsonRecord> {
   const [first = "", second = ""] = headLines(source, 2).map(({ text }) => text.trimEnd());
   const opensObject = start.startsWith("{") && !first.endsWith("}") && second !== "" && !second.startsWith('{"');
   const spansLines = opensObject || /^\[\s*[{\]]/.test(start);
-  const isOneLongDocument = !start.includes("\n") && /"workflow"\s*:\s*\{/.test(start);
+  const isOneLongDocument = !start.slice(0, LONG_LINE_CHARACTERS).includes("\n") && /"workflow"\s*:\s*\{/.test(start);
   return spansLines || isOneLongDocument ? objectsOf(source) : valuesByLine(source);
 }
 

@@ -6,6 +6,8 @@ import { peek } from "./peek.ts";
 
 export const STANDARD_INPUT = "-";
 const HEAD_CHARACTERS = 64 * 1024;
+/** However long they are, so that a wide table's header is seen whole, with a title above it and rows below. */
+const HEAD_LINES = 10;
 
 /** The text of one file, which can be read once. */
 export interface Source {
@@ -22,8 +24,12 @@ export async function openSource(path: string, encoding = "utf-8"): Promise<Sour
   const stream = path === STANDARD_INPUT ? process.stdin : createReadStream(path);
   const close = () => void stream.destroy();
   try {
+    let [characters, lines] = [0, 0];
     const { seen, all } = await peek(decoded(unpacked(stream), encoding), (chunks) => {
-      return chunks.reduce((characters, chunk) => characters + chunk.length, 0) >= HEAD_CHARACTERS;
+      const latest = chunks.at(-1) ?? "";
+      characters += latest.length;
+      lines += latest.match(/[\r\n]+/g)?.length ?? 0;
+      return characters >= (lines < HEAD_LINES ? FILE_LIMITS.lineCharacters : HEAD_CHARACTERS);
     });
     return { path, head: seen.join(""), chunks: all, close };
   } catch (error) {
