@@ -6,5 +6,5 @@ test("the example imports real Snakemake's benchmarks, and then sets a rule's ru
   const [fallback, predicted] = Array.from(stdout.matchAll(/runtime: (\d+) min/g), ([, minutes]) => Number(minutes));
   expect(stdout).toContain("6 accepted, 0 already known");
   expect(fallback).toBe(60);
-  expect(predicted).toBeLessThan(60);
+  expect(predicted).toBe(1);
 });

@@ -1,6 +1,6 @@
 export { type Distribution, quantilesOf, rounded } from "./estimate.ts";
 export { statedSpan } from "./event-time.ts";
-export { FeatureEncoder, selectRows, tableRow } from "./features/encoder.ts";
+export { FeatureEncoder } from "./features/encoder.ts";
 export { type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "./features/features.ts";
 export * from "./journal.ts";
 export { Knowledge } from "./knowledge.ts";
@@ -13,7 +13,6 @@ export {
   perResource,
   RESOURCES,
   type Resource,
-  roundedUp,
   usedBy,
 } from "./live/limits.ts";
 export { decodeModel, encodeModel, NewerModelError } from "./model-codec.ts";

@@ -23,6 +23,14 @@ describe("what answers", () => {
     });
   });
 
+  test("six noisy runs never give a p95 far beyond the longest", () => {
+    for (let seed = 1; seed <= 20; seed++) {
+      const runs = table(6, seed, (random) => sized(random, { deviation: 1 }));
+      const longest = Math.max(...runs.map((run) => run.durationSeconds!));
+      expect(trained(runs)(TYPICAL).quantiles!.p95).toBeLessThan(5 * longest);
+    }
+  });
+
   test("a short history answers by its median", () => {
     const ask = trained(table(3, 1, (_, index) => ({ durationSeconds: [10, 500, 12][index] })));
     expect(ask()).toMatchObject({ seconds: 12, basis: "history", samples: 3 });

@@ -12,6 +12,8 @@ export type PerResource<T> = Record<Resource, T>;
 export type Limits = Partial<PerResource<number>>;
 
 const MIN_RUNS = 10;
+/** The largest of fewer runs than this says too little to bound anything. */
+const MIN_RUNS_FOR_TAIL = 5;
 /** Slurm and Snakemake count whole minutes and megabytes. */
 const STEP: PerResource<number> = { seconds: 60, memoryBytes: 2 ** 20 };
 /** Engines sample memory, so short tasks report too little or none; a shell and a container need about this much. */
@@ -97,7 +99,7 @@ export function demandsOf(
  * one run in n + 1 passes the largest of n, so beyond that the tail is held under a Pareto tail of index 2.
  */
 export function withPlausibleTail(estimate: Estimate, { measured, largest }: LimitRecord): Estimate {
-  if (measured < MIN_RUNS) return estimate;
+  if (measured < MIN_RUNS_FOR_TAIL) return estimate;
   const { offset, centre, above } = estimate;
   const least = MIN_CEILING_FACTOR * quantileOf(estimate, 0.5);
   if (quantileOf(estimate, 0.999) <= least) return estimate;
@@ -131,7 +133,7 @@ export function adviseLimits(demands: PerResource<Demand>, risk: number): PerRes
   });
 }
 
-export function roundedUp(amount: number, resource: Resource): number {
+function roundedUp(amount: number, resource: Resource): number {
   return Math.max(MINIMUM[resource], Math.ceil(amount / STEP[resource]) * STEP[resource]);
 }
 
