@@ -1,8 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-
-const RUNCAST = fileURLToPath(new URL("../dist/runcast.js", import.meta.url));
+import { RUNCAST } from "../infra/local/runcast.ts";
 
 /** Makes an empty `out` beside the example the working folder. */
 export function enterOutputFolder(exampleUrl: string): void {

@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { madeUpHistory } from "../examples/scheduler/made-up-history.ts";
 import { makespanOf, place } from "../examples/scheduler/place.ts";
 import { splitHistory } from "../examples/scheduler/workload.ts";
-import { ensurePrograms } from "../infra/local/programs.ts";
 
 test("no run of a hidden sample is learned", () => {
   const { seen, hidden } = splitHistory(madeUpHistory(), undefined, 0);
@@ -27,7 +26,6 @@ test("a plan is judged by true durations, whatever was believed", () => {
 });
 
 test("on its made-up history, the example closes over half the gap and its limits hold", async () => {
-  ensurePrograms("redis-server");
   const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", "examples/scheduler/main.ts"]);
   const firstPercentOf = (row) => Number(new RegExp(`│ ${row} .*?([\\d.-]+)%`).exec(stdout)[1]);
   expect(firstPercentOf("made-up")).toBeGreaterThan(50);

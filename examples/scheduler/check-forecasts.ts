@@ -1,6 +1,6 @@
 import type { RuncastClient } from "@runcast/client";
-import { sum } from "./place.ts";
-import { groupBy, requestFor, type Workload } from "./workload.ts";
+import { groupBy, sum } from "@runcast/model";
+import { requestFor, type Workload } from "./workload.ts";
 
 /** Forecasts each hidden sample's tasks, run in turn on each machine type, and counts where the true total fell. */
 export async function checkForecasts({ hiddenSamples }: Workload, client: RuncastClient) {

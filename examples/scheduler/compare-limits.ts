@@ -1,6 +1,6 @@
 import type { LimitAdvice } from "@runcast/client";
-import { sum } from "./place.ts";
-import { groupBy, type Run, typeOf, type Workload } from "./workload.ts";
+import { groupBy, sum } from "@runcast/model";
+import { type Run, typeOf, type Workload } from "./workload.ts";
 
 const RULE_OF_THUMB = 1.2;
 const RESOURCES = [

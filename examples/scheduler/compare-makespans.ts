@@ -1,6 +1,7 @@
 import type { Prediction } from "@runcast/client";
-import { type Belief, makespanOf, mean, place } from "./place.ts";
-import { groupBy, type Job, type Run, typeOf, type Workload } from "./workload.ts";
+import { groupBy, mean } from "@runcast/model";
+import { type Belief, makespanOf, place } from "./place.ts";
+import { type Job, type Run, typeOf, type Workload } from "./workload.ts";
 
 /** One row for each workflow, and one for all of them sharing the machines. `predictions` follow `hidden`. */
 export function compareMakespans({ seen, hidden, jobs }: Workload, predictions: Prediction[]) {

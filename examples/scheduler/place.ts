@@ -1,3 +1,4 @@
+import { mean } from "@runcast/model";
 import type { Job, Run } from "./workload.ts";
 
 /** What a scheduler believes that a job would take on the machine of `run`. */
@@ -34,14 +35,6 @@ export function place(jobs: Job[], machines: string[], belief: Belief): Plan {
 export function makespanOf(plan: Plan): number {
   const timetable = new Timetable((run) => run.durationSeconds);
   return plan.reduce((latest, { job, run }) => Math.max(latest, timetable.book(job, run)), 0);
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function mean(values: number[]): number {
-  return sum(values) / values.length;
 }
 
 /** Each machine runs one job at a time. */

@@ -1,15 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { RuncastClient, type TaskEventInput } from "@runcast/client";
+import { execFileSync } from "node:child_process";
+import type { RuncastClient, TaskEventInput } from "@runcast/client";
+import { RUNCAST, startThrowawaySystem } from "../../infra/local/runcast.ts";
 
-const RUNCAST = fileURLToPath(new URL("../../dist/runcast.js", import.meta.url));
 const BATCH_ITEMS = 1_000;
-const POLL_MS = 250;
 
 /** Any history that Runcast can read. */
 export function readHistory(files: string[]): TaskEventInput[] {
@@ -28,36 +21,16 @@ export async function withSystem<T>(
   history: TaskEventInput[],
   work: (client: RuncastClient) => Promise<T>,
 ): Promise<T> {
-  const data = mkdtempSync(join(tmpdir(), "runcast-example-"));
-  // The caller's settings could point at a real system's Redis or Kafka.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("RUNCAST_")));
-  const up = spawn(process.execPath, [RUNCAST, "up", "--data", data, "--port", "0"], {
-    env: { ...env, RUNCAST_LOG_LEVEL: "warn" },
-    stdio: ["ignore", "ignore", "inherit"],
-  });
-  const ended = once(up, "close");
-  let client: RuncastClient | undefined;
+  const system = await startThrowawaySystem();
+  const { client } = system;
   try {
-    const endpoints = join(data, "endpoints.json");
-    while (!existsSync(endpoints)) {
-      if (up.exitCode !== null) throw new Error("runcast up did not start");
-      await setTimeout(POLL_MS);
-    }
-    client = new RuncastClient({ ...JSON.parse(readFileSync(endpoints, "utf8")), timeoutMs: 60_000 });
-    await learn(client, history);
+    const rejected = await inBatches(history, async (batch) => (await client.publish(batch)).rejected);
+    if (rejected[0]) throw new Error(`${rejected.length} events were rejected: ${rejected[0].reason}`);
+    await system.settle(Number.POSITIVE_INFINITY);
     return await work(client);
   } finally {
-    client?.close();
-    up.kill();
-    await ended;
-    rmSync(data, { recursive: true, force: true });
+    await system.remove();
   }
-}
-
-async function learn(client: RuncastClient, history: TaskEventInput[]): Promise<void> {
-  const rejected = await inBatches(history, async (batch) => (await client.publish(batch)).rejected);
-  if (rejected[0]) throw new Error(`${rejected.length} events were rejected: ${rejected[0].reason}`);
-  while (!(await client.get<{ settled: boolean }>("/v1/status")).settled) await setTimeout(POLL_MS);
 }
 
 export async function inBatches<Item, Result>(

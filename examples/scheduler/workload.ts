@@ -1,4 +1,5 @@
 import type { TaskEventInput } from "@runcast/client";
+import { groupBy } from "@runcast/model";
 
 export const FOLDS = 5;
 
@@ -21,16 +22,6 @@ export interface Workload {
 }
 
 export const typeOf = ({ workflow, task }: Run) => JSON.stringify([workflow, task]);
-
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
-}
 
 /**
  * Hides every fifth sample, with all its runs on all machines, so that no hidden job was seen anywhere.

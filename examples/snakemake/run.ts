@@ -1,21 +1,17 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ensurePrograms } from "../../infra/local/programs.ts";
 import { pythonEngines } from "../../infra/local/python-tools.ts";
+import { RUNCAST, startThrowawaySystem } from "../../infra/local/runcast.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const RUNCAST = resolve(ROOT, "dist/runcast.js");
 
-ensurePrograms("redis-server");
 const snakemakeProgram = join(pythonEngines(), "snakemake");
 const cwd = mkdtempSync(join(tmpdir(), "runcast-snakemake-"));
-// The example has a system of its own, whatever the shell is set up for.
-const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("RUNCAST_"));
-const env = { ...Object.fromEntries(inherited), PYTHONPATH: resolve(ROOT, "packages/python-client/src") };
+const system = await startThrowawaySystem();
+const env = { ...system.env, PYTHONPATH: resolve(ROOT, "packages/python-client/src") };
 
 function step(program: string, args: string[]): string {
   const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: "utf8" });
@@ -41,19 +37,12 @@ function snakemake(sizesMb: number[]): string | undefined {
     .at(-1);
 }
 
-const system = spawn(process.execPath, [RUNCAST, "up", "--port", "0"], {
-  cwd,
-  env,
-  stdio: ["ignore", "pipe", "ignore"],
-});
-const ended = once(system, "close");
 try {
-  await Promise.race([once(system.stdout, "data"), ended]);
   console.log(`With no history, a job gets the fallback. ${snakemake([2, 4, 8, 12, 16, 24])}`);
   console.log(`runcast import benchmarks: ${step(process.execPath, [RUNCAST, "import", "benchmarks"])}`);
+  await system.settle();
   console.log(`A new sample gets the prediction, rounded up. ${snakemake([20])}`);
 } finally {
-  system.kill();
-  await ended;
+  await system.remove();
   rmSync(cwd, { recursive: true });
 }

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { dashboardLink } from "@runcast/dashboard";
+import { startThrowawaySystem, type ThrowawaySystem } from "../local/runcast.ts";
 import { ROUNDS, SLOWDOWN } from "./history.ts";
 import { play, type Step } from "./play.ts";
 import { HEADING, rowFor, summary } from "./report.ts";
-import { type DemoSystem, startDemoSystem } from "./system.ts";
 
 const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interrupted.abort());
 
-async function show(system: DemoSystem): Promise<void> {
+async function show(system: ThrowawaySystem): Promise<void> {
   console.log(`The collector, trainer and predictor are up on a private Redis, in a throwaway folder.
 Watch on the dashboard: ${dashboardLink(system.endpoints)}
 Streaming ${ROUNDS} rounds of sort, gzip and sha512sum, recorded with \`runcast run\`.
@@ -31,7 +31,7 @@ ${HEADING}`);
 }
 
 try {
-  const system = await startDemoSystem();
+  const system = await startThrowawaySystem();
   await show(system).finally(() => system.remove());
 } catch (error) {
   if (!interrupted.signal.aborted) console.error((error as Error).message);

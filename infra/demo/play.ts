@@ -1,7 +1,7 @@
 import type { SucceededEvent } from "@runcast/contract";
 import type { TaskStatus } from "@runcast/model";
+import type { ThrowawaySystem } from "../local/runcast.ts";
 import { recordedHistory } from "./history.ts";
-import type { DemoSystem } from "./system.ts";
 
 export interface Step {
   round: number;
@@ -13,7 +13,7 @@ export interface Step {
 }
 
 /** Does what a scheduler would for each recorded run: asks how long it will take, then reports how long it took. */
-export async function* play(system: DemoSystem): AsyncGenerator<Step> {
+export async function* play(system: ThrowawaySystem): AsyncGenerator<Step> {
   const { client } = system;
   for (const event of recordedHistory()) {
     const { workflow, task, machine, inputs } = event;

@@ -1,11 +1,11 @@
 // Takes docs/dashboard.png: the demo's slowed task, once the demo has played.
 import { dashboardLink } from "@runcast/dashboard";
 import { launchChromium } from "../local/chromium.ts";
+import { startThrowawaySystem } from "../local/runcast.ts";
 import { SLOWDOWN } from "./history.ts";
 import { play } from "./play.ts";
-import { startDemoSystem } from "./system.ts";
 
-const system = await startDemoSystem();
+const system = await startThrowawaySystem();
 const browser = await launchChromium();
 try {
   for await (const { round } of play(system)) process.stderr.write(`\rround ${round}`);

@@ -85,6 +85,21 @@ test("a bad message goes unchanged to the rejected topic, with its reason", asyn
   expect(letters[1]).toMatch(/reason=task: .*source=.*\/0@\d+/);
 });
 
+test("a bad message is copied before the position passes it, and only once while Redis refuses its chunk", async () => {
+  const copies = async () =>
+    (await kcat(broker, ["-C", "-t", `${topic}.rejected`, "-e"])).split("\n").filter((line) => line === "held up");
+  const { rejected } = (await system.status()).events;
+  await withRedis(system.redis, async (redis) => {
+    await redis.config("SET", "maxmemory", 1);
+    await produce(broker, topic, ["held up"]);
+    await eventually("the copy", async () => (await copies()).length > 0);
+    expect((await system.status()).events.rejected).toBe(rejected);
+    await redis.config("SET", "maxmemory", 0);
+  });
+  await eventually("the reject", async () => (await system.status()).events.rejected > rejected);
+  expect(await copies()).toHaveLength(1);
+});
+
 test("a bad message blocks nothing where the rejected topic cannot be written", async () => {
   const configEntries = [{ name: "max.message.bytes", value: "1" }];
   await withAdmin(broker, (admin) =>

@@ -5,13 +5,13 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import type { Endpoints, Receipt } from "@runcast/contract";
 import type { Status } from "@runcast/store";
 import { Redis } from "ioredis";
 import { ensurePrograms } from "../../infra/local/programs.ts";
+import { RUNCAST } from "../../infra/local/runcast.ts";
 
-export const RUNCAST = fileURLToPath(new URL("../../dist/runcast.js", import.meta.url));
+export { RUNCAST };
 
 /** Asks until the answer is truthy, and gives it. An error counts as "not yet". */
 export async function eventually<T>(what: string, ask: () => T | Promise<T>, timeoutMs = 120_000) {

@@ -1,6 +1,6 @@
 import type { InputValue } from "@runcast/contract";
 import { type Command, Option } from "commander";
-import { texts } from "./naming-options.ts";
+import { texts } from "./option-values.ts";
 
 export interface DatasetOptions {
   dataset?: string;

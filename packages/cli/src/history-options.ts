@@ -1,7 +1,8 @@
 import type { TaskEvent } from "@runcast/contract";
 import type { HistoryImport, ImportOptions, Pair } from "@runcast/importers";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addNamingOptions, type NamingOptions, namingRulesOf, pairs, texts } from "./naming-options.ts";
+import { addNamingOptions, type NamingOptions, namingRulesOf } from "./naming-options.ts";
+import { pairs, texts } from "./option-values.ts";
 
 const FORMATS = [
   "events",

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { NamingRulesInput, Pair } from "@runcast/importers";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
+import { pairs, texts } from "./option-values.ts";
 
 /** The same options name the tasks of files and of the engines' live feeds. */
 export interface NamingOptions {
@@ -39,15 +40,4 @@ export async function namingRulesOf(options: NamingOptions): Promise<NamingRules
     rename: [...rename.map(([match, to]) => ({ match, to })), ...(shared.rename ?? [])],
     machines: [...machineType.map(([match, type]) => ({ match, type })), ...(shared.machines ?? [])],
   };
-}
-
-export function texts(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-/** Splits at the last `=`, since a pattern can hold one. */
-export function pairs(value: string, earlier: Pair[] = []): Pair[] {
-  const at = value.lastIndexOf("=");
-  if (at < 1 || at === value.length - 1) throw new InvalidArgumentError("Expected two parts joined by =.");
-  return [...earlier, [value.slice(0, at), value.slice(at + 1)]];
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { texts } from "./naming-options.ts";
+import { texts } from "./option-values.ts";
 
 /** The options that describe the task being asked about. */
 export function addTaskOptions(command: Command): Command {

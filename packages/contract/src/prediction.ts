@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { usageSchema } from "./event.ts";
 
-export const WARNING_CODES = [
+const WARNING_CODES = [
   "unseen-machine",
   "unseen-version",
   "missing-input",

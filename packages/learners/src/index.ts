@@ -11,4 +11,5 @@ export * from "./numeric/ml-random-forest.ts";
 export * from "./numeric/mlp.ts";
 export * from "./random.ts";
 export * from "./registry.ts";
+export { pick, pickRows } from "./training-data.ts";
 export * from "./tree/rep-tree.ts";

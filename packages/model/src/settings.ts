@@ -1,7 +1,7 @@
 import { LEARNER_NAMES } from "@runcast/learners";
 import { z } from "zod";
 
-export const CONTEXT_KINDS = ["upstream", "repeats", "recent", "machines", "running"] as const;
+const CONTEXT_KINDS = ["upstream", "repeats", "recent", "machines", "running"] as const;
 export type ContextKind = (typeof CONTEXT_KINDS)[number];
 
 const learnerSchema = z.enum(LEARNER_NAMES);

@@ -1,14 +1,6 @@
 import { type SucceededEvent, type TaskSpec, USAGE_FIELDS, type Usage, type UsageField } from "@runcast/contract";
-import type { Learner, Regressor, Table } from "@runcast/learners";
-import {
-  type Column,
-  extendRow,
-  FeatureEncoder,
-  pick,
-  selectRows,
-  tableRow,
-  withNumberColumns,
-} from "./features/encoder.ts";
+import { type Learner, pick, pickRows, type Regressor, type Table } from "@runcast/learners";
+import { type Column, extendRow, FeatureEncoder, tableRow, withNumberColumns } from "./features/encoder.ts";
 import { inputsSignature, machineSignature, preRuntimeFeatures } from "./features/features.ts";
 import { hashText } from "./hash.ts";
 import { groupBy, sum } from "./statistics.ts";
@@ -103,7 +95,7 @@ export function fitTwoStage(runs: readonly SucceededEvent[], options: TwoStageOp
     const column = new Float64Array(runs.map(({ usage }) => usage?.[field] ?? Number.NaN));
     const measured = [...column.keys()].filter((index) => !Number.isNaN(column[index]));
     if (measured.length === 0) continue;
-    const measuredTable = selectRows(table, measured);
+    const measuredTable = pickRows(table, measured);
     const values = pick(column, measured);
     const regressor = stage1.fit(measuredTable, values, { seed });
     const repeats = groupBy(measured, (index) => works[index]!);
@@ -142,7 +134,7 @@ export function crossPredict(rowCount: number, fit: (rows: number[]) => (row: nu
 
 function outOfFold(learner: Learner, table: Table, values: Float64Array, seed: number): Float64Array {
   return crossPredict(table.rowCount, (rows) => {
-    const regressor = learner.fit(selectRows(table, rows), pick(values, rows), { seed });
+    const regressor = learner.fit(pickRows(table, rows), pick(values, rows), { seed });
     return (index) => regressor.predict(tableRow(table, index));
   });
 }

@@ -1,7 +1,7 @@
 import { eventSchema, type TaskEvent, type TaskEventInput } from "@runcast/contract";
 import { type Random, seededRandom } from "@runcast/learners";
 
-export const HOUR_MS = 3_600_000;
+const HOUR_MS = 3_600_000;
 const EPOCH_MS = Date.parse("2025-01-01T00:00:00Z");
 
 export const timeAt = (hours: number) => new Date(EPOCH_MS + hours * HOUR_MS).toISOString();

@@ -1,7 +1,7 @@
 import type { SucceededEvent } from "@runcast/contract";
 import { FeatureEncoder, type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
 
-export const USAGE_PREFIX = "usage.";
+const USAGE_PREFIX = "usage.";
 export const INDICATORS = `${INPUT_PREFIX}${INDICATOR_PREFIX}*`;
 
 /** Pham et al.'s Table 1: what was known before a run, and what was measured during it. */

@@ -16,9 +16,9 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, 
     const gauge = (name: string, help: string, labelNames: string[] = []) =>
       new Gauge({ name: `runcast_${name}`, help, labelNames, registers: [registry] });
 
-    const tasks = knowledge.tasks(Date.now());
-    const scored = tasks.filter(({ rollingRae }) => rollingRae !== undefined);
     const nowMs = Date.now();
+    const tasks = knowledge.tasks(nowMs);
+    const scored = tasks.filter(({ rollingRae }) => rollingRae !== undefined);
     const running = knowledge.running(nowMs);
     gauge("task_types", "Task types known").set(tasks.length);
     gauge("drifting_task_types", "Task types that drift, with a series of their own or not").set(

@@ -53,7 +53,7 @@ export function requestOf(type: number, index: number): PredictionRequestInput {
 }
 
 /** Costs interact and have a step, so that forests take part in the blend, as they do on real traces. */
-export function eventOf(type: number, index: number): TaskEventInput {
+function eventOf(type: number, index: number): TaskEventInput {
   const { request, slowness, reference, noise } = draw(type, index);
   const { inputs, machine } = request;
   const workingBytes = reference.gibibytes * GIB + (inputs.sorted ? 2 : 0.1) * inputs.bytes;

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from "commander";
 import { extractorOption } from "../dataset-options.ts";
-import { texts } from "../naming-options.ts";
+import { texts, wholeNumber } from "../option-values.ts";
 import type { BuildOptions } from "../studies/build-history.ts";
-import { seedOption, wholeNumber } from "../studies/options.ts";
+import { seedOption } from "../studies/options.ts";
 
 export const buildHistoryCommand = new Command("build-history")
   .description("time a command on random rows and columns of a data set, and print one event line per run")

@@ -1,6 +1,7 @@
 import type { EvaluateOptions } from "@runcast/studies";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { addStudyOptions, commaList, type StudyOptions, wholeNumber } from "../studies/options.ts";
+import { commaList, wholeNumber } from "../option-values.ts";
+import { addStudyOptions, type StudyOptions } from "../studies/options.ts";
 
 const STUDIES = ["accuracy", "profile", "contributions"] as const;
 /** As in the paper's Figure 2. */

@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { connectionOption } from "../connection-option.ts";
 import { addHistoryOptions } from "../history-options.ts";
-import { pairs, texts } from "../naming-options.ts";
+import { pairs, texts } from "../option-values.ts";
 import type { ForecastOptions } from "../planning/forecast.ts";
 import type { LimitsOptions } from "../planning/limits.ts";
 import type { MachinesOptions } from "../planning/machines.ts";

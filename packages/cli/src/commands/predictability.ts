@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from "commander";
 import { addDatasetOptions, type DatasetOptions } from "../dataset-options.ts";
-import { texts } from "../naming-options.ts";
-import { addStudyOptions, commaList, type StudyOptions } from "../studies/options.ts";
+import { commaList, texts } from "../option-values.ts";
+import { addStudyOptions, type StudyOptions } from "../studies/options.ts";
 
 type Named<T> = [name: string, value: T];
 

@@ -1,4 +1,4 @@
-import { type LimitAdvice, type LimitTally } from "@runcast/contract";
+import type { LimitAdvice, LimitTally } from "@runcast/contract";
 import { parseLimitsRequest } from "@runcast/planning";
 import { textTable } from "../terminal.ts";
 import {

@@ -5,7 +5,6 @@ import { connect } from "../connection.ts";
 import { type DatasetOptions, datasetInputs } from "../dataset-options.ts";
 import { loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
-
 import { namingRulesOf } from "../naming-options.ts";
 import { type TaskOptions, taskRequest, withTaskOptions } from "../planning/arguments.ts";
 

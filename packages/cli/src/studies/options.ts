@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addHistoryOptions, type HistoryOptions } from "../history-options.ts";
-import { texts } from "../naming-options.ts";
+import { commaList, texts, wholeNumber } from "../option-values.ts";
 
 export interface StudyOptions extends HistoryOptions {
   only?: string[];
@@ -36,19 +36,6 @@ export function seedOption(): Option {
   return new Option("--seed <number>", "another seed draws other samples")
     .argParser(wholeNumber(0, 2 ** 30))
     .default(1);
-}
-
-export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
-  };
-}
-
-export function commaList(text: string): string[] {
-  const items = text.split(",").map((item) => item.trim());
-  if (items.includes("")) throw new InvalidArgumentError("Expected names separated by commas.");
-  return items;
 }
 
 /** The ending is also what keeps a slip of the hand from overwriting a history. */

@@ -86,15 +86,6 @@ export function tableRow({ columns }: Table, index: number): Float64Array {
   return row;
 }
 
-export function selectRows(table: Table, indices: readonly number[]): Table {
-  if (indices.length === table.rowCount) return table;
-  return { ...table, rowCount: indices.length, columns: table.columns.map((column) => pick(column, indices)) };
-}
-
-export function pick(values: Float64Array, indices: readonly number[]): Float64Array {
-  return new Float64Array(indices.map((index) => values[index]!));
-}
-
 export function withNumberColumns(table: Table, extra: readonly Float64Array[]): Table {
   const kinds = [...table.kinds, ...extra.map(() => "number" as const)];
   return { rowCount: table.rowCount, kinds, columns: [...table.columns, ...extra] };

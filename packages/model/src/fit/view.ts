@@ -1,5 +1,5 @@
 import { USAGE_FIELDS, type UsageField } from "@runcast/contract";
-import { selectRows } from "../features/encoder.ts";
+import { pickRows } from "@runcast/learners";
 import { clamp } from "../statistics.ts";
 import type { CandidateName } from "./candidates.ts";
 import { type ContestResult, holdContest } from "./contest.ts";
@@ -58,7 +58,7 @@ export function fitView(
     const { estimator, heldOut } = holdContest({
       examples: rows.map((row) => ({ ...examples[row]!, slowness: slownessFor(field, examples[row]!.slowness) })),
       values: new Float64Array(rows.map((row) => examples[row]!.usage![field]!)),
-      table: selectRows(table, rows),
+      table: pickRows(table, rows),
       terms,
       maxTerms: 24,
       candidates: USAGE_CANDIDATES,

@@ -19,7 +19,7 @@ import {
   survivorDistribution,
 } from "../estimate.ts";
 import type { ContextFeatures } from "../journal.ts";
-import { type ModelSettings } from "../settings.ts";
+import type { ModelSettings } from "../settings.ts";
 import type { Answer, TaskModel } from "../task-model.ts";
 import { suspicionOf } from "./drift.ts";
 import { answerFromHistory } from "./history-answer.ts";

@@ -17,7 +17,7 @@ interface Chunk {
 }
 
 /** Nextflow names a task by its path of subworkflows, which differs between pipelines. The last part is the tool. */
-export function bareName(task: string): string {
+function bareName(task: string): string {
   return task.slice(task.lastIndexOf(":") + 1).toLowerCase();
 }
 

@@ -43,7 +43,7 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
     Promise.all([latestRuns(redis, key, "succeeded", CHARTED_RUNS), readModelRecord(redis, key)]),
   );
   const nowMs = Date.now();
-  const status = view.knowledge.task(key, Date.now());
+  const status = view.knowledge.task(key, nowMs);
   const running = view.knowledge
     .running(nowMs)
     .filter(({ workflow, task }) => workflow === type.workflow && task === type.task);

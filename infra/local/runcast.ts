@@ -1,23 +1,26 @@
 import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { RuncastClient } from "@runcast/client";
 import { ENDPOINTS_FILE, endpointsSchema } from "@runcast/contract";
 import type { Status } from "@runcast/store";
-import { ensurePrograms } from "../local/programs.ts";
-import { LocalServer } from "../local/server.ts";
+import { ensurePrograms } from "./programs.ts";
+import { LocalServer } from "./server.ts";
+
+export const RUNCAST = fileURLToPath(new URL("../../dist/runcast.js", import.meta.url));
 
 const TIMEOUT_MS = 60_000;
 const POLL_MS = 10;
 
 /** `runcast up` in a throwaway folder. */
-export async function startDemoSystem() {
+export async function startThrowawaySystem() {
   ensurePrograms("redis-server");
-  const folder = mkdtempSync(join(tmpdir(), "runcast-demo-"));
-  // Settings left in the shell could pour the demo's events into a real system.
+  const folder = mkdtempSync(join(tmpdir(), "runcast-up-"));
+  // Settings left in the shell could pour made-up events into a real system.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("RUNCAST_")));
-  const args = [resolve("dist/runcast.js"), "up", "--data", folder, "--port", "0"];
+  const args = [RUNCAST, "up", "--data", folder, "--port", "0"];
   const server = new LocalServer({ program: process.execPath, args, env, folder, ready: /ready at/ });
   await server.start();
 
@@ -25,10 +28,12 @@ export async function startDemoSystem() {
   const client = new RuncastClient({ ...endpoints, timeoutMs: TIMEOUT_MS });
   return {
     endpoints,
+    /** With this, commands and the Python client find it. */
+    env: { ...env, RUNCAST_DATA_DIR: folder },
     client,
     /** Real tasks leave the trainer time between them, which a history streamed at full speed would not. */
-    async settle(): Promise<void> {
-      const deadlineMs = Date.now() + TIMEOUT_MS;
+    async settle(timeoutMs = TIMEOUT_MS): Promise<void> {
+      const deadlineMs = Date.now() + timeoutMs;
       while (!(await client.get<Status>("/v1/status")).settled) {
         if (Date.now() > deadlineMs) throw new Error(`the system did not settle:\n${server.output}`);
         await setTimeout(POLL_MS);
@@ -42,4 +47,4 @@ export async function startDemoSystem() {
   };
 }
 
-export type DemoSystem = Awaited<ReturnType<typeof startDemoSystem>>;
+export type ThrowawaySystem = Awaited<ReturnType<typeof startThrowawaySystem>>;
