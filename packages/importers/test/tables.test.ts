@@ -49,6 +49,14 @@ describe("a delimited table", () => {
     expect(events.map((event) => event.durationSeconds)).toEqual([5, 5, 5, 7]);
   });
 
+  test("gives a run the same id in an export from another time zone", async () => {
+    const idAt = async (startedAt: string) =>
+      (await eventsOf(`task,startedAt,durationSeconds\nalign,${startedAt},12\n`))[0]!.id;
+    const id = await idAt("2026-03-14T10:00:00Z");
+    expect(await idAt("2026-03-14T15:30:00+05:30")).toBe(id);
+    expect(await idAt("2026-03-14T10:00:00+05:30")).not.toBe(id);
+  });
+
   test("does not take a timeout's penalty, or a total, for a measurement", async () => {
     const table = "name,time,runstatus\na,72000,timeout\nTotal,72000,ok\n";
     expect((await eventsOf(table, timed())).map((event) => event.durationSeconds)).toEqual([undefined]);

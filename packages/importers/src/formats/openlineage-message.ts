@@ -8,7 +8,7 @@ import {
   withoutNulls,
 } from "@runcast/contract";
 import { z } from "zod";
-import { parseTime } from "../values/dates.ts";
+import { instantMs, parseTime } from "../values/dates.ts";
 import { parsePythonStrings } from "../values/python-literals.ts";
 import { known, total } from "../values/records.ts";
 
@@ -21,10 +21,7 @@ const amount = lenient(z.number().nonnegative());
 const epochMs = z
   .string()
   .max(50)
-  .transform((text) => {
-    const time = /^\d{4}-.*:/.test(text) ? parseTime(text) : undefined;
-    return time && time.wallClockMs - (time.offsetMs ?? 0);
-  })
+  .transform((text) => (/^\d{4}-.*:/.test(text) ? instantMs(parseTime(text)) : undefined))
   .pipe(z.number({ error: "expected an ISO 8601 time" }));
 
 const statistics = lenient(z.object({ size: amount, rowCount: amount, fileCount: amount }));

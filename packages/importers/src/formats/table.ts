@@ -5,7 +5,7 @@ import { delimitedTable } from "../tables/delimited.ts";
 import { likeliestHeader } from "../tables/read-table.ts";
 import { type Column, columnKey, type DamagedRow, type TableRow } from "../tables/table.ts";
 import type { Source } from "../text/source.ts";
-import { parseTime } from "../values/dates.ts";
+import { instantMs, parseTime } from "../values/dates.ts";
 import { ValueError } from "../values/errors.ts";
 import { Fields, MAX_VALUE_CHARACTERS } from "../values/fields.ts";
 import { parseNumber } from "../values/numbers.ts";
@@ -165,7 +165,7 @@ class TableEvents {
       const text = cells[at];
       if (text === undefined || missing?.test(text)) return undefined;
       if (text.length > MAX_VALUE_CHARACTERS) return text;
-      return parseNumber(text, decimal) ?? parseTime(text, dateOrder)?.wallClockMs ?? text.toLowerCase();
+      return parseNumber(text, decimal) ?? instantMs(parseTime(text, dateOrder)) ?? text.toLowerCase();
     });
     const id = digest([task, content]);
     const count = this.#rowCounts.add(id);

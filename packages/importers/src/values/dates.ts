@@ -2,7 +2,7 @@ import { AmbiguityError } from "./errors.ts";
 
 export type DateOrder = "dmy" | "mdy";
 
-/** A time as it is written. Ids are made of `wallClockMs`, so that they do not depend on `--timezone`. */
+/** A time as it is written. Ids are made of this alone, so that they do not depend on `--timezone`. */
 export interface WrittenTime {
   /** The date and time of day, counted as if they were UTC. */
   wallClockMs: number;
@@ -33,6 +33,11 @@ export function parseTime(text: string, order?: DateOrder): WrittenTime | undefi
   if (!offsetHours) return { wallClockMs, offsetMs: utc ? 0 : undefined };
   const sign = offsetHours.startsWith("-") ? -1 : 1;
   return { wallClockMs, offsetMs: (Number(offsetHours) * 60 + sign * Number(offsetMinutes)) * 60_000 };
+}
+
+/** Milliseconds since 1970, taking a time with no zone for UTC. */
+export function instantMs(time: WrittenTime | undefined): number | undefined {
+  return time && time.wallClockMs - (time.offsetMs ?? 0);
 }
 
 function parseDate(text: string, order?: DateOrder): number | undefined {
