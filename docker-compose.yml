@@ -38,6 +38,8 @@ services:
   trainer:
     <<: *service
     command: [trainer]
+    # Niceness does not reach across containers.
+    cpu_shares: 128
     environment:
       <<: *environment
       RUNCAST_PORT: 7862

@@ -7,14 +7,23 @@ import { within } from "./waiting.ts";
 
 const SHUTDOWN_TIMEOUT_MS = 20_000;
 
+const V8_FLAGS = [
+  // On a large machine V8 lets garbage reach several times the live heap before it collects any.
+  "--heap-growing-percent=100",
+  // With every core busy, a collection waits milliseconds for its helper threads to get one.
+  "--no-parallel-scavenge",
+  // Holds for threads started from now on. Each training has its closures compiled anew, and V8's helper threads
+  // would do that on a second core and at full priority, in the way of predictions.
+  "--no-concurrent-recompilation",
+];
+
 /** Gives a service the process: starts it, and stops it in order on SIGINT or SIGTERM. Resolves once it is up. */
 export async function runProcess(
   name: string,
   env: Environment,
   start: (service: Service) => Promise<unknown>,
 ): Promise<void> {
-  // On a large machine V8 lets garbage reach several times the live heap before it collects any.
-  setFlagsFromString("--heap-growing-percent=100");
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const service = new Service(name, env);
   collectDefaultMetrics({ register: service.metrics });
 
