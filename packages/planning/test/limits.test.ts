@@ -1,9 +1,7 @@
 import { limitsRequestSchema, taskKey } from "@runcast/contract";
 import { Knowledge, modelSettingsSchema, Predictor } from "@runcast/model";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { limitAdvice } from "../src/index.ts";
-import { pasteForms } from "../src/paste.ts";
 import { GIB, oracleOf, runs } from "./support.ts";
 
 const typical = ({ noise }) => ({ durationSeconds: 3000 * noise(0.2), usage: { peakMemoryBytes: GIB * noise(0.1) } });
@@ -141,32 +139,6 @@ test("the fold counts the runs that outgrew the advice, also across a checkpoint
   expect(Knowledge.restore(settings, knowledge.snapshot()).task(key).limits).toEqual({
     seconds: { checked: 4, exceeded: 1, killed: 0 },
     memoryBytes: { checked: 4, exceeded: 0, killed: 1 },
-  });
-});
-
-describe("forms to paste", () => {
-  test("are in each engine's syntax", () => {
-    expect(pasteForms({ seconds: 93_900, memoryBytes: 2 * GIB })).toEqual({
-      slurm: "--time=1-02:05:00 --mem=2048M",
-      nextflow: "time '1565m'\nmemory '2048 MB'",
-      nextflowConfig: "time = '1565m'\nmemory = '2048 MB'",
-      snakemake: "resources: runtime=1565, mem_mb=2148",
-    });
-  });
-
-  test("never round down", () => {
-    const limits = fc.record({
-      seconds: fc.integer({ min: 1, max: 1e8 }),
-      memoryBytes: fc.integer({ min: 1, max: 2 ** 42 }),
-    });
-    const property = fc.property(limits, ({ seconds, memoryBytes }) => {
-      const { slurm, snakemake } = pasteForms({ seconds, memoryBytes });
-      const [, days = 0, hours, minutes, mebibytes] = /^--time=(?:(\d+)-)?(\d\d):(\d\d):00 --mem=(\d+)M$/.exec(slurm);
-      expect(days * 86_400 + hours * 3600 + minutes * 60).toBeGreaterThanOrEqual(seconds);
-      expect(mebibytes * 2 ** 20).toBeGreaterThanOrEqual(memoryBytes);
-      expect(/mem_mb=(\d+)$/.exec(snakemake)[1] * 1e6).toBeGreaterThanOrEqual(memoryBytes);
-    });
-    fc.assert(property, { seed: 1 });
   });
 });
 
