@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 
-/** A workspace imports only from the layers below its own, so there can be no cycle. oxlint checks files for cycles. */
+/** A workspace imports only from the layers below its own, so there can be no ring between workspaces. */
 const LAYERS = [
   ["cli", "library"],
   ["collector", "trainer", "predictor"],
@@ -23,6 +23,14 @@ const CLOCK_OR_CHANCE = /\bDate\.now\(|new Date\(\)|performance\.now\(|Math\.ran
 const IMPORT = /(?:^(?:import|export)\b[^;"]*?\bfrom |^import |\bimport\()"([^"]+)"/gm;
 
 const layerOf = (name: string) => LAYERS.findIndex((layer) => layer.includes(name));
+
+/** What is left once every import that nothing leads to, or that leads nowhere further, has been peeled away. */
+function importsInRings(edges: [importer: string, imported: string][]): [string, string][] {
+  const importers = new Set(edges.map(([importer]) => importer));
+  const imported = new Set(edges.map(([, target]) => target));
+  const left = edges.filter(([importer, target]) => imported.has(importer) && importers.has(target));
+  return left.length === edges.length ? left : importsInRings(left);
+}
 
 const workspaces = ["packages", "services"]
   .flatMap((root) => readdirSync(root).map((name) => ({ name, folder: join(root, name) })))
@@ -48,6 +56,11 @@ describe.each(workspaces)("$folder", ({ name, folder }) => {
       return from.startsWith(".") && !target.startsWith(`${folder}/`) && target !== "package.json";
     });
     expect([...upward, ...sideways]).toEqual([]);
+  });
+
+  test.skipIf(name === "model")("has no ring of imports, not even of types", () => {
+    const inside = imports.filter(({ from }) => from.startsWith("."));
+    expect(importsInRings(inside.map(({ file, from }) => [file, join(dirname(file), from)]))).toEqual([]);
   });
 
   test("declares what it imports", () => {

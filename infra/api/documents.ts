@@ -1,19 +1,23 @@
-import { z } from "zod";
+import type { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { errorSchema } from "./answers.ts";
+import { type JsonSchema, type Override, toJsonSchema } from "./json-schema.ts";
+import { pythonModules } from "./python.ts";
 import { NAMED_SCHEMAS, ROUTES, type Route } from "./routes.ts";
-
-type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const FOLDER = "docs/generated";
 
-/** The text of each published file, by its path. */
+/** The text of each generated file, by its path. */
 export function apiDocuments(): [path: string, text: string][] {
   const documents: [string, object][] = [["openapi.json", openApi()]];
   for (const [name, schema] of Object.entries(NAMED_SCHEMAS)) {
     documents.push([`${name}.schema.json`, { title: `Runcast ${name}`, ...toJsonSchema(schema) }]);
   }
-  return documents.map(([file, document]) => [`${FOLDER}/${file}`, `${JSON.stringify(document, null, 2)}\n`]);
+  const texts = documents.map(([file, document]): [string, string] => [
+    `${FOLDER}/${file}`,
+    `${JSON.stringify(document, null, 2)}\n`,
+  ]);
+  return [...texts, ...pythonModules()];
 }
 
 function openApi() {
@@ -64,12 +68,7 @@ function json(schema: z.ZodType) {
   return { "application/json": { schema: embedded(toJsonSchema(schema, referToComponent)) } };
 }
 
-/** As input, which leaves objects open: either side may be newer than the other. */
-function toJsonSchema(schema: z.ZodType, override?: typeof referToComponent): JsonSchema {
-  return z.toJSONSchema(schema, { io: "input", override });
-}
-
-function referToComponent({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: JsonSchema }): void {
+function referToComponent({ zodSchema, jsonSchema }: Parameters<Override>[0]): void {
   const named = Object.entries(NAMED_SCHEMAS).find(([, schema]) => schema === zodSchema);
   if (!named) return;
   for (const keyword of Object.keys(jsonSchema)) delete jsonSchema[keyword];

@@ -1,22 +1,15 @@
 import {
+  type Declaration,
   eventSchema,
   exportRequestSchema,
-  forecastRequestSchema,
-  forgottenSchema,
   LIMITS,
-  limitAdviceSchema,
-  limitsRequestSchema,
-  machineChoiceSchema,
-  machinesRequestSchema,
   modelRecordSchema,
-  overrunsRequestSchema,
-  overrunsSchema,
+  OPERATIONS,
   predictionSchema,
+  QUESTIONS,
   receiptSchema,
   requestSchema,
-  rollbackRequestSchema,
   taskTypeSchema,
-  workflowForecastSchema,
 } from "@runcast/contract";
 import { z } from "zod";
 import { healthSchema, readinessSchema, statusSchema, tasksSchema } from "./answers.ts";
@@ -49,6 +42,15 @@ const engineRoute = (path: string, summary: string): Route => ({
   answer: receiptSchema,
 });
 
+const declaredRoutes = (table: Record<string, Declaration>): Route[] =>
+  Object.entries(table).map(([name, { summary, params, result, batches }]) => ({
+    method: "post",
+    path: `/v1/${name}`,
+    summary,
+    body: batches ? oneOrMany(params) : params,
+    answer: batches ? oneOrMany(result) : result,
+  }));
+
 /** After a change here, run `npm run schemas`. */
 export const ROUTES: Route[] = [
   {
@@ -61,41 +63,7 @@ export const ROUTES: Route[] = [
   },
   engineRoute("/api/v1/lineage", "Take an OpenLineage event"),
   engineRoute("/v1/nextflow", "Take a message of Nextflow's weblog"),
-  {
-    method: "post",
-    path: "/v1/predict",
-    summary: "Predict durations",
-    body: oneOrMany(requestSchema),
-    answer: oneOrMany(predictionSchema),
-  },
-  {
-    method: "post",
-    path: "/v1/limits",
-    summary: "Advise a wall time and a memory request",
-    body: oneOrMany(limitsRequestSchema),
-    answer: oneOrMany(limitAdviceSchema),
-  },
-  {
-    method: "post",
-    path: "/v1/machines",
-    summary: "Compare machines for a task",
-    body: machinesRequestSchema,
-    answer: machineChoiceSchema,
-  },
-  {
-    method: "post",
-    path: "/v1/forecast",
-    summary: "Forecast a workflow's finish and cost",
-    body: forecastRequestSchema,
-    answer: workflowForecastSchema,
-  },
-  {
-    method: "post",
-    path: "/v1/overruns",
-    summary: "List the tasks running past their p95",
-    body: overrunsRequestSchema,
-    answer: overrunsSchema,
-  },
+  ...declaredRoutes(QUESTIONS),
   { method: "get", path: "/v1/tasks", summary: "List the task types", answer: tasksSchema },
   { method: "get", path: "/v1/status", summary: "Count what has come in and what is waiting", answer: statusSchema },
   {
@@ -105,27 +73,7 @@ export const ROUTES: Route[] = [
     query: taskTypeSchema,
     answer: modelRecordSchema,
   },
-  {
-    method: "post",
-    path: "/v1/retrain",
-    summary: "Queue training, and end a rollback's hold",
-    body: taskTypeSchema,
-    answer: modelRecordSchema,
-  },
-  {
-    method: "post",
-    path: "/v1/rollback",
-    summary: "Serve an earlier model, and hold it",
-    body: rollbackRequestSchema,
-    answer: modelRecordSchema,
-  },
-  {
-    method: "post",
-    path: "/v1/forget",
-    summary: "Delete a task type's history and models",
-    body: taskTypeSchema,
-    answer: forgottenSchema,
-  },
+  ...declaredRoutes(OPERATIONS),
   {
     method: "get",
     path: "/v1/export",

@@ -1,14 +1,23 @@
-import type { Prediction, PredictionRequestInput, Quantiles, Receipt, TaskEventInput } from "@runcast/contract";
+import {
+  type BatchQuestion,
+  type Declaration,
+  OPERATIONS,
+  type Operations,
+  type Prediction,
+  type PredictionRequestInput,
+  QUESTIONS,
+  type Quantiles,
+  type Questions,
+  type Receipt,
+  type TaskEventInput,
+} from "@runcast/contract";
 import { RuncastError } from "./error.ts";
 import { HttpTransport } from "./http-transport.ts";
-import type { Methods } from "./methods.ts";
 import { RpcTransport } from "./rpc-transport.ts";
 
 const DEFAULT_TIMEOUT_MS = 2_000;
 /** Storing a batch waits for the disk or the broker, and nobody's scheduling waits for it. */
 const PUBLISH_TIMEOUT_MS = 30_000;
-/** A large workflow takes seconds, and gives way to every other caller. */
-const FORECAST_TIMEOUT_MS = 60_000;
 /** A timer set for longer fires at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** Covers reading the whole answer, at whatever pace the caller takes it. */
@@ -34,21 +43,43 @@ export interface FallbackOptions<Fallback> extends CallOptions {
   quantile?: keyof Quantiles;
 }
 
+/** A method for each call of one of the contract's tables. Params may be left out where none is required. */
+export type Calls<Table extends Record<keyof Table, { params: unknown; result: unknown }>> = {
+  [Name in keyof Table]: object extends Table[Name]["params"]
+    ? (params?: Table[Name]["params"], options?: CallOptions) => Promise<Table[Name]["result"]>
+    : (params: Table[Name]["params"], options?: CallOptions) => Promise<Table[Name]["result"]>;
+};
+
+// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- The class's static block defines these methods.
+export interface RuncastClient extends Calls<Questions> {}
+
 /** Connects on first use, reconnects by itself, and may be shared by any number of concurrent calls. */
 export class RuncastClient {
+  /** An operator's changes, such as `admin.forget`. They go over HTTP, and need the token that allows everything. */
+  readonly admin = Object.fromEntries(
+    Object.entries(OPERATIONS).map(([name, declaration]) => [
+      name,
+      async (params: unknown, options?: CallOptions) =>
+        this.#requireHttp().call(name, params, timeoutOf(options, this.#defaultMs(declaration))),
+    ]),
+  ) as Calls<Operations>;
   readonly #http: HttpTransport | undefined;
   readonly #rpc: RpcTransport | undefined;
   readonly #timeoutMs: number;
+
+  static {
+    for (const name of Object.keys(QUESTIONS)) {
+      Reflect.set(RuncastClient.prototype, name, function (this: RuncastClient, params = {}, options?: CallOptions) {
+        return this.#call(name as keyof Questions, params, options);
+      });
+    }
+  }
 
   constructor({ http, token, redis, timeoutMs = DEFAULT_TIMEOUT_MS }: ClientOptions) {
     if (!http && !redis) throw new TypeError("give an `http` or a `redis` address");
     this.#http = http ? new HttpTransport(http, token) : undefined;
     this.#rpc = redis ? new RpcTransport(redis) : undefined;
     this.#timeoutMs = timeoutMs;
-  }
-
-  predict(request: PredictionRequestInput, options?: CallOptions): Promise<Prediction> {
-    return this.call("predict", request, options);
   }
 
   /** One round trip for all; the answers are in the requests' order. */
@@ -73,36 +104,16 @@ export class RuncastClient {
     }
   }
 
-  /** The wall time and memory to request. */
-  limits(request: Methods["limits"]["params"], options?: CallOptions) {
-    return this.call("limits", request, options);
+  call<Name extends keyof Questions>(method: Name, params: Questions[Name]["params"], options?: CallOptions) {
+    return this.#call(method, params, options) as Promise<Questions[Name]["result"]>;
   }
 
-  /** Time, cost and chances on each candidate machine, and the best. */
-  machines(request: Methods["machines"]["params"], options?: CallOptions) {
-    return this.call("machines", request, options);
-  }
-
-  /** When a workflow will finish, and at what cost. */
-  forecast(request: Methods["forecast"]["params"], options?: CallOptions) {
-    return this.call("forecast", request, { timeoutMs: options?.timeoutMs ?? FORECAST_TIMEOUT_MS });
-  }
-
-  /** The tasks that are running past their 95% quantile. */
-  overruns(request: Methods["overruns"]["params"] = {}, options?: CallOptions) {
-    return this.call("overruns", request, options);
-  }
-
-  call<Name extends keyof Methods>(method: Name, params: Methods[Name]["params"], options?: CallOptions) {
-    return this.#call(method, params, options) as Promise<Methods[Name]["result"]>;
-  }
-
-  callMany<Name extends "predict" | "limits">(
+  callMany<Name extends BatchQuestion>(
     method: Name,
-    params: readonly Methods[Name]["params"][],
+    params: readonly Questions[Name]["params"][],
     options?: CallOptions,
   ) {
-    return this.#call(method, params, options) as Promise<Methods[Name]["result"][]>;
+    return this.#call(method, params, options) as Promise<Questions[Name]["result"][]>;
   }
 
   /** Resolves once the events are stored. After a failure, send them again: a repeat changes nothing. */
@@ -116,7 +127,7 @@ export class RuncastClient {
     return (await this.#requireHttp().request(path, undefined, timeoutOf(options, this.#timeoutMs))) as Result;
   }
 
-  /** Calls a route that is no RPC method, such as `/v1/retrain`. */
+  /** Calls any of the HTTP API's routes by its path. */
   async post<Result>(path: `/${string}`, body: object, options?: CallOptions): Promise<Result> {
     const timeoutMs = timeoutOf(options, this.#timeoutMs);
     return (await this.#requireHttp().request(path, JSON.stringify(body), timeoutMs)) as Result;
@@ -134,8 +145,14 @@ export class RuncastClient {
     this.#rpc?.close();
   }
 
-  #call(method: string, params: unknown, options?: CallOptions): Promise<unknown> {
-    return (this.#rpc ?? this.#requireHttp()).call(method, params, timeoutOf(options, this.#timeoutMs));
+  #call(method: keyof Questions, params: unknown, options?: CallOptions): Promise<unknown> {
+    const timeoutMs = timeoutOf(options, this.#defaultMs(QUESTIONS[method]));
+    return (this.#rpc ?? this.#requireHttp()).call(method, params, timeoutMs);
+  }
+
+  /** A newer predictor may have a method that is not declared here. */
+  #defaultMs(declaration: Declaration | undefined): number {
+    return declaration?.timeoutSeconds ? declaration.timeoutSeconds * 1000 : this.#timeoutMs;
   }
 
   #requireHttp(): HttpTransport {

@@ -4,14 +4,15 @@ export type {
   LimitsRequestInput,
   MachineChoice,
   MachinesRequestInput,
+  Operations,
   Overruns,
   OverrunsRequestInput,
   Prediction,
   PredictionRequestInput,
+  Questions as Methods,
   Receipt,
   TaskEventInput,
   WorkflowForecast,
 } from "@runcast/contract";
 export * from "./client.ts";
 export { type FailureKind, RuncastError } from "./error.ts";
-export type * from "./methods.ts";

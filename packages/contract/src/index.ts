@@ -1,5 +1,6 @@
 export * from "./event.ts";
 export * from "./limits.ts";
+export * from "./methods.ts";
 export * from "./operations.ts";
 export * from "./parse.ts";
 export * from "./planning/forecast.ts";

@@ -10,28 +10,28 @@ export const rollbackRequestSchema = taskTypeSchema.extend({
 
 export const exportRequestSchema = z.strictObject({ workflow: nameSchema.optional(), task: nameSchema.optional() });
 
-export const forgottenSchema = z.object({ runs: z.number().describe("Retained runs that were deleted") });
+export const forgottenSchema = z.object({ runs: z.int().describe("Retained runs that were deleted") });
 
 const reasonSchema = z.enum(["growth", "drift", "manual"]);
 
 const modelChangeSchema = z.object({
   atMs: z.number(),
   reason: z.enum([...reasonSchema.options, "rollback"]),
-  version: z.number(),
+  version: z.int(),
   learner: z.string(),
-  afterRuns: z.number().describe("Succeeded runs that the task type had by then"),
+  afterRuns: z.int().describe("Succeeded runs that the task type had by then"),
 });
 
 export const modelRecordSchema = z.object({
-  serving: z.number().optional(),
+  serving: z.int().optional(),
   held: z.boolean().describe("Rolled back, and not trained again until that is asked for"),
   training: z.boolean().describe("Training is due or under way"),
   kept: z
     .array(
       z.object({
-        version: z.number(),
+        version: z.int(),
         learner: z.string(),
-        trainedOnRuns: z.number(),
+        trainedOnRuns: z.int(),
         validationRae: z.number().optional(),
       }),
     )

@@ -19,8 +19,8 @@ export const predictionSchema = z.object({
   usage: usageSchema.optional().describe("Median of each runtime parameter that past runs reported"),
   usageQuantiles: z.object({ peakMemoryBytes: quantilesSchema }).optional(),
   basis: z.enum(["model", "history", "similar", "none"]),
-  samples: z.number().describe("Succeeded runs of this task type"),
-  model: z.object({ version: z.number(), learner: z.string() }).optional(),
+  samples: z.int().describe("Succeeded runs of this task type"),
+  model: z.object({ version: z.int(), learner: z.string() }).optional(),
   borrowedFrom: z.object({ workflow: z.string(), task: z.string() }).optional(),
   warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
 });

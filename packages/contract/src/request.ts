@@ -19,6 +19,8 @@ export const machineSchema = z.object({
   memoryBytes: amountSchema.optional(),
 });
 
+export const limitsSchema = z.object({ seconds: amountSchema.optional(), memoryBytes: amountSchema.optional() });
+
 const inputValueSchema = z.union([z.number(), z.string().max(LIMITS.labelCharacters), z.boolean()], {
   error: "expected a finite number, a string or a boolean",
 });
@@ -38,7 +40,7 @@ export const taskSpecSchema = z.object({
   subject: nameSchema.optional(),
   parents: z.array(nameSchema).max(LIMITS.parentsPerEvent).optional(),
   version: nameSchema.optional(),
-  limits: z.object({ seconds: amountSchema.optional(), memoryBytes: amountSchema.optional() }).optional(),
+  limits: limitsSchema.optional(),
   machine: machineSchema.optional(),
   inputs: inputsSchema.optional(),
 });

@@ -9,9 +9,9 @@ export const DEFAULT_DATA_FOLDER = ".runcast";
 export const endpointsSchema = z.object({ http: z.string(), redis: z.string(), token: z.string() });
 
 export const receiptSchema = z.object({
-  accepted: z.number().describe("New events, now stored"),
-  duplicates: z.number().describe("Repeats, which changed nothing"),
-  rejected: z.array(z.object({ index: z.number().describe("Position in the batch, from 0"), reason: z.string() })),
+  accepted: z.int().describe("New events, now stored"),
+  duplicates: z.int().describe("Repeats, which changed nothing"),
+  rejected: z.array(z.object({ index: z.int().describe("Position in the batch, from 0"), reason: z.string() })),
 });
 
 export type Endpoints = z.output<typeof endpointsSchema>;

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { RuncastClient } from "@runcast/client";
-import type { Forgotten, ModelRecord, TaskType } from "@runcast/contract";
+import type { ModelRecord, TaskType } from "@runcast/contract";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { percent, printable, textTable } from "../terminal.ts";
@@ -44,7 +44,7 @@ export async function printModels(task: string, { workflow, ...options }: TaskOp
 
 export async function retrain(task: string, { workflow, wait, ...options }: TaskOptions & { wait: boolean }) {
   const client = connect(options);
-  let record = await client.post<ModelRecord>("/v1/retrain", { workflow, task });
+  let record = await client.admin.retrain({ workflow, task });
   if (!wait) return console.log("Training is queued.");
 
   console.error("Waiting for a trainer. Ctrl-C leaves the training queued.");
@@ -62,7 +62,7 @@ export async function retrain(task: string, { workflow, wait, ...options }: Task
 }
 
 export async function rollback(task: string, { workflow, to, ...options }: TaskOptions & { to?: number }) {
-  const record = await connect(options).post<ModelRecord>("/v1/rollback", { workflow, task, version: to });
+  const record = await connect(options).admin.rollback({ workflow, task, version: to });
   console.log(`${servingLine(record)}\n${HOLD}`);
 }
 
@@ -75,6 +75,6 @@ export async function forget(task: string, { workflow, yes, ...options }: TaskOp
       `this deletes the history and models of ${name}. \`runcast export\` saves its runs; --yes goes ahead`,
     );
   }
-  const { runs } = await client.post<Forgotten>("/v1/forget", { workflow, task });
+  const { runs } = await client.admin.forget({ workflow, task });
   console.log(`Forgot ${name}, with its ${runs} retained ${runs === 1 ? "run" : "runs"}.`);
 }

@@ -52,9 +52,9 @@ export const workflowForecastSchema = z.object({
     .array(z.object({ id: z.string(), task: z.string(), seconds: z.number() }))
     .describe("The longest chain of unfinished tasks, with each one's median time left"),
   criticalPathSeconds: z.number(),
-  tasks: z.object({ finished: z.number(), running: z.number(), pending: z.number() }),
+  tasks: z.object({ finished: z.int(), running: z.int(), pending: z.int() }),
   unknown: z
-    .array(z.object({ workflow: z.string(), task: z.string(), tasks: z.number() }))
+    .array(z.object({ workflow: z.string(), task: z.string(), tasks: z.int() }))
     .optional()
     .describe("Task types with no history and no fallback"),
   withoutUnknown: quantilesSchema.optional().describe("The time to the finish if those took none"),

@@ -16,9 +16,9 @@ export const limitsRequestSchema = taskSpecSchema.extend({
 });
 
 const tallySchema = z.object({
-  checked: z.number().describe("Succeeded runs compared with the limit advised for them at the default risk"),
-  exceeded: z.number().describe("Those that needed more"),
-  killed: z.number().describe("Runs killed at the limit that they had requested, whoever chose it"),
+  checked: z.int().describe("Succeeded runs compared with the limit advised for them at the default risk"),
+  exceeded: z.int().describe("Those that needed more"),
+  killed: z.int().describe("Runs killed at the limit that they had requested, whoever chose it"),
 });
 
 export const limitTalliesSchema = z.object({ seconds: tallySchema, memoryBytes: tallySchema });
@@ -32,8 +32,8 @@ const pasteSchema = z.object({
 
 export const limitAdviceSchema = predictionSchema.pick({ id: true, basis: true, samples: true }).extend({
   risk: z.number(),
-  seconds: z.number().nullable().describe("Wall time, a whole number of minutes; null where declined"),
-  memoryBytes: z.number().nullable().describe("Memory, a whole number of MiB; null where declined"),
+  seconds: z.int().nullable().describe("Wall time, a whole number of minutes; null where declined"),
+  memoryBytes: z.int().nullable().describe("Memory, a whole number of MiB; null where declined"),
   paste: pasteSchema.optional().describe("Absent where both limits are declined"),
   track: limitTalliesSchema.describe("How this task type's runs have fared"),
   warnings: predictionSchema.shape.warnings,

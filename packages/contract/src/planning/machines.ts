@@ -5,7 +5,7 @@ import { predictionSchema, quantilesSchema } from "../prediction.ts";
 import { amountSchema, machineSchema, nameSchema, secondsSchema, taskSpecSchema } from "../request.ts";
 
 // Planning requests are strict: a misspelt deadline or price, if ignored, would give a confident wrong answer.
-const candidateSchema = z.strictObject({
+export const candidateSchema = z.strictObject({
   name: nameSchema.optional().describe("By default the machine's type, host or provider"),
   machine: machineSchema,
   pricePerHour: amountSchema,
@@ -16,7 +16,7 @@ const candidateSchema = z.strictObject({
 export const machinesRequestSchema = z.strictObject({
   ...taskSpecSchema.omit({ machine: true }).shape,
   candidates: z
-    .array(z.preprocess((candidate) => withoutNulls(candidate), candidateSchema))
+    .array(z.preprocess((candidate: z.input<typeof candidateSchema>) => withoutNulls(candidate), candidateSchema))
     .min(1)
     .max(LIMITS.candidateMachines),
   deadlineSeconds: secondsSchema.optional().describe("From now"),
@@ -44,8 +44,6 @@ export const machineChoiceSchema = z.object({
 
 export type Candidate = z.output<typeof candidateSchema>;
 export type MachinesRequest = z.output<typeof machinesRequestSchema>;
-export type MachinesRequestInput = Omit<z.input<typeof machinesRequestSchema>, "candidates"> & {
-  candidates: z.input<typeof candidateSchema>[];
-};
+export type MachinesRequestInput = z.input<typeof machinesRequestSchema>;
 export type MachineOption = z.output<typeof optionSchema>;
 export type MachineChoice = z.output<typeof machineChoiceSchema>;

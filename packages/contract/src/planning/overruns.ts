@@ -19,9 +19,9 @@ const overrunSchema = z.object({
 });
 
 export const overrunsSchema = z.object({
-  running: z.number(),
-  overdue: z.number().describe("Running for longer than their p95"),
-  unpredicted: z.number().describe("Running, with too little history to be judged"),
+  running: z.int(),
+  overdue: z.int().describe("Running for longer than their p95"),
+  unpredicted: z.int().describe("Running, with too little history to be judged"),
   tasks: z.array(overrunSchema).describe("The overdue ones, furthest past their p95 first"),
 });
 

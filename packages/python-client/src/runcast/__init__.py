@@ -1,43 +1,8 @@
 """Client for Runcast, which predicts how long a workflow task will take."""
 
-from .client import Client
-from .contract import Event, Limits, Machine, Prediction, Quantiles, Receipt, Request, Usage
-from .errors import DeadlineError, RefusedError, RuncastError, UnavailableError
-from .planning import (
-    Candidate,
-    ForecastRequest,
-    LimitAdvice,
-    LimitsRequest,
-    MachineChoice,
-    MachinesRequest,
-    Overruns,
-    OverrunsRequest,
-    WorkflowForecast,
-    WorkflowTask,
-)
-
-__all__ = [
-    "Candidate",
-    "Client",
-    "DeadlineError",
-    "Event",
-    "ForecastRequest",
-    "LimitAdvice",
-    "Limits",
-    "LimitsRequest",
-    "Machine",
-    "MachineChoice",
-    "MachinesRequest",
-    "Overruns",
-    "OverrunsRequest",
-    "Prediction",
-    "Quantiles",
-    "Receipt",
-    "RefusedError",
-    "Request",
-    "RuncastError",
-    "UnavailableError",
-    "Usage",
-    "WorkflowForecast",
-    "WorkflowTask",
-]
+from .client import Client as Client
+from .contract import *  # noqa: F403
+from .errors import DeadlineError as DeadlineError
+from .errors import RefusedError as RefusedError
+from .errors import RuncastError as RuncastError
+from .errors import UnavailableError as UnavailableError

@@ -6,20 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
+from ._calls import Operations, Questions
 from ._deadline import within
 from ._http import HttpTransport
 from .contract import Event, Prediction, Receipt, Request
 from .errors import DeadlineError, UnavailableError
-from .planning import (
-    ForecastRequest,
-    LimitAdvice,
-    LimitsRequest,
-    MachineChoice,
-    MachinesRequest,
-    Overruns,
-    OverrunsRequest,
-    WorkflowForecast,
-)
 
 if TYPE_CHECKING:
     from ._rpc import RpcTransport
@@ -29,11 +20,21 @@ Fallback = TypeVar("Fallback")
 _DEFAULT_TIMEOUT_SECONDS = 2.0
 # Storing a batch waits for the disk or the broker, and nobody's scheduling waits for it.
 _PUBLISH_TIMEOUT_SECONDS = 30.0
-# A large workflow takes seconds, and gives way to every other caller.
-_FORECAST_TIMEOUT_SECONDS = 60.0
 
 
-class Client:
+class Admin(Operations):
+    """An operator's changes. They go over HTTP, and need the token that allows everything."""
+
+    def __init__(self, http: HttpTransport, timeout_seconds: float) -> None:
+        self._http = http
+        self._timeout_seconds = timeout_seconds
+
+    def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
+        seconds = self._timeout_seconds if timeout_seconds is None else timeout_seconds
+        return within(seconds, lambda: self._http.call(method, params, seconds))
+
+
+class Client(Questions):
     """Connects on first use, reconnects by itself, and may be shared between threads.
 
     Predictions go over Redis RPC where `redis` is given, else over HTTP. Events always go over HTTP.
@@ -73,8 +74,9 @@ class Client:
             raise UnavailableError(f"no running system: {file} does not exist") from None
         return cls(http=endpoints["http"], token=endpoints["token"], timeout_seconds=timeout_seconds)
 
-    def predict(self, request: Request, *, timeout_seconds: float | None = None) -> Prediction:
-        return cast(Prediction, self.call("predict", request, timeout_seconds=timeout_seconds))
+    @property
+    def admin(self) -> Admin:
+        return Admin(self._require_http(), self._timeout_seconds)
 
     def predict_many(self, requests: Sequence[Request], *, timeout_seconds: float | None = None) -> list[Prediction]:
         """One round trip for all; the answers are in the requests' order."""
@@ -99,24 +101,6 @@ class Client:
         if quantile:
             return prediction["quantiles"][quantile] if "quantiles" in prediction else fallback
         return fallback if prediction["seconds"] is None else prediction["seconds"]
-
-    def limits(self, request: LimitsRequest, *, timeout_seconds: float | None = None) -> LimitAdvice:
-        """The wall time and memory to request."""
-        return cast(LimitAdvice, self.call("limits", request, timeout_seconds=timeout_seconds))
-
-    def machines(self, request: MachinesRequest, *, timeout_seconds: float | None = None) -> MachineChoice:
-        """Time, cost and chances on each candidate machine, and the best."""
-        return cast(MachineChoice, self.call("machines", request, timeout_seconds=timeout_seconds))
-
-    def forecast(
-        self, request: ForecastRequest, *, timeout_seconds: float = _FORECAST_TIMEOUT_SECONDS
-    ) -> WorkflowForecast:
-        """When a workflow will finish, and at what cost."""
-        return cast(WorkflowForecast, self.call("forecast", request, timeout_seconds=timeout_seconds))
-
-    def overruns(self, request: OverrunsRequest | None = None, *, timeout_seconds: float | None = None) -> Overruns:
-        """The tasks that are running past their 95% quantile."""
-        return cast(Overruns, self.call("overruns", request or {}, timeout_seconds=timeout_seconds))
 
     def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
         """Calls any of the predictor's methods by name."""

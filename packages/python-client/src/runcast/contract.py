@@ -1,10 +1,57 @@
+# Written by `npm run schemas` from packages/contract. Do not edit.
 """The documents that Runcast takes and gives, as typed dictionaries with their names on the wire."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, TypedDict
 
-Basis = Literal["model", "history", "similar", "none"]
+__all__ = [
+    "Candidate",
+    "Event",
+    "ForecastRequest",
+    "ForecastRequestRunning",
+    "Forgotten",
+    "LimitAdvice",
+    "LimitAdvicePaste",
+    "LimitTallies",
+    "LimitTalliesMemoryBytes",
+    "LimitTalliesSeconds",
+    "Limits",
+    "LimitsRequest",
+    "Machine",
+    "MachineChoice",
+    "MachineChoiceCandidates",
+    "MachinesRequest",
+    "ModelRecord",
+    "ModelRecordChanges",
+    "ModelRecordKept",
+    "ModelRecordLastTraining",
+    "Overruns",
+    "OverrunsRequest",
+    "OverrunsTasks",
+    "Prediction",
+    "PredictionBorrowedFrom",
+    "PredictionModel",
+    "PredictionUsageQuantiles",
+    "Quantiles",
+    "Receipt",
+    "ReceiptRejected",
+    "Request",
+    "RollbackRequest",
+    "TaskType",
+    "Usage",
+    "WorkflowForecast",
+    "WorkflowForecastCriticalPath",
+    "WorkflowForecastFinishAt",
+    "WorkflowForecastTasks",
+    "WorkflowForecastUnknown",
+    "WorkflowTask",
+]
+
+
+class Limits(TypedDict, total=False):
+    seconds: float
+    memoryBytes: float
 
 
 class Machine(TypedDict, total=False):
@@ -12,11 +59,6 @@ class Machine(TypedDict, total=False):
     type: str
     host: str
     vcpus: float
-    memoryBytes: float
-
-
-class Limits(TypedDict, total=False):
-    seconds: float
     memoryBytes: float
 
 
@@ -31,34 +73,15 @@ class Usage(TypedDict, total=False):
     bandwidthBytesPerSecond: float
 
 
-class Work(TypedDict, total=False):
-    """What a task is to do, wherever it runs."""
-
+class _EventOptions(TypedDict, total=False):
     workflow: str
     run: str
     subject: str
     parents: Sequence[str]
     version: str
     limits: Limits
-    inputs: Mapping[str, float | str | bool | None]
-
-
-class _TaskSpec(Work, total=False):
     machine: Machine
-
-
-class _RequestOptions(_TaskSpec, total=False):
-    id: str
-    elapsedSeconds: float
-
-
-class Request(_RequestOptions):
-    """What is known about a task before it runs."""
-
-    task: str
-
-
-class _EventOptions(_TaskSpec, total=False):
+    inputs: Mapping[str, float | str | bool | None]
     status: Literal["succeeded", "failed", "cancelled", "running"]
     endReason: Literal["timeout", "memory", "preempted", "error"]
     submittedAt: datetime | str
@@ -69,9 +92,39 @@ class _EventOptions(_TaskSpec, total=False):
 
 
 class Event(_EventOptions):
-    """One attempt at a task. Times need a zone."""
-
     id: str
+    task: str
+
+
+class ReceiptRejected(TypedDict):
+    #: Position in the batch, from 0
+    index: int
+    reason: str
+
+
+class Receipt(TypedDict):
+    #: New events, now stored
+    accepted: int
+    #: Repeats, which changed nothing
+    duplicates: int
+    rejected: list[ReceiptRejected]
+
+
+class _RequestOptions(TypedDict, total=False):
+    id: str
+    workflow: str
+    run: str
+    subject: str
+    parents: Sequence[str]
+    version: str
+    limits: Limits
+    machine: Machine
+    inputs: Mapping[str, float | str | bool | None]
+    #: How long the task has been running already
+    elapsedSeconds: float
+
+
+class Request(_RequestOptions):
     task: str
 
 
@@ -81,16 +134,16 @@ class Quantiles(TypedDict):
     p95: float
 
 
-class UsageQuantiles(TypedDict):
+class PredictionUsageQuantiles(TypedDict):
     peakMemoryBytes: Quantiles
 
 
-class Model(TypedDict):
+class PredictionModel(TypedDict):
     version: int
     learner: str
 
 
-class TaskType(TypedDict):
+class PredictionBorrowedFrom(TypedDict):
     workflow: str
     task: str
 
@@ -98,28 +151,356 @@ class TaskType(TypedDict):
 class _PredictionOptions(TypedDict, total=False):
     id: str
     quantiles: Quantiles
+    #: Median time left, when the request had elapsedSeconds
     remainingSeconds: float
+    #: Median of each runtime parameter that past runs reported
     usage: Usage
-    usageQuantiles: UsageQuantiles
-    model: Model
-    borrowedFrom: TaskType
+    usageQuantiles: PredictionUsageQuantiles
+    model: PredictionModel
+    borrowedFrom: PredictionBorrowedFrom
+    #: Each is `code: detail`
     warnings: list[str]
 
 
 class Prediction(_PredictionOptions):
-    """`seconds` is the median of the total duration, and None when the basis is "none"."""
-
+    #: Median of the total duration; null when the basis is none
     seconds: float | None
-    basis: Basis
+    basis: Literal["model", "history", "similar", "none"]
+    #: Succeeded runs of this task type
     samples: int
 
 
-class Rejection(TypedDict):
-    index: int
+class _LimitsRequestOptions(TypedDict, total=False):
+    id: str
+    workflow: str
+    run: str
+    subject: str
+    parents: Sequence[str]
+    version: str
+    limits: Limits
+    machine: Machine
+    inputs: Mapping[str, float | str | bool | None]
+    #: The accepted chance of being killed at either limit
+    risk: float
+
+
+class LimitsRequest(_LimitsRequestOptions):
+    task: str
+
+
+class LimitAdvicePaste(TypedDict):
+    #: Options of sbatch or srun, or of an #SBATCH line
+    slurm: str
+    #: Directives of a process
+    nextflow: str
+    #: Settings of a withName block
+    nextflowConfig: str
+    #: The resources of a rule
+    snakemake: str
+
+
+class LimitTalliesSeconds(TypedDict):
+    #: Succeeded runs compared with the limit advised for them at the default risk
+    checked: int
+    #: Those that needed more
+    exceeded: int
+    #: Runs killed at the limit that they had requested, whoever chose it
+    killed: int
+
+
+class LimitTalliesMemoryBytes(TypedDict):
+    #: Succeeded runs compared with the limit advised for them at the default risk
+    checked: int
+    #: Those that needed more
+    exceeded: int
+    #: Runs killed at the limit that they had requested, whoever chose it
+    killed: int
+
+
+class LimitTallies(TypedDict):
+    seconds: LimitTalliesSeconds
+    memoryBytes: LimitTalliesMemoryBytes
+
+
+class _LimitAdviceOptions(TypedDict, total=False):
+    id: str
+    #: Absent where both limits are declined
+    paste: LimitAdvicePaste
+    #: Each is `code: detail`
+    warnings: list[str]
+
+
+class LimitAdvice(_LimitAdviceOptions):
+    basis: Literal["model", "history", "similar", "none"]
+    #: Succeeded runs of this task type
+    samples: int
+    risk: float
+    #: Wall time, a whole number of minutes; null where declined
+    seconds: int | None
+    #: Memory, a whole number of MiB; null where declined
+    memoryBytes: int | None
+    #: How this task type's runs have fared
+    track: LimitTallies
+
+
+class _CandidateOptions(TypedDict, total=False):
+    #: By default the machine's type, host or provider
+    name: str
+    #: Billed time before the task can start
+    startupSeconds: float
+    minimumBilledSeconds: float
+
+
+class Candidate(_CandidateOptions):
+    machine: Machine
+    pricePerHour: float
+
+
+class _MachinesRequestOptions(TypedDict, total=False):
+    id: str
+    workflow: str
+    run: str
+    subject: str
+    parents: Sequence[str]
+    version: str
+    limits: Limits
+    inputs: Mapping[str, float | str | bool | None]
+    #: From now
+    deadlineSeconds: float
+    #: The least chance of fitting in time and memory
+    confidence: float
+    goal: Literal["cost", "time"]
+
+
+class MachinesRequest(_MachinesRequestOptions):
+    task: str
+    candidates: Sequence[Candidate]
+
+
+class _MachineChoiceCandidatesOptions(TypedDict, total=False):
+    #: Each is `code: detail`
+    warnings: list[str]
+    quantiles: Quantiles
+    #: The mean, in the currency of the prices
+    cost: float
+    costQuantiles: Quantiles
+    deadlineChance: float
+    #: The chance that the peak fits in machine.memoryBytes
+    memoryChance: float
+
+
+class MachineChoiceCandidates(_MachineChoiceCandidatesOptions):
+    basis: Literal["model", "history", "similar", "none"]
+    name: str
+    #: Median time to the finish, with start-up; null when the basis is none
+    seconds: float | None
+
+
+class _MachineChoiceOptions(TypedDict, total=False):
+    id: str
+
+
+class MachineChoice(_MachineChoiceOptions):
+    #: A candidate's name; null where nothing is known of the task
+    best: str | None
+    #: False where the best falls short of the confidence, or the task never ran on it
+    confident: bool
     reason: str
+    #: In the order given
+    candidates: list[MachineChoiceCandidates]
 
 
-class Receipt(TypedDict):
-    accepted: int
-    duplicates: int
-    rejected: list[Rejection]
+class _WorkflowTaskOptions(TypedDict, total=False):
+    #: By default "default"
+    workflow: str
+    run: str
+    subject: str
+    parents: Sequence[str]
+    version: str
+    limits: Limits
+    machine: Machine
+    inputs: Mapping[str, float | str | bool | None]
+    #: Of one running task
+    pricePerHour: float
+    #: The wait between taking a slot and starting, which is not billed
+    queueSeconds: float
+    #: The duration of a task of which nothing is known
+    fallbackSeconds: float
+    #: How many slots it takes; by default 1
+    slots: int
+    #: A duration that the caller knows, in place of a prediction
+    seconds: float
+
+
+class WorkflowTask(_WorkflowTaskOptions):
+    id: str
+    task: str
+
+
+class ForecastRequestRunning(TypedDict):
+    id: str
+    elapsedSeconds: float
+
+
+class ForecastRequest(TypedDict, total=False):
+    tasks: Sequence[WorkflowTask]
+    #: A WfFormat document, in place of tasks
+    wfformat: object
+    #: By default "default"
+    workflow: str
+    run: str
+    machine: Machine
+    #: Of one running task
+    pricePerHour: float
+    #: The wait between taking a slot and starting, which is not billed
+    queueSeconds: float
+    #: The duration of a task of which nothing is known
+    fallbackSeconds: float
+    #: How many tasks can run at once; by default, all
+    slots: int
+    #: Ids of the tasks that will not run again
+    finished: Sequence[str]
+    running: Sequence[ForecastRequestRunning]
+    #: From now
+    deadlineSeconds: float
+    #: Between the errors of tasks of one type
+    correlation: float
+
+
+class WorkflowForecastFinishAt(TypedDict):
+    p05: str
+    p50: str
+    p95: str
+
+
+class WorkflowForecastCriticalPath(TypedDict):
+    id: str
+    task: str
+    seconds: float
+
+
+class WorkflowForecastTasks(TypedDict):
+    finished: int
+    running: int
+    pending: int
+
+
+class WorkflowForecastUnknown(TypedDict):
+    workflow: str
+    task: str
+    tasks: int
+
+
+class _WorkflowForecastOptions(TypedDict, total=False):
+    quantiles: Quantiles
+    finishAt: WorkflowForecastFinishAt
+    #: Of the work that is left
+    cost: Quantiles
+    deadlineChance: float
+    #: Task types with no history and no fallback
+    unknown: list[WorkflowForecastUnknown]
+    #: The time to the finish if those took none
+    withoutUnknown: Quantiles
+    #: Each is `code: detail`
+    warnings: list[str]
+
+
+class WorkflowForecast(_WorkflowForecastOptions):
+    #: Median time from now to the finish; null where a task is unknown
+    seconds: float | None
+    #: The longest chain of unfinished tasks, with each one's median time left
+    criticalPath: list[WorkflowForecastCriticalPath]
+    criticalPathSeconds: float
+    tasks: WorkflowForecastTasks
+
+
+class OverrunsRequest(TypedDict, total=False):
+    workflow: str
+    task: str
+    #: How many to list; the counts cover all
+    limit: int
+
+
+class OverrunsTasks(TypedDict):
+    workflow: str
+    task: str
+    id: str
+    startedAt: str
+    elapsedSeconds: float
+    #: What was expected of it
+    quantiles: Quantiles
+
+
+class Overruns(TypedDict):
+    running: int
+    #: Running for longer than their p95
+    overdue: int
+    #: Running, with too little history to be judged
+    unpredicted: int
+    #: The overdue ones, furthest past their p95 first
+    tasks: list[OverrunsTasks]
+
+
+class _TaskTypeOptions(TypedDict, total=False):
+    workflow: str
+
+
+class TaskType(_TaskTypeOptions):
+    task: str
+
+
+class _ModelRecordKeptOptions(TypedDict, total=False):
+    validationRae: float
+
+
+class ModelRecordKept(_ModelRecordKeptOptions):
+    version: int
+    learner: str
+    trainedOnRuns: int
+
+
+class ModelRecordChanges(TypedDict):
+    atMs: float
+    reason: Literal["growth", "drift", "manual", "rollback"]
+    version: int
+    learner: str
+    #: Succeeded runs that the task type had by then
+    afterRuns: int
+
+
+class ModelRecordLastTraining(TypedDict):
+    atMs: float
+    reason: Literal["growth", "drift", "manual"]
+    outcome: Literal["published", "kept", "failed"]
+    detail: str
+
+
+class _ModelRecordOptions(TypedDict, total=False):
+    serving: int
+    lastTraining: ModelRecordLastTraining
+
+
+class ModelRecord(_ModelRecordOptions):
+    #: Rolled back, and not trained again until that is asked for
+    held: bool
+    #: Training is due or under way
+    training: bool
+    #: The versions that can be served, oldest first
+    kept: list[ModelRecordKept]
+    #: The latest publications and rollbacks, oldest first
+    changes: list[ModelRecordChanges]
+
+
+class _RollbackRequestOptions(TypedDict, total=False):
+    workflow: str
+    #: By default, the one before the serving one
+    version: int
+
+
+class RollbackRequest(_RollbackRequestOptions):
+    task: str
+
+
+class Forgotten(TypedDict):
+    #: Retained runs that were deleted
+    runs: int

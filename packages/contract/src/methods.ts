@@ -1,0 +1,89 @@
+// Every call is declared here, once. Its route, its OpenAPI entry and its method in both clients follow:
+// after a change to these tables or to their schemas, run `npm run schemas`.
+import type { z } from "zod";
+import { forgottenSchema, modelRecordSchema, rollbackRequestSchema, taskTypeSchema } from "./operations.ts";
+import { forecastRequestSchema, workflowForecastSchema } from "./planning/forecast.ts";
+import { limitAdviceSchema, limitsRequestSchema } from "./planning/limit-advice.ts";
+import { machineChoiceSchema, machinesRequestSchema } from "./planning/machines.ts";
+import { overrunsRequestSchema, overrunsSchema } from "./planning/overruns.ts";
+import { predictionSchema } from "./prediction.ts";
+import { requestSchema } from "./request.ts";
+
+export interface Declaration {
+  summary: string;
+  params: z.ZodType;
+  result: z.ZodType;
+  /** An array of params is answered by an array of results, in the same order. */
+  batches?: true;
+  /** How long a client waits by default, for a call that takes longer than a prediction. */
+  timeoutSeconds?: number;
+}
+
+/** A scheduler's questions. Each is the Redis RPC method NAME and the route `POST /v1/NAME`. */
+export const QUESTIONS = {
+  predict: {
+    summary: "Predict how long a task will take",
+    params: requestSchema,
+    result: predictionSchema,
+    batches: true,
+  },
+  limits: {
+    summary: "Advise the wall time and memory to request",
+    params: limitsRequestSchema,
+    result: limitAdviceSchema,
+    batches: true,
+  },
+  machines: {
+    summary: "Compare time, cost and chances on candidate machines",
+    params: machinesRequestSchema,
+    result: machineChoiceSchema,
+  },
+  forecast: {
+    summary: "Forecast when a workflow will finish, and at what cost",
+    params: forecastRequestSchema,
+    result: workflowForecastSchema,
+    // A large workflow takes seconds, and gives way to every other caller.
+    timeoutSeconds: 60,
+  },
+  overruns: {
+    summary: "List the tasks that are running past their 95% quantile",
+    params: overrunsRequestSchema,
+    result: overrunsSchema,
+  },
+} as const satisfies Record<string, Declaration>;
+
+/** An operation answers once the predictor shows its effect, which waits for the events that came before it. */
+const OPERATION_TIMEOUT_SECONDS = 60;
+
+/** An operator's changes. Each is `POST /v1/NAME` but no RPC method, so that a scheduler cannot call it by mistake. */
+export const OPERATIONS = {
+  retrain: {
+    summary: "Queue training, and end a rollback's hold",
+    params: taskTypeSchema,
+    result: modelRecordSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  rollback: {
+    summary: "Serve an earlier model, and hold it",
+    params: rollbackRequestSchema,
+    result: modelRecordSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  forget: {
+    summary: "Delete a task type's history and models",
+    params: taskTypeSchema,
+    result: forgottenSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+} as const satisfies Record<string, Declaration>;
+
+/** What each call of a table takes, as a caller writes it, and what it gives. */
+type Signatures<Table extends Record<string, Declaration>> = {
+  [Name in keyof Table]: { params: z.input<Table[Name]["params"]>; result: z.output<Table[Name]["result"]> };
+};
+
+export type Questions = Signatures<typeof QUESTIONS>;
+export type Operations = Signatures<typeof OPERATIONS>;
+export type BatchQuestion = {
+  [Name in keyof Questions]: (typeof QUESTIONS)[Name] extends { batches: true } ? Name : never;
+}[keyof Questions];

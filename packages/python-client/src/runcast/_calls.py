@@ -1,0 +1,48 @@
+# Written by `npm run schemas` from packages/contract. Do not edit.
+"""A typed method for each call that the contract declares."""
+
+from abc import ABC, abstractmethod
+from typing import Any, cast
+
+from . import contract
+
+
+class _Caller(ABC):
+    @abstractmethod
+    def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any: ...
+
+
+class Questions(_Caller):
+    def predict(self, request: contract.Request, *, timeout_seconds: float | None = None) -> contract.Prediction:
+        """Predict how long a task will take."""
+        return cast(contract.Prediction, self.call("predict", request, timeout_seconds=timeout_seconds))
+
+    def limits(self, request: contract.LimitsRequest, *, timeout_seconds: float | None = None) -> contract.LimitAdvice:
+        """Advise the wall time and memory to request."""
+        return cast(contract.LimitAdvice, self.call("limits", request, timeout_seconds=timeout_seconds))
+
+    def machines(self, request: contract.MachinesRequest, *, timeout_seconds: float | None = None) -> contract.MachineChoice:
+        """Compare time, cost and chances on candidate machines."""
+        return cast(contract.MachineChoice, self.call("machines", request, timeout_seconds=timeout_seconds))
+
+    def forecast(self, request: contract.ForecastRequest | None = None, *, timeout_seconds: float = 60) -> contract.WorkflowForecast:
+        """Forecast when a workflow will finish, and at what cost."""
+        return cast(contract.WorkflowForecast, self.call("forecast", request or {}, timeout_seconds=timeout_seconds))
+
+    def overruns(self, request: contract.OverrunsRequest | None = None, *, timeout_seconds: float | None = None) -> contract.Overruns:
+        """List the tasks that are running past their 95% quantile."""
+        return cast(contract.Overruns, self.call("overruns", request or {}, timeout_seconds=timeout_seconds))
+
+
+class Operations(_Caller):
+    def retrain(self, request: contract.TaskType, *, timeout_seconds: float = 60) -> contract.ModelRecord:
+        """Queue training, and end a rollback's hold."""
+        return cast(contract.ModelRecord, self.call("retrain", request, timeout_seconds=timeout_seconds))
+
+    def rollback(self, request: contract.RollbackRequest, *, timeout_seconds: float = 60) -> contract.ModelRecord:
+        """Serve an earlier model, and hold it."""
+        return cast(contract.ModelRecord, self.call("rollback", request, timeout_seconds=timeout_seconds))
+
+    def forget(self, request: contract.TaskType, *, timeout_seconds: float = 60) -> contract.Forgotten:
+        """Delete a task type's history and models."""
+        return cast(contract.Forgotten, self.call("forget", request, timeout_seconds=timeout_seconds))
