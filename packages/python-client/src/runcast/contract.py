@@ -89,6 +89,8 @@ class _EventOptions(TypedDict, total=False):
     finishedAt: datetime | str
     durationSeconds: float
     usage: Usage
+    memoryScope: Literal["node"]
+    wholeRun: bool
 
 
 class Event(_EventOptions):
