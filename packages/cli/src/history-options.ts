@@ -63,9 +63,11 @@ export async function* readHistory(paths: string[], options: HistoryOptions): As
   }
 }
 
+/** The same events in the same order, however the paths are listed. */
 export async function loadHistory(paths: string[], options: HistoryOptions): Promise<TaskEvent[]> {
+  const { inNameOrder } = await import("@runcast/importers");
   const events: TaskEvent[] = [];
-  for await (const event of readHistory(paths, options)) events.push(event);
+  for await (const event of readHistory(inNameOrder(paths), options)) events.push(event);
   return events;
 }
 

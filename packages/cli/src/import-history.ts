@@ -17,7 +17,7 @@ export async function importHistory(files: string[], options: HistoryOptions & C
   const history = await startImport(options);
   const totals = { accepted: 0, duplicates: 0, rejected: 0 };
   try {
-    for await (const batch of batches(history.read(files))) {
+    for await (const batch of batches(history.readByFinishTime(files))) {
       const receipt = await publish(
         client,
         batch.map(({ event }) => event),

@@ -1,11 +1,12 @@
 import { parseEvent, type TaskEvent } from "@runcast/contract";
+import { ExternalSort } from "./external-sort.ts";
 import { FingerprintCounts } from "./fingerprints.ts";
 import type { Outcome } from "./formats/format.ts";
 import { applyNaming } from "./naming.ts";
 import type { ImportOptions } from "./options.ts";
 import { Readers } from "./recognise.ts";
 import { ImportSummary, type Place, suchAs } from "./summary.ts";
-import { filesUnder } from "./text/files.ts";
+import { filesUnder, inNameOrder } from "./text/files.ts";
 import { openSource, type Source } from "./text/source.ts";
 import { TimeZone } from "./values/time-zone.ts";
 
@@ -49,6 +50,19 @@ export class HistoryImport {
     const problems = [...filesByPath].flatMap(([path, files]) => this.#problemWith(path, files) ?? []);
     if (problems.length > 0) throw new Error(problems.join("\n"));
     if (this.summary.events === 0) throw new Error("no events: every row was skipped or ignored");
+  }
+
+  /**
+   * The same events as they would have come live, however the paths are listed. Those without times come last, in the
+   * order of their files. What was read before an error still comes, ahead of the error.
+   */
+  async *readByFinishTime(paths: string[]): AsyncGenerator<ImportedEvent> {
+    const events = new ExternalSort<ImportedEvent>();
+    try {
+      for await (const imported of this.read(inNameOrder(paths))) events.add(arrivalMs(imported.event), imported);
+    } finally {
+      yield* events.drain();
+    }
   }
 
   async *#readFile(path: string): AsyncGenerator<ImportedEvent> {
@@ -111,3 +125,9 @@ export class HistoryImport {
 }
 
 const NO_ROWS = "the file holds no runs";
+
+/** When a live producer would have sent the event: at the run's end, or at its start if it is still running. */
+function arrivalMs({ startedAt, finishedAt, durationSeconds = 0 }: TaskEvent): number {
+  if (finishedAt) return Date.parse(finishedAt);
+  return startedAt ? Date.parse(startedAt) + durationSeconds * 1000 : Number.MAX_SAFE_INTEGER;
+}

@@ -8,6 +8,7 @@ export type { ImportOptions, Pair } from "./options.ts";
 export { ImportSummary } from "./summary.ts";
 export { readTable } from "./tables/read-table.ts";
 export type { Column, Table, TableRow } from "./tables/table.ts";
+export { inNameOrder } from "./text/files.ts";
 export { isObject, type JsonRecord, parseJson, readJsonLines } from "./text/json.ts";
 export { asJsonLines } from "./text/json-lines.ts";
 export { parseNumber } from "./values/numbers.ts";
