@@ -37,6 +37,19 @@ test.each(["m5p", "bagged-m5p"])("%s follows a bend, and extrapolates along each
     expect(Math.abs(model.predict(floats(x)) / Math.abs(x - 500) - 1)).toBeLessThan(0.1);
 });
 
+test.each(["m5p", "bagged-m5p"])("%s draws no slope through runs that differ by a few bytes", (name) => {
+  // Each of four files is read again and again, and a byte more happens to go with a slower machine.
+  const data = examples(60, (random, row) => {
+    const [gigabytes, slowness] = [1 + (row % 4) ** 2, random()];
+    return [1e9 * gigabytes + Math.round(100 * slowness), 100 * gigabytes * (1 + slowness)];
+  });
+  const betweenTheFiles = [1.2e9, 1.8e9, 3e9, 4e9, 7e9, 9e9].map((bytes) => [bytes]);
+  for (const seconds of predictions(fit(learnerNamed(name), data), betweenTheFiles)) {
+    expect(seconds).toBeGreaterThan(100);
+    expect(seconds).toBeLessThan(2000);
+  }
+});
+
 test("the perceptron learns exclusive or, which no line can", () => {
   const data = examples(40, (_, row) => [row & 1, (row >> 1) & 1, (row ^ (row >> 1)) & 1]);
   expect(relativeError(predictions(fit(mlpLearner({ hiddenUnits: 4 }), data), data.rows), data.targets)).toBeLessThan(

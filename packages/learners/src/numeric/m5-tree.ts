@@ -1,3 +1,4 @@
+import { extent } from "../training-data.ts";
 import { Node } from "../tree/node.ts";
 import { between } from "../tree/number-search.ts";
 import { SortedRows } from "../tree/sorted-rows.ts";
@@ -19,6 +20,9 @@ interface Subtree extends ModelTree {
   parameterCount: number;
 }
 
+/** Per feature, the values that the splits above send to a node, within the 0..1 of the training rows. */
+type Region = readonly { min: number; max: number }[];
+
 // Weka's constants.
 /** A node is a leaf once its deviation is under 5% of the root's. */
 const LEAF_VARIANCE_SHARE = 0.05 ** 2;
@@ -38,15 +42,16 @@ export function growModelTree(examples: Examples, minRowsToSplit: number): Model
   node.moveTo(sorted.rows, 0, sorted.select(weights));
   const leafVariance = node.variance * LEAF_VARIANCE_SHARE;
 
-  function grow(start: number, end: number): Subtree {
+  function grow(start: number, end: number, region: Region): Subtree {
     node.moveTo(sorted.rows, start, end);
     const split = end - start >= minRowsToSplit && node.variance > leafVariance ? bestSplit(sorted, node) : undefined;
     const here = pickExamples(examples, [...sorted.rows.subarray(start, end)]);
-    if (!split) return asLeaf(here, []);
+    if (!split) return asLeaf(here, [], region);
     const middle = sorted.partition(split, start, end, minRowsToSplit);
-    const left = grow(start, middle);
-    const right = grow(middle, end);
-    const leaf = asLeaf(here, [...new Set([split.column, ...left.features, ...right.features])]);
+    const { column, threshold } = split;
+    const left = grow(start, middle, region.with(column, { ...region[column]!, max: threshold }));
+    const right = grow(middle, end, region.with(column, { ...region[column]!, min: threshold }));
+    const leaf = asLeaf(here, [...new Set([column, ...left.features, ...right.features])], region);
     const subtree = {
       ...leaf,
       branch: { split, left, right },
@@ -55,12 +60,16 @@ export function growModelTree(examples: Examples, minRowsToSplit: number): Model
     };
     return expectedError(leaf) <= expectedError(subtree) ? leaf : subtree;
   }
-  return grow(0, rows.length);
+  return grow(
+    0,
+    rows.length,
+    columns.map(() => ({ min: 0, max: 1 })),
+  );
 }
 
-function asLeaf(examples: Examples, features: number[]): Subtree {
+function asLeaf(examples: Examples, features: number[], region: Region): Subtree {
   const { rows, targets, weights } = examples;
-  const line = fitLine(examples, features);
+  const line = supportedLine(examples, features, region);
   return {
     rowCount: rows.length,
     line,
@@ -68,6 +77,23 @@ function asLeaf(examples: Examples, features: number[]): Subtree {
     squaredError: rows.reduce((sum, row, i) => sum + weights[i]! * (targets[i]! - lineAt(line, row)) ** 2, 0),
     parameterCount: 1 + features.filter((feature) => line[feature] !== 0).length,
   };
+}
+
+/**
+ * A node answers for its whole region, though its rows may fill only a sliver of it. Runs that read the same file differ
+ * by a few bytes, and a slope fitted to those bytes is absurd anywhere else. So, unlike Weka, we refit without a feature
+ * whose slope would carry a prediction further than the whole range of the targets, which is 1, beyond the rows.
+ */
+function supportedLine(examples: Examples, features: readonly number[], region: Region): Line {
+  const line = fitLine(examples, features);
+  const reaches = features.map((feature) => {
+    if (line[feature] === 0) return 0;
+    const seen = extent(Float64Array.from(examples.rows, (row) => row[feature]!));
+    const { min, max } = region[feature]!;
+    return Math.abs(line[feature]!) * Math.max(seen.min - min, max - seen.max);
+  });
+  const furthest = Math.max(...reaches);
+  return furthest > 1 ? supportedLine(examples, features.toSpliced(reaches.indexOf(furthest), 1), region) : line;
 }
 
 /** The training error, raised for the parameters that were fitted to get it. */
