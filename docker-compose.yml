@@ -1,6 +1,6 @@
 # Kafka, Redis, the three services, Prometheus and Grafana. Secrets are generated on the first start:
 #   docker compose up --detach
-#   docker compose exec predictor cat /secrets/token
+#   docker compose exec predictor cat /secrets/token      # or ask-token, or report-token
 #   docker compose exec grafana cat /secrets/grafana-password
 name: runcast
 
@@ -20,6 +20,8 @@ x-service: &service
 
 x-environment: &environment
   RUNCAST_TOKEN_FILE: /secrets/token
+  RUNCAST_ASK_TOKEN_FILE: /secrets/ask-token
+  RUNCAST_REPORT_TOKEN_FILE: /secrets/report-token
   RUNCAST_REDIS_URL_FILE: /secrets/redis-url
 
 services:
@@ -50,6 +52,8 @@ services:
     environment:
       <<: *environment
       RUNCAST_PORT: 7860
+      # Events are passed on, so this one address serves every route.
+      RUNCAST_COLLECTOR_URL: http://collector:7861
     ports: ["127.0.0.1:7860:7860"]
 
   secrets:

@@ -33,6 +33,15 @@ const taskSchema = z.object({
 
 export const tasksSchema = z.object({ tasks: z.array(taskSchema) });
 
+const rejectSchema = z.object({
+  at: z.string(),
+  source: z.string(),
+  reason: z.string(),
+  id: z.string().optional(),
+  workflow: z.string().optional(),
+  task: z.string().optional(),
+});
+
 export const statusSchema = z.object({
   settled: z.boolean().describe("Nothing is waiting to be read, learned or trained"),
   events: z.object({ accepted: z.number(), duplicates: z.number(), rejected: z.number() }),
@@ -43,6 +52,9 @@ export const statusSchema = z.object({
   training: z.object({ pending: z.number(), active: z.number() }),
   rpcBacklog: z.number(),
   redisMemoryBytes: z.number(),
-  recentRejects: z.array(z.object({ at: z.string(), source: z.string(), reason: z.string() })),
+  recentRejects: z.array(rejectSchema),
+  rejectGroups: z.array(
+    z.object({ reason: z.string(), count: z.int(), lastAt: z.string(), examples: z.array(rejectSchema) }),
+  ),
   gaps: z.array(z.object({ at: z.string(), source: z.string(), detail: z.string() })),
 }) satisfies z.ZodType<Status>;

@@ -40,11 +40,12 @@ function openApi() {
   };
 }
 
-function operation({ summary, body, takesLines, query, answer, open }: Route) {
+function operation({ summary, body, takesLines, query, answer, scope, open }: Route) {
   const lines = takesLines && { "application/x-ndjson": { schema: { type: "string" } } };
   const answerContent = typeof answer === "string" ? { [answer]: { schema: { type: "string" } } } : json(answer);
   return {
     summary,
+    description: scope && `The ${scope} token is enough.`,
     security: open && [],
     parameters: query && queryParameters(toJsonSchema(query)),
     requestBody: body && { required: true, content: { ...json(body), ...lines } },

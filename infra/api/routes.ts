@@ -9,7 +9,9 @@ import {
   QUESTIONS,
   receiptSchema,
   requestSchema,
+  type Scope,
   taskTypeSchema,
+  tokensSchema,
 } from "@runcast/contract";
 import { z } from "zod";
 import { healthSchema, readinessSchema, statusSchema, tasksSchema } from "./answers.ts";
@@ -24,6 +26,8 @@ export interface Route {
   query?: z.ZodObject;
   /** A schema for JSON, or the media type of anything else. */
   answer: z.ZodType | string;
+  /** The token of this scope opens the route too. */
+  scope?: Scope;
   /** The route needs no token. */
   open?: true;
 }
@@ -37,16 +41,18 @@ const engineRoute = (path: string, summary: string): Route => ({
   method: "post",
   path,
   summary,
+  scope: "report",
   body: z.looseObject({}),
   query: z.object({ workflow: z.string().optional(), run: z.string().optional() }),
   answer: receiptSchema,
 });
 
-const declaredRoutes = (table: Record<string, Declaration>): Route[] =>
+const declaredRoutes = (table: Record<string, Declaration>, scope?: Scope): Route[] =>
   Object.entries(table).map(([name, { summary, params, result, batches }]) => ({
     method: "post",
     path: `/v1/${name}`,
     summary,
+    scope,
     body: batches ? oneOrMany(params) : params,
     answer: batches ? oneOrMany(result) : result,
   }));
@@ -59,11 +65,12 @@ export const ROUTES: Route[] = [
     summary: "Store events",
     body: oneOrMany(eventSchema),
     takesLines: true,
+    scope: "report",
     answer: receiptSchema,
   },
   engineRoute("/api/v1/lineage", "Take an OpenLineage event"),
   engineRoute("/v1/nextflow", "Take a message of Nextflow's weblog"),
-  ...declaredRoutes(QUESTIONS),
+  ...declaredRoutes(QUESTIONS, "ask"),
   { method: "get", path: "/v1/tasks", summary: "List the task types", answer: tasksSchema },
   { method: "get", path: "/v1/status", summary: "Count what has come in and what is waiting", answer: statusSchema },
   {
@@ -81,6 +88,7 @@ export const ROUTES: Route[] = [
     query: exportRequestSchema,
     answer: "application/x-ndjson",
   },
+  { method: "get", path: "/v1/tokens", summary: "The tokens with a scope", answer: tokensSchema.omit({ token: true }) },
   { method: "get", path: "/metrics", summary: "Metrics for Prometheus", answer: "text/plain" },
   { method: "get", path: "/healthz", summary: "The process is alive", answer: healthSchema, open: true },
   { method: "get", path: "/readyz", summary: "The service can do its work", answer: readinessSchema, open: true },

@@ -3,7 +3,7 @@
 set -eu
 cd "$1"
 
-for name in token redis-password grafana-password; do
+for name in token ask-token report-token redis-password grafana-password; do
   [ -s "$name" ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$name"
 done
 

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { collectorSchema } from "@runcast/collector";
+import { predictorSchema } from "@runcast/predictor";
 import { readConfig, serviceSchema, variableName } from "@runcast/service-kit";
 import { modelSchema, redisSchema, replicaSchema } from "@runcast/store";
 import { trainerSchema } from "@runcast/trainer";
@@ -20,6 +21,7 @@ test("the docs give every variable, with its default", () => {
     replicaSchema,
     collectorSchema,
     trainerSchema,
+    predictorSchema,
   ];
   for (const [field, schema] of schemas.flatMap(({ shape }) => Object.entries(shape))) {
     const row = rows.findLast((line) => line.split("|")[1]?.includes(`\`${variableName(field)}\``));

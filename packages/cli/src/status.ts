@@ -1,5 +1,5 @@
 import type { TaskStatus } from "@runcast/model";
-import type { Status } from "@runcast/store";
+import type { RejectGroup, Status } from "@runcast/store";
 import { connect } from "./connection.ts";
 import type { ConnectionOptions } from "./connection-option.ts";
 import { percent, printable, textTable } from "./terminal.ts";
@@ -29,10 +29,7 @@ export async function printStatus(options: StatusOptions): Promise<void> {
       "Gaps that only a backup can fill",
       status.gaps.map(({ at, source, detail }) => [at, source, detail]),
     ),
-    reports(
-      "Latest rejected events",
-      status.recentRejects.map(({ at, source, reason }) => [at, source, reason]),
-    ),
+    reports("Rejected events, by reason", status.rejectGroups.map(rejectCells)),
   ];
   console.log(sections.filter(Boolean).join("\n\n"));
 }
@@ -63,6 +60,13 @@ function taskTable(tasks: TaskStatus[]): string {
     percent(rollingRae),
   ]);
   return textTable(["workflow", "task", "model", "drifting", "runs", "rolling RAE"], rows, { textColumns: 4 });
+}
+
+function rejectCells({ count, reason, lastAt, examples: [latest] }: RejectGroup): string[] {
+  const names = (["id", "task", "workflow"] as const).flatMap((field) =>
+    latest?.[field] ? `${field} ${latest[field]}` : [],
+  );
+  return [`${count} ×`, reason, `(latest: ${[...names, `from ${latest?.source} at ${lastAt}`].join(", ")})`];
 }
 
 function reports(title: string, rows: string[][]): string {

@@ -9,6 +9,7 @@ import {
   type Quantiles,
   type Questions,
   type Receipt,
+  type Scope,
   type TaskEventInput,
 } from "@runcast/contract";
 import { RuncastError } from "./error.ts";
@@ -32,7 +33,11 @@ export interface CallOptions {
 export interface ClientOptions extends CallOptions {
   /** `http://HOST:PORT`. Events need it; predictions use it where `redis` is not given. */
   http?: string;
+  /** Any of the three tokens. */
   token?: string;
+  /** For a caller that both asks and reports without the full token. Each is used for its own calls. */
+  askToken?: string;
+  reportToken?: string;
   /** `redis://` or `rediss://`, for predictions over Redis RPC. */
   redis?: string;
 }
@@ -50,7 +55,7 @@ export type Calls<Table extends Record<keyof Table, { params: unknown; result: u
     : (params: Table[Name]["params"], options?: CallOptions) => Promise<Table[Name]["result"]>;
 };
 
-// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- The class's static block defines these methods.
+/* oxlint-disable typescript/no-unsafe-declaration-merging -- The class's static block defines these methods. */
 export interface RuncastClient extends Calls<Questions> {}
 
 /** Connects on first use, reconnects by itself, and may be shared by any number of concurrent calls. */
@@ -63,7 +68,8 @@ export class RuncastClient {
         this.#requireHttp().call(name, params, timeoutOf(options, this.#defaultMs(declaration))),
     ]),
   ) as Calls<Operations>;
-  readonly #http: HttpTransport | undefined;
+  /** By what the call needs of its token. */
+  readonly #http: Record<Scope | "everything", HttpTransport> | undefined;
   readonly #rpc: RpcTransport | undefined;
   readonly #timeoutMs: number;
 
@@ -75,9 +81,17 @@ export class RuncastClient {
     }
   }
 
-  constructor({ http, token, redis, timeoutMs = DEFAULT_TIMEOUT_MS }: ClientOptions) {
+  constructor({ http, token, askToken, reportToken, redis, timeoutMs = DEFAULT_TIMEOUT_MS }: ClientOptions) {
     if (!http && !redis) throw new TypeError("give an `http` or a `redis` address");
-    this.#http = http ? new HttpTransport(http, token) : undefined;
+    // With no token for a call, another is sent, so that the refusal says which one it needs.
+    const anyToken = token || askToken || reportToken;
+    this.#http = http
+      ? {
+          everything: new HttpTransport(http, anyToken),
+          ask: new HttpTransport(http, askToken || anyToken),
+          report: new HttpTransport(http, reportToken || anyToken),
+        }
+      : undefined;
     this.#rpc = redis ? new RpcTransport(redis) : undefined;
     this.#timeoutMs = timeoutMs;
   }
@@ -119,7 +133,7 @@ export class RuncastClient {
   /** Resolves once the events are stored. After a failure, send them again: a repeat changes nothing. */
   async publish(events: TaskEventInput | readonly TaskEventInput[], options?: CallOptions): Promise<Receipt> {
     const timeoutMs = timeoutOf(options, PUBLISH_TIMEOUT_MS);
-    return (await this.#requireHttp().call("events", events, timeoutMs)) as Receipt;
+    return (await this.#requireHttp("report").call("events", events, timeoutMs)) as Receipt;
   }
 
   /** Reads one of the HTTP API's JSON documents, such as `/v1/tasks`. */
@@ -147,7 +161,7 @@ export class RuncastClient {
 
   #call(method: keyof Questions, params: unknown, options?: CallOptions): Promise<unknown> {
     const timeoutMs = timeoutOf(options, this.#defaultMs(QUESTIONS[method]));
-    return (this.#rpc ?? this.#requireHttp()).call(method, params, timeoutMs);
+    return (this.#rpc ?? this.#requireHttp("ask")).call(method, params, timeoutMs);
   }
 
   /** A newer predictor may have a method that is not declared here. */
@@ -155,9 +169,9 @@ export class RuncastClient {
     return declaration?.timeoutSeconds ? declaration.timeoutSeconds * 1000 : this.#timeoutMs;
   }
 
-  #requireHttp(): HttpTransport {
+  #requireHttp(scope: Scope | "everything" = "everything"): HttpTransport {
     if (!this.#http) throw new TypeError("this call needs the client's `http` address");
-    return this.#http;
+    return this.#http[scope];
   }
 }
 

@@ -1,9 +1,19 @@
 import { z } from "zod";
 import { eventSchema, type TaskEvent } from "./event.ts";
 import { LIMITS } from "./limits.ts";
-import { type PredictionRequest, requestSchema } from "./request.ts";
+import { DEFAULT_WORKFLOW, type PredictionRequest, requestSchema } from "./request.ts";
 
-export type Parsed<T> = { ok: true; value: T } | { ok: false; field: string; reason: string };
+/** Which event was refused, as far as it says. */
+export interface EventNames {
+  id?: string;
+  workflow?: string;
+  task?: string;
+}
+
+export type Parsed<T> = { ok: true; value: T } | { ok: false; field: string; reason: string; names?: EventNames };
+
+/** Enough to find the event by. It may have been refused for a name of any length. */
+const SHOWN_NAME_CHARACTERS = 200;
 
 /** Compiling a schema takes a few milliseconds, which a command that checks nothing should not spend. */
 function compiledOnUse<T>(schema: z.ZodType<T>): (value: unknown) => Parsed<T> {
@@ -26,17 +36,26 @@ export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
 /** With `nowMs`, a time far in the future is refused too: it would outrank every real run. */
 export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Parsed<TaskEvent> {
   const parsed = checkEvent(value);
-  if (!parsed.ok) return parsed;
+  if (!parsed.ok) return { ...parsed, names: namesOf(value) };
   for (const field of ["submittedAt", "startedAt", "finishedAt"] as const) {
     const time = parsed.value[field];
     if (time && Date.parse(time) > nowMs + LIMITS.futureSkewMs)
-      return refusal("is more than a day in the future", field);
+      return refusal("is more than a day in the future", field, namesOf(value));
   }
   return parsed;
 }
 
-export function refusal(message: string, field = ""): Parsed<never> {
-  return { ok: false, field, reason: field ? `${field}: ${message}` : message };
+export function refusal(message: string, field = "", names?: EventNames): Parsed<never> {
+  return { ok: false, field, reason: field ? `${field}: ${message}` : message, names };
+}
+
+/** Takes any value, valid or not. */
+export function namesOf(event: unknown): EventNames {
+  if (typeof event !== "object" || event === null || Array.isArray(event)) return {};
+  const { id, workflow, task } = event as Record<string, unknown>;
+  const shown = (name: unknown) =>
+    typeof name === "string" || typeof name === "number" ? String(name).slice(0, SHOWN_NAME_CHARACTERS) : undefined;
+  return { id: shown(id), workflow: shown(workflow ?? DEFAULT_WORKFLOW), task: shown(task) };
 }
 
 /** Producers write `null` for what they do not know. Missing is never zero, so it is dropped. */

@@ -1,24 +1,22 @@
 import { setMaxListeners } from "node:events";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
-import { DEFAULT_DATA_FOLDER } from "@runcast/contract";
+import { DEFAULT_DATA_FOLDER, type Tokens } from "@runcast/contract";
 import type { FastifyInstance } from "fastify";
 import { Registry } from "prom-client";
 import { z } from "zod";
 import { type Environment, readConfig } from "./config.ts";
 import { closeHttpServer, createHttpServer } from "./http.ts";
 import { createLog, LOG_LEVELS, type Log, messageOf } from "./log.ts";
-import { storedSecret } from "./secrets.ts";
+import { resolveTokens, tokenSchema } from "./tokens.ts";
 import { pause, within } from "./waiting.ts";
 
 export const serviceSchema = z.object({
   dataDir: z.string().default(DEFAULT_DATA_FOLDER),
   host: z.string().default("127.0.0.1"),
   port: z.coerce.number().int().min(0).max(65_535).optional(),
-  token: z
-    .string()
-    .regex(/^[!-~]{16,}$/, "expected at least 16 ASCII characters and no spaces")
-    .optional(),
+  token: tokenSchema.optional(),
+  askToken: tokenSchema.optional(),
+  reportToken: tokenSchema.optional(),
   logLevel: z.enum(LOG_LEVELS).default("info"),
 });
 
@@ -30,7 +28,7 @@ const REPEAT_WARNING_MS = 30_000;
 export class Service {
   readonly env: Environment;
   readonly config: z.output<typeof serviceSchema>;
-  readonly token: string;
+  readonly tokens: Tokens;
   readonly log: Log;
   readonly metrics = new Registry();
   readonly http: FastifyInstance;
@@ -44,9 +42,9 @@ export class Service {
   constructor(name: string, env: Environment) {
     this.env = env;
     this.config = readConfig(serviceSchema, env);
-    this.token = this.config.token ?? storedSecret(join(this.config.dataDir, "token"));
+    this.tokens = resolveTokens(this.config);
     this.log = createLog(name, this.config.logLevel);
-    this.http = createHttpServer(this.token, this.log);
+    this.http = createHttpServer(this.tokens, this.log);
     setMaxListeners(0, this.stopping);
 
     this.http.get("/healthz", { config: { public: true } }, () => ({ alive: true }));
@@ -58,6 +56,11 @@ export class Service {
       const texts = await Promise.all(this.metricSources.map((source) => source()));
       return reply.type(this.metrics.contentType).send(texts.join("\n"));
     });
+  }
+
+  /** The one that allows everything. */
+  get token(): string {
+    return this.tokens.token;
   }
 
   get stopping(): AbortSignal {

@@ -10,6 +10,7 @@ export * from "./lineage.ts";
 export * from "./model-cache.ts";
 export * from "./model-settings.ts";
 export * from "./model-versions.ts";
+export * from "./rejects.ts";
 export * from "./replica.ts";
 export * from "./retained.ts";
 export * from "./rpc.ts";

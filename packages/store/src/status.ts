@@ -1,14 +1,8 @@
 import type { Redis } from "ioredis";
 import { serverFacts } from "./connection.ts";
 import { KEYS } from "./keys.ts";
+import { type Reject, type RejectGroup, readRejects } from "./rejects.ts";
 import { script } from "./script.ts";
-
-/** Holds no part of the message, which may have secrets in it. */
-export interface Reject {
-  at: string;
-  source: string;
-  reason: string;
-}
 
 /** Events that neither Redis nor their source still has. Only a backup can bring them back. */
 export interface Gap {
@@ -31,11 +25,11 @@ export interface Status {
   rpcBacklog: number;
   redisMemoryBytes: number;
   recentRejects: Reject[];
+  rejectGroups: RejectGroup[];
   gaps: Gap[];
 }
 
 const KEPT_REPORTS = 100;
-const MAX_REASON_CHARACTERS = 500;
 const LAG_TTL_SECONDS = 60;
 
 const pushReports = script(
@@ -46,15 +40,6 @@ redis.call('LPUSH', list, unpack(ARGV, taken + 1))
 redis.call('LTRIM', list, 0, ${KEPT_REPORTS - 1})`,
   { whenFull: true },
 );
-
-export async function recordRejects(redis: Redis, rejects: Omit<Reject, "at">[]): Promise<void> {
-  if (rejects.length === 0) return;
-  const at = new Date().toISOString();
-  const texts = rejects
-    .slice(-KEPT_REPORTS)
-    .map(({ source, reason }) => JSON.stringify({ at, source, reason: reason.slice(0, MAX_REASON_CHARACTERS) }));
-  await pushReports(redis, [KEYS.rejects, "rejected", rejects.length, ...texts]);
-}
 
 /** False if it was listed already, as it is when a refill has to be tried again. */
 export async function recordGap(redis: Redis, gap: Omit<Gap, "at">): Promise<boolean> {
@@ -116,7 +101,7 @@ export async function readStatus(redis: Redis): Promise<Status> {
     training: { pending, active },
     rpcBacklog,
     redisMemoryBytes: Number(facts.get("used_memory")),
-    recentRejects: rejects.map((text) => JSON.parse(text) as Reject),
+    ...readRejects(rejects),
     gaps: gaps.map((text) => JSON.parse(text) as Gap),
   };
 }

@@ -1,14 +1,14 @@
-import { LIMITS, type Parsed, parseEvent, refusal, type TaskEvent } from "@runcast/contract";
+import { LIMITS, namesOf, type Parsed, parseEvent, refusal, type TaskEvent } from "@runcast/contract";
 import type { Candidate } from "@runcast/store";
 
 /** Small enough that no script holds up the predictions that share Redis, and that a chunk fits a Kafka batch. */
 const CHUNK_EVENTS = 250;
 const CHUNK_CHARACTERS = 250_000;
 
-const TOO_LARGE = refusal(`the event is larger than ${LIMITS.eventBytes} bytes`);
+const TOO_LARGE = `the event is larger than ${LIMITS.eventBytes} bytes`;
 
 export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
-  if (isTooLarge(text)) return TOO_LARGE;
+  if (isTooLarge(text)) return refusal(TOO_LARGE);
   let value: unknown;
   try {
     value = JSON.parse(text.trimStart());
@@ -21,7 +21,9 @@ export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
 export function toCandidate(parsed: Parsed<TaskEvent>, counted = false): Parsed<Candidate> {
   if (!parsed.ok) return parsed;
   const text = JSON.stringify(parsed.value);
-  return isTooLarge(text) ? TOO_LARGE : { ok: true, value: { event: parsed.value, text, counted } };
+  return isTooLarge(text)
+    ? refusal(TOO_LARGE, "", namesOf(parsed.value))
+    : { ok: true, value: { event: parsed.value, text, counted } };
 }
 
 export function fitsChunk(events: number, characters: number): boolean {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { readConfig, type Service, startThread } from "@runcast/service-kit";
+import { bodyFault, readConfig, type Service, startThread } from "@runcast/service-kit";
 import { connectStore, trimRpcBacklog } from "@runcast/store";
 import { collectorSchema } from "./config.ts";
 import { EngineFeeds } from "./engines/feeds.ts";
@@ -34,7 +34,13 @@ export async function startCollector(service: Service, identity: string = random
   }
 
   const intake = createIntake(redis, gate, store);
-  service.http.post("/v1/events", (request) => intake(eventsInBody(request.body, Date.now()), "POST /v1/events"));
+  service.http.addHook("onError", async ({ routeOptions: route }, _reply, error) => {
+    const reason = route.config.scope === "report" && bodyFault(error);
+    if (reason) await gate.reject([{ source: `POST ${route.url}`, reason }]);
+  });
+  service.http.post("/v1/events", { config: { scope: "report" } }, (request) =>
+    intake(eventsInBody(request.body, Date.now()), "POST /v1/events"),
+  );
   engines.serve(service, intake);
 
   service.repeat("bounding the RPC backlog", () => trimRpcBacklog(redis), 5_000);

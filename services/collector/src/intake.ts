@@ -1,4 +1,4 @@
-import { LIMITS, type Parsed, parseEvent, type Receipt, type TaskEvent } from "@runcast/contract";
+import { LIMITS, namesOf, type Parsed, parseEvent, type Receipt, type TaskEvent } from "@runcast/contract";
 import { InvalidInput, JsonLines, waitUntil } from "@runcast/service-kit";
 import { type Candidate, foldedCount, type Redis } from "@runcast/store";
 import { chunksOf, parseEventText, toCandidate } from "./events.ts";
@@ -33,7 +33,8 @@ export function createIntake(redis: Redis, gate: Gate, store: DurableStore): Int
       });
     }
     receipt.rejected.sort((a, b) => a.index - b.index);
-    await gate.reject(receipt.rejected.map(({ reason }) => ({ source, reason })));
+    const namesIn = (event: Parsed<TaskEvent>) => (event.ok ? namesOf(event.value) : event.names);
+    await gate.reject(receipt.rejected.map(({ index, reason }) => ({ source, reason, ...namesIn(events[index]!) })));
 
     // The events are safe by now. Waiting for the fold only lets the caller's next request see them.
     await waitUntil(MAX_FOLD_WAIT_MS, async () => (await foldedCount(redis)) >= appended).catch(() => {});

@@ -1,5 +1,7 @@
-import { needing, type Service } from "@runcast/service-kit";
+import { needing, readConfig, type Service } from "@runcast/service-kit";
 import { connectStore, readStatus } from "@runcast/store";
+import { z } from "zod";
+import { forwardToCollector } from "./forward.ts";
 import { METHODS } from "./methods.ts";
 import { predictorMetrics } from "./metrics.ts";
 import { serveDashboard } from "./operators/dashboard.ts";
@@ -7,7 +9,21 @@ import { serveOperations } from "./operators/operations.ts";
 import { RpcServer } from "./rpc-server.ts";
 import { View } from "./view.ts";
 
-export type { View };
+export { forwardToCollector, type View };
+
+export const predictorSchema = z.object({
+  collectorUrl: z
+    .string()
+    .regex(/^https?:\/\/[^\s/@]+\/?$/, "expected http://HOST:PORT")
+    .optional(),
+});
+
+/** The predictor as a process of its own. */
+export async function startLonePredictor(service: Service): Promise<void> {
+  const { collectorUrl } = readConfig(predictorSchema, service.env);
+  const view = await startPredictor(service);
+  if (collectorUrl) forwardToCollector(service, collectorUrl, view);
+}
 
 export async function startPredictor(service: Service): Promise<View> {
   const redis = await connectStore(service);
@@ -17,7 +33,7 @@ export async function startPredictor(service: Service): Promise<View> {
 
   const { http } = service;
   for (const [name, method] of METHODS) {
-    http.post(`/v1/${name}`, ({ body, socket }) =>
+    http.post(`/v1/${name}`, { config: { scope: "ask" } }, ({ body, socket }) =>
       metrics.timed("http", name, () => method(body, view, () => socket.destroyed)),
     );
   }
@@ -30,6 +46,7 @@ export async function startPredictor(service: Service): Promise<View> {
     // "Settled" promises that this predictor's next answer uses all there is.
     return { ...status, settled: status.settled && (await view.refresh()) };
   });
+  http.get("/v1/tokens", () => ({ askToken: service.tokens.askToken, reportToken: service.tokens.reportToken }));
   await serveOperations(service, view);
   serveDashboard(service, view);
   return view;

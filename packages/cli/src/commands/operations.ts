@@ -1,4 +1,5 @@
-import { Command, InvalidArgumentError } from "commander";
+import type { Scope } from "@runcast/contract";
+import { Argument, Command, InvalidArgumentError } from "commander";
 import { type ConnectionOptions, connectionOption } from "../connection-option.ts";
 import type { ExportOptions } from "../operators/export.ts";
 import type { TaskOptions } from "../operators/task-types.ts";
@@ -23,6 +24,14 @@ export const operationCommands = [
     .description("print a new link to the web dashboard")
     .addOption(connectionOption())
     .action(async (options: ConnectionOptions) => (await import("../operators/link.ts")).printLink(options)),
+
+  new Command("token")
+    .description("print a token that only asks, or one that only sends events")
+    .addArgument(new Argument("<scope>").choices(["ask", "report"] satisfies Scope[]))
+    .addOption(connectionOption())
+    .action(async (scope: Scope, options: ConnectionOptions) =>
+      (await import("../operators/token.ts")).printToken(scope, options),
+    ),
 
   taskCommand("models", "list a task type's kept models, and how its last training ended").action(
     async (task: string, options: TaskOptions) => (await taskTypes()).printModels(task, options),

@@ -16,5 +16,10 @@ function serviceCommand(name: string, summary: string, defaultPort: number, load
 export const serviceCommands = [
   serviceCommand("collector", "take in events", 7861, async () => (await import("@runcast/collector")).startCollector),
   serviceCommand("trainer", "train models", 7862, async () => (await import("@runcast/trainer")).startTrainer),
-  serviceCommand("predictor", "answer requests", 7860, async () => (await import("@runcast/predictor")).startPredictor),
+  serviceCommand(
+    "predictor",
+    "answer requests",
+    7860,
+    async () => (await import("@runcast/predictor")).startLonePredictor,
+  ),
 ];

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { ENDPOINTS_FILE, type Endpoints } from "@runcast/contract";
 import { dashboardLink } from "@runcast/dashboard";
-import { startPredictor } from "@runcast/predictor";
+import { forwardToCollector, startPredictor } from "@runcast/predictor";
 import {
   type Environment,
   readConfig,
@@ -14,7 +14,6 @@ import {
 } from "@runcast/service-kit";
 import { redisSchema } from "@runcast/store";
 import { lockFolder } from "./folder-lock.ts";
-import { forwardToBackground } from "./forward.ts";
 import { startPrivateRedis } from "./private-redis.ts";
 
 const DEFAULT_PORT = 7860;
@@ -37,13 +36,13 @@ export function up(options: Environment): Promise<void> {
       startThread(service, "collector and trainer", entry, identity),
       startPredictor(service),
     ]);
-    forwardToBackground(service, background, view);
+    forwardToCollector(service, background, view);
     const http = await service.listen(DEFAULT_PORT);
 
-    writePrivateFile(endpointsPath, `${JSON.stringify({ http, redis, token: service.token } satisfies Endpoints)}\n`);
+    writePrivateFile(endpointsPath, `${JSON.stringify({ http, redis, ...service.tokens } satisfies Endpoints)}\n`);
     service.onStop(() => rmSync(endpointsPath, { force: true }));
     console.log(`Runcast is ready at ${http}
-Its token and its Redis address are in ${endpointsPath}
+Its tokens and its Redis address are in ${endpointsPath}
 Dashboard: ${dashboardLink({ http, token: service.token })}
 That link works for an hour; \`runcast dashboard\` prints another.`);
   });

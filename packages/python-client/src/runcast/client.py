@@ -38,6 +38,7 @@ class Client(Questions):
     """Connects on first use, reconnects by itself, and may be shared between threads.
 
     Predictions go over Redis RPC where `redis` is given, else over HTTP. Events always go over HTTP.
+    `token` is any of the three; a caller that both asks and reports may give the two scoped ones instead.
     A timeout bounds the whole call, connecting included.
     """
 
@@ -46,13 +47,18 @@ class Client(Questions):
         *,
         http: str | None = None,
         token: str | None = None,
+        ask_token: str | None = None,
+        report_token: str | None = None,
         redis: str | None = None,
         timeout_seconds: float = _DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
         if not http and not redis:
             raise ValueError("give an `http` or a `redis` address")
         self._timeout_seconds = timeout_seconds
-        self._http = HttpTransport(http, token) if http else None
+        # With no token for a call, another is sent, so that the refusal says which one it needs.
+        any_token = token or ask_token or report_token
+        tokens = {"everything": any_token, "ask": ask_token or any_token, "report": report_token or any_token}
+        self._http = {scope: HttpTransport(http, each) for scope, each in tokens.items()} if http else {}
         self._rpc: RpcTransport | None = None
         if redis:
             # Imported on use, so that HTTP needs nothing outside the standard library.
@@ -66,17 +72,23 @@ class Client(Questions):
     ) -> "Client":
         """An HTTP client for the system in `data`, else at RUNCAST_URL, else in RUNCAST_DATA_DIR or `.runcast`."""
         if data is None and (url := os.environ.get("RUNCAST_URL")):
-            return cls(http=url, token=os.environ.get("RUNCAST_TOKEN", "").strip(), timeout_seconds=timeout_seconds)
+            token, ask, report = (
+                os.environ.get(f"RUNCAST_{each}TOKEN", "").strip() for each in ("", "ASK_", "REPORT_")
+            )
+            return cls(http=url, token=token, ask_token=ask, report_token=report, timeout_seconds=timeout_seconds)
         file = Path(data or os.environ.get("RUNCAST_DATA_DIR") or ".runcast", "endpoints.json")
         try:
             endpoints = json.loads(file.read_text(encoding="utf-8"))
         except FileNotFoundError:
             raise UnavailableError(f"no running system: {file} does not exist") from None
-        return cls(http=endpoints["http"], token=endpoints["token"], timeout_seconds=timeout_seconds)
+        token, ask, report = (endpoints.get(name) for name in ("token", "askToken", "reportToken"))
+        return cls(
+            http=endpoints["http"], token=token, ask_token=ask, report_token=report, timeout_seconds=timeout_seconds
+        )
 
     @property
     def admin(self) -> Admin:
-        return Admin(self._require_http(), self._timeout_seconds)
+        return Admin(self._require_http("everything"), self._timeout_seconds)
 
     def predict_many(self, requests: Sequence[Request], *, timeout_seconds: float | None = None) -> list[Prediction]:
         """One round trip for all; the answers are in the requests' order."""
@@ -104,13 +116,13 @@ class Client(Questions):
 
     def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
         """Calls any of the predictor's methods by name."""
-        transport = self._rpc or self._require_http()
+        transport = self._rpc or self._require_http("ask")
         seconds = self._timeout_seconds if timeout_seconds is None else timeout_seconds
         return within(seconds, lambda: transport.call(method, params, seconds))
 
     def publish(self, events: Event | Sequence[Event], *, timeout_seconds: float = _PUBLISH_TIMEOUT_SECONDS) -> Receipt:
         """Returns once the events are stored. After a failure, send them again: a repeat changes nothing."""
-        http = self._require_http()
+        http = self._require_http("report")
         return cast(Receipt, within(timeout_seconds, lambda: http.call("events", events, timeout_seconds)))
 
     def close(self) -> None:
@@ -123,7 +135,7 @@ class Client(Questions):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _require_http(self) -> HttpTransport:
+    def _require_http(self, scope: Literal["everything", "ask", "report"]) -> HttpTransport:
         if not self._http:
             raise ValueError("this call needs the client's `http` address")
-        return self._http
+        return self._http[scope]

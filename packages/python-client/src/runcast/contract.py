@@ -89,7 +89,9 @@ class _EventOptions(TypedDict, total=False):
     finishedAt: datetime | str
     durationSeconds: float
     usage: Usage
+    #: States that the memory used and requested is per node
     memoryScope: Literal["node"]
+    #: The event spans its whole workflow run, which ends when it does
     wholeRun: bool
 
 

@@ -48,7 +48,7 @@ export class EngineFeeds {
     // The first path is the one that OpenLineage's clients add to their URL by themselves.
     const readers = { "/api/v1/lineage": this.#readLineage, "/v1/nextflow": readWeblogMessage };
     for (const [path, read] of Object.entries(readers)) {
-      http.post(path, { preParsing: unpack }, async ({ body, query }) => {
+      http.post(path, { config: { scope: "report" }, preParsing: unpack }, async ({ body, query }) => {
         const rules = { ...this.#config.rules, ...valueOrThrow(parseWith(querySchema, query)) };
         const receipt = await intake(await eventsOf(body, read, rules), `POST ${path}`);
         // Engines look at the status alone.

@@ -1,3 +1,4 @@
+import type { EventNames } from "@runcast/contract";
 import type { Log } from "@runcast/service-kit";
 import type { KafkaMessage } from "kafkajs";
 import { chunksOf } from "../events.ts";
@@ -7,6 +8,7 @@ export interface DeadLetter {
   /** TOPIC/PARTITION@OFFSET */
   source: string;
   reason: string;
+  names?: EventNames;
   /** Absent where the message may hold secrets. */
   message?: KafkaMessage;
 }

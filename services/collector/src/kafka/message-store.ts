@@ -1,4 +1,4 @@
-import { type Parsed, refusal, type TaskEvent } from "@runcast/contract";
+import { type EventNames, namesOf, type Parsed, refusal, type TaskEvent } from "@runcast/contract";
 import { Unavailable } from "@runcast/service-kit";
 import type { Advance, Candidate } from "@runcast/store";
 import type { KafkaMessage } from "kafkajs";
@@ -7,6 +7,7 @@ import type { Gate } from "../gate.ts";
 import type { DeadLetter } from "./dead-letters.ts";
 import type { Feed } from "./feed.ts";
 import type { FetchedMessage } from "./record-batches.ts";
+import { textOf } from "./schema-registry.ts";
 
 /** Marks an HTTP event, which was counted when it was received. */
 export const COUNTED_HEADER = "runcast-counted";
@@ -23,9 +24,10 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
   /** By partition, the messages of a chunk that were copied although the chunk has yet to be stored. */
   const copied = new Map<string, Set<string>>();
   return async ({ feed, partition, messages, advance }: MessageChunk): Promise<void> => {
-    const letter = (message: KafkaMessage, reason: string): DeadLetter => ({
+    const letter = (message: KafkaMessage, reason: string, names?: EventNames): DeadLetter => ({
       source: `${feed.topic}/${partition}@${message.offset}`,
       reason,
+      names,
       message: feed.copiesRejects ? message : undefined,
     });
     const nowMs = Date.now();
@@ -40,7 +42,7 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
           candidates.push(parsed.value);
           origins.push(message);
         } else {
-          invalid.push(letter(message, parsed.reason));
+          invalid.push(letter(message, parsed.reason, parsed.names));
         }
       }
     }
@@ -52,11 +54,11 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
     copied.delete(advance.source);
     const refused = verdicts.flatMap((verdict, index) => {
       const reason = gate.refusalOf(verdict);
-      return reason ? letter(origins[index]!, reason) : [];
+      return reason ? letter(origins[index]!, reason, namesOf(candidates[index]!.event)) : [];
     });
     const letters = [...invalid, ...refused];
     await Promise.all([
-      gate.reject(letters.map(({ source, reason }) => ({ source, reason }))),
+      gate.reject(letters.map(({ source, reason, names }) => ({ source, reason, ...names }))),
       sendDeadLetters(refused),
     ]);
   };
@@ -65,8 +67,10 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
 /** A message that breaks its decoder would break it on every retry, and so block its partition. */
 async function decode(feed: Feed, { value, unreadable }: FetchedMessage, nowMs: number): Promise<Parsed<TaskEvent>[]> {
   if (unreadable) return [refusal(unreadable)];
+  const text = textOf(value);
+  if (!text.ok) return [text];
   try {
-    return await feed.decode(value?.toString() ?? "", nowMs);
+    return await feed.decode(text.value, nowMs);
   } catch (error) {
     if (error instanceof Unavailable) throw error;
     return [refusal("the message could not be decoded")];

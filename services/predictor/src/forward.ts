@@ -1,17 +1,26 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
-import type { View } from "@runcast/predictor";
+import { request as httpsRequest } from "node:https";
 import { needing, type Service } from "@runcast/service-kit";
+import type { View } from "./view.ts";
 
-/** Makes the background thread's routes part of the one public port. */
-export function forwardToBackground(service: Service, background: string, view: View): void {
-  const { hostname, port } = new URL(background);
+/** Marks a request that a predictor has passed on, so that a wrong address cannot send it round in a circle. */
+const FORWARDED_HEADER = "runcast-forwarded";
+
+/** Passes the routes that the predictor lacks to a collector, so that one address serves them all. */
+export function forwardToCollector(service: Service, collectorUrl: string, view: View): void {
+  const collector = new URL(collectorUrl);
+  const send = collector.protocol === "https:" ? httpsRequest : httpRequest;
 
   // Bodies are piped unread, so that a large batch of events costs the predictor's thread next to nothing.
   service.http.addHook("onRequest", async (request, reply) => {
-    if (!request.is404) return;
-    const { connection: _hopByHop, ...headers } = request.headers;
-    const forwarded = httpRequest({ hostname, port, path: request.url, method: request.method, headers });
+    if (!request.is404 || request.headers[FORWARDED_HEADER]) return;
+    const { connection: _hopByHop, host: _host, ...headers } = request.headers;
+    const forwarded = send(collector, {
+      path: request.url,
+      method: request.method,
+      headers: { ...headers, [FORWARDED_HEADER]: "1" },
+    });
     request.raw.on("error", () => forwarded.destroy()).pipe(forwarded);
     // A refusal comes before the body's end. The rest is read and dropped, so that the client gets to hear it.
     const dropRest = () => request.raw.unpipe().resume();

@@ -1,0 +1,91 @@
+import { hash } from "node:crypto";
+import type { EventNames } from "@runcast/contract";
+import type { Redis } from "ioredis";
+import { KEYS } from "./keys.ts";
+import { script } from "./script.ts";
+
+/** Of the message it holds only the event's names, since the rest may have secrets in it. */
+export interface Reject extends EventNames {
+  at: string;
+  source: string;
+  reason: string;
+}
+
+/** The rejects that have one reason, apart from the numbers in it. */
+export interface RejectGroup {
+  reason: string;
+  count: number;
+  lastAt: string;
+  /** The latest few of each workflow, newest first. */
+  examples: Reject[];
+}
+
+/** `count` takes in the older rejects that made room for this one. Format 1 has neither it nor `kind`. */
+type ListedReject = Reject & { kind?: string; count?: number };
+
+/** A kind is a reason in one workflow. However often it comes, it pushes out no other kind. */
+const KEPT_PER_KIND = 10;
+const KEPT_REJECTS = 500;
+const MAX_REASON_CHARACTERS = 500;
+
+// Each line starts with its kind and its count, which spares the script from decoding users' text.
+const listRejects = script(
+  `
+redis.call('HINCRBY', '${KEYS.state}', 'rejected', take())
+redis.call('LPUSH', '${KEYS.rejects}', unpack(ARGV, taken + 1))
+local kept, newest, seen = {}, {}, {}
+for _, line in ipairs(redis.call('LRANGE', '${KEYS.rejects}', 0, -1)) do
+  local kind, count = string.match(line, '^{"kind":"(%x+)","count":(%d+)')
+  kind = kind or line
+  seen[kind] = (seen[kind] or 0) + 1
+  if count and newest[kind] and seen[kind] > ${KEPT_PER_KIND} then
+    local add = function(own) return string.format('"count":%d', own + count) end
+    kept[newest[kind]] = string.gsub(kept[newest[kind]], '"count":(%d+)', add, 1)
+  elseif #kept < ${KEPT_REJECTS} then
+    kept[#kept + 1] = line
+    newest[kind] = newest[kind] or #kept
+  end
+end
+redis.call('DEL', '${KEYS.rejects}')
+redis.call('RPUSH', '${KEYS.rejects}', unpack(kept))`,
+  { whenFull: true },
+);
+
+const withoutNumbers = (reason: string) => reason.replace(/\d+/g, "0");
+
+/** Counts the rejects, which come oldest first, and lists the latest of each kind. */
+export async function recordRejects(redis: Redis, rejects: Omit<Reject, "at">[]): Promise<void> {
+  const at = new Date().toISOString();
+  const byKind = new Map<string, Required<Pick<ListedReject, "count">>[]>();
+  const newestFirst: ListedReject[] = [];
+  for (const { source, reason: whole, id, workflow, task } of rejects.toReversed()) {
+    const reason = whole.slice(0, MAX_REASON_CHARACTERS);
+    const kind = hash("sha256", JSON.stringify([withoutNumbers(reason), workflow])).slice(0, 16);
+    const alike = byKind.get(kind) ?? [];
+    byKind.set(kind, alike);
+    if (alike.length === KEPT_PER_KIND) {
+      alike[0]!.count += 1;
+    } else {
+      const listed = { kind, count: 1, at, source, reason, id, workflow, task };
+      alike.push(listed);
+      newestFirst.push(listed);
+    }
+  }
+  const lines = newestFirst.slice(0, KEPT_REJECTS).map((listed) => JSON.stringify(listed));
+  if (lines.length > 0) await listRejects(redis, [rejects.length, ...lines.reverse()]);
+}
+
+/** The stored list, as it is and grouped by reason. Both are newest first. */
+export function readRejects(lines: string[]): { recentRejects: Reject[]; rejectGroups: RejectGroup[] } {
+  const groups = new Map<string, RejectGroup>();
+  const recentRejects = lines.map((line) => {
+    const { kind: _kind, count = 1, ...reject } = JSON.parse(line) as ListedReject;
+    const key = withoutNumbers(reject.reason);
+    const group = groups.get(key) ?? { reason: reject.reason, count: 0, lastAt: reject.at, examples: [] };
+    group.count += count;
+    group.examples.push(reject);
+    groups.set(key, group);
+    return reject;
+  });
+  return { recentRejects, rejectGroups: [...groups.values()] };
+}
