@@ -67,6 +67,19 @@ test.each(["gzip", "snappy", "lz4", "zstd"])("reads %s", async (codec) => {
   expect((await learn(events, "-z", codec)).events).toEqual({ accepted, duplicates: 0, rejected: 0 });
 });
 
+test("JSON in a Schema Registry frame is read", async () => {
+  const frames = [Buffer.from([0, 0, 0, 0x7b, 0xff]), Buffer.concat([Buffer.from([1]), Buffer.alloc(16, 0xc3)])];
+  const framed = runsOf("framed", 0, 2).map((run, at) =>
+    Buffer.concat([frames[at]!, Buffer.from(JSON.stringify(run))]),
+  );
+  const producer = kafkaClient(broker).producer();
+  await producer.connect();
+  await producer.send({ topic, messages: framed.map((value) => ({ value })) });
+  await producer.disconnect();
+  accepted += 2;
+  expect((await system.settle(accepted)).events).toEqual({ accepted, duplicates: 0, rejected: 0 });
+});
+
 test("an HTTP event is in Kafka once acknowledged, and is counted once", async () => {
   const [first, second] = runsOf("posted", 0, 2);
   expect(await system.send([first, second, first])).toEqual({ accepted: 2, duplicates: 1, rejected: [] });

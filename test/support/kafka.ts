@@ -4,7 +4,7 @@ import { freePort } from "../../infra/local/server.ts";
 import { dockerAnswers } from "./docker.ts";
 
 /** For tests that kill, restart or configure the broker. */
-export { type LocalKafka, startLocalKafka } from "../../infra/local/kafka.ts";
+export { type LocalKafka, startLocalKafka, startLocalKafkaCluster } from "../../infra/local/kafka.ts";
 
 export interface TestKafka {
   /** HOST:PORT */

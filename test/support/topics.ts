@@ -20,7 +20,11 @@ export async function produce(broker: string, topic: string, items: unknown[], .
 }
 
 export function kafkaClient(broker: string) {
-  return new kafkajs.Kafka({ brokers: [broker], connectionTimeout: 10_000, logLevel: kafkajs.logLevel.NOTHING });
+  return new kafkajs.Kafka({
+    brokers: broker.split(","),
+    connectionTimeout: 10_000,
+    logLevel: kafkajs.logLevel.NOTHING,
+  });
 }
 
 export async function withAdmin<T>(broker: string, work: (admin: Admin) => Promise<T>): Promise<T> {

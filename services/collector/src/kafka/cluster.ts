@@ -12,6 +12,7 @@ export interface OffsetRange {
 }
 
 const SEND_TIMEOUT_MS = 10_000;
+const REPLICAS = 3;
 
 /** What the collector asks of Kafka. */
 export class Cluster {
@@ -68,8 +69,11 @@ export class Cluster {
 
   async ensureTopic(topic: string): Promise<void> {
     if ((await this.#admin.listTopics()).includes(topic)) return;
+    // Kafka's own default is one replica, which would lose acknowledged events with its broker.
+    const { brokers } = await this.#admin.describeCluster();
+    const replicationFactor = brokers.length >= REPLICAS ? REPLICAS : undefined;
     try {
-      await this.#admin.createTopics({ topics: [{ topic }], waitForLeaders: false });
+      await this.#admin.createTopics({ topics: [{ topic, replicationFactor }], waitForLeaders: false });
     } catch (error) {
       throw new Error(`topic ${topic} does not exist and cannot be created: ${messageOf(error)}`);
     }

@@ -1,18 +1,19 @@
 import { once } from "node:events";
-import { needing, oneAtATime, pause, type Service, Unavailable, within } from "@runcast/service-kit";
-import { type Redis, recordConsumerLag, storedPositions } from "@runcast/store";
+import { oneAtATime, pause, type Service, Unavailable, within } from "@runcast/service-kit";
+import { type Redis, recordConsumerLag } from "@runcast/store";
 import type { Consumer, EachBatchPayload } from "kafkajs";
 import { chunksOf } from "../events.ts";
-import { type Gate, Misplaced } from "../gate.ts";
+import { Misplaced } from "../gate.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Feed } from "./feed.ts";
 import type { MessageChunk } from "./message-store.ts";
+import type { Positions } from "./positions.ts";
 
 export interface SessionParts {
   service: Service;
   cluster: Cluster;
   redis: Redis;
-  gate: Gate;
+  positions: Positions;
   feeds: Feed[];
   storeMessages: (chunk: MessageChunk) => Promise<void>;
 }
@@ -71,17 +72,24 @@ export class Session {
     }
   }
 
-  /** Notices a Redis that lost its tail even while no message arrives, and records the lag. */
+  /** Notices a Redis that lost its tail, or messages that expired, even while no message arrives, and records the lag. */
   async check(): Promise<void> {
-    const { redis, cluster, feeds } = this.#parts;
-    await this.#inTurn(async () => {
-      for (const state of this.#partitions) {
-        const [stored] = await storedPositions(redis, [state.source]);
-        if (stored !== state.stored) await this.#seek(state);
-      }
-    });
+    const { redis, cluster, feeds, positions } = this.#parts;
     for (const feed of feeds) {
       const ranges = await cluster.offsetRanges(feed.topic);
+      await this.#inTurn(async () => {
+        for (const state of this.#partitions.filter((each) => each.feed === feed)) {
+          const stored = await positions.stored(state.source);
+          if (stored !== state.stored || state.next < (ranges.get(state.partition)?.low ?? 0)) {
+            await this.#seek(state);
+          } else {
+            // Transaction markers that were passed over would look like lost messages once they have expired.
+            const { next } = state;
+            await positions.move(state.source, stored, next);
+            state.stored = next;
+          }
+        }
+      });
       const lags = this.#partitions
         .filter((state) => state.feed === feed && state.stored !== undefined)
         .map(({ partition, next }): [string, number] => [
@@ -93,12 +101,12 @@ export class Session {
   }
 
   #assign(assignment: Record<string, number[]>): void {
-    const { cluster, feeds, service } = this.#parts;
+    const { positions, feeds, service } = this.#parts;
     this.#partitions = feeds.flatMap((feed) =>
       (Object.hasOwn(assignment, feed.topic) ? assignment[feed.topic]! : []).map((partition) => ({
         feed,
         partition,
-        source: `kafka/${cluster.id}/${feed.topic}/${partition}`,
+        source: positions.sourceOf(feed.topic, partition),
         next: 0,
       })),
     );
@@ -146,32 +154,18 @@ export class Session {
   }
 
   async #seek(state: Partition): Promise<void> {
-    const { redis, cluster, gate } = this.#parts;
-    const { feed, partition, source } = state;
-    const [stored = 0] = await needing("Redis", storedPositions(redis, [source]));
-    const committed = await cluster.committedOffset(feed.topic, partition);
-    const { low = 0, high = 0 } = (await cluster.offsetRanges(feed.topic)).get(partition) ?? {};
-
-    // A topic that was deleted and made again has no commits, and its offsets are new. Reading twice is harmless.
-    const next = committed < 0 || stored > high ? low : Math.max(stored, low);
-    const lost = committed >= 0 && stored < low;
-    if (lost) await gate.reportGap(`${feed.topic}/${partition}`, describeGap(stored, low));
-    // Moving the position past the gap keeps it from being reported again.
-    if (next !== stored) await gate.admit([], { source, from: stored, to: next });
+    const { feed, partition } = state;
+    const next = await this.#parts.positions.resume(feed.topic, partition);
     this.#consumer.seek({ topic: feed.topic, partition, offset: String(next) });
     state.stored = state.next = next;
   }
 
   /** A hole in the offsets is either a transaction's or the work of retention, which kafkajs skips silently. */
   async #reportExpiry({ feed, partition, next }: Partition): Promise<void> {
-    const { cluster, gate } = this.#parts;
+    const { cluster, positions } = this.#parts;
     const low = (await cluster.offsetRanges(feed.topic)).get(partition)?.low ?? 0;
-    if (low > next) await gate.reportGap(`${feed.topic}/${partition}`, describeGap(next, low));
+    await positions.reportExpiry(feed.topic, partition, next, low);
   }
-}
-
-function describeGap(from: number, low: number): string {
-  return `offsets ${from} to ${low - 1} are neither in Redis nor any longer in Kafka`;
 }
 
 /** A promise that resolves when the signal aborts, and rejects when `end` is called first. */

@@ -7,6 +7,7 @@ import { Cluster } from "./cluster.ts";
 import { deadLetterSender } from "./dead-letters.ts";
 import type { Feed } from "./feed.ts";
 import { COUNTED_HEADER, messageStore } from "./message-store.ts";
+import { Positions } from "./positions.ts";
 import { Session } from "./session.ts";
 
 const CHECK_MS = 1_000;
@@ -33,12 +34,16 @@ export async function startKafka(service: Service, { config, redis, gate, feeds 
   const probe = () => Promise.all([cluster.offsetRanges(kafkaTopic), cluster.committedOffset(kafkaTopic, 0)]);
   await waitUntil(WARM_UP_MS, () => probe().then(Boolean, () => service.stopping.aborted));
 
+  const positions = new Positions(cluster, redis, gate);
+  // Before the service is ready, since producers start then. If it fails, reading the topic tries again.
+  await Promise.allSettled(feeds.map(({ topic }) => positions.adopt(topic)));
+
   const storeMessages = messageStore(gate, deadLetterSender(cluster, kafkaRejectedTopic, service.log));
   let session: Session | undefined;
   service.repeat("reading Kafka", async () => {
     await cluster.identify();
     await ensureFeedTopics();
-    session = new Session({ service, cluster, redis, gate, feeds, storeMessages });
+    session = new Session({ service, cluster, redis, positions, feeds, storeMessages });
     await session.run();
   });
   service.repeat("checking the Kafka positions", async () => session?.check(), CHECK_MS);
