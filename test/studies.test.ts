@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { chromium } from "playwright-core";
 import { afterAll, describe, expect, test } from "vitest";
-import { findProgram } from "../infra/local/programs.ts";
+import { launchChromium } from "../infra/local/chromium.ts";
+import { illegibleText } from "./support/legibility.ts";
 
 const CLI = resolve("dist/runcast.js");
 const QUICK = ["--folds", "3", "--learners", "m5p"];
@@ -55,7 +55,7 @@ describe.each([
   });
 
   test("its page draws plots, fetches nothing, and shows names as text", async () => {
-    const browser = await chromium.launch({ executablePath: findProgram("chromium") });
+    const browser = await launchChromium();
     try {
       const page = await browser.newPage();
       const requests: string[] = [];
@@ -64,7 +64,7 @@ describe.each([
       expect(requests).toHaveLength(1);
       expect(await page.locator("img, script").count()).toBe(0);
       expect(await page.getByRole("cell", { name: MARKUP }).count()).toBeGreaterThan(0);
-      expect(await page.locator('svg.plot [aria-label="bar"] rect').count()).toBeGreaterThan(1);
+      expect(await page.locator('svg.plot [aria-label="rect"] rect').count()).toBeGreaterThan(1);
     } finally {
       await browser.close();
     }
@@ -72,6 +72,48 @@ describe.each([
 
   test("will not write its page over a history", () => {
     expect(study("--report", "history.jsonl")).toMatchObject({ status: 1, stderr: expect.stringContaining(".html") });
+  });
+});
+
+describe("long names that differ only in the middle", () => {
+  const names = ["FILTER_BAM", "MARK_DUPLICATES", "ALIGN_BWA"].map(
+    (step) => `NFCORE_CHIPSEQ:CHIPSEQ:${step}:BAM_SORT_SAMTOOLS:BAM_STATS_SAMTOOLS:SAMTOOLS_FLAGSTAT`,
+  );
+  const events = Array.from({ length: 120 }, (_, at) => {
+    const bytes = 1e6 * (20 + ((at * 37) % 300));
+    const usage = { cpuSeconds: bytes / 1e6, peakMemoryBytes: 1e3 * bytes, readBytes: bytes, writeBytes: bytes };
+    return { id: `${at}`, task: names[at % 3], durationSeconds: bytes / 1e6 + (at % 7), inputs: { bytes }, usage };
+  });
+  write(
+    "long.jsonl",
+    events.map((event) => JSON.stringify(event)),
+  );
+
+  test.each(["evaluate", "predictability"])("%s keeps them whole and legible everywhere", async (command) => {
+    const learners = "linear,knn,m5p,rep-tree,bagged-m5p";
+    const { stdout } = runcast(command, "long.jsonl", "--folds", "2", "--learners", learners, "--report", "long.html");
+    expect(stdout).toContain(`Command: runcast ${command} long.jsonl --folds 2 --learners`);
+    expect(Math.max(...stdout.split("\n").map((line) => line.length))).toBeLessThanOrEqual(120);
+
+    const browser = await launchChromium();
+    try {
+      const page = await browser.newPage();
+      await page.goto(`file://${join(cwd, "long.html")}`);
+      for (const [width, media, colorScheme] of [
+        [1200, "screen", "light"],
+        [390, "screen", "dark"],
+        [700, "print", "dark"],
+      ] as const) {
+        await page.setViewportSize({ width, height: 800 });
+        await page.emulateMedia({ media, colorScheme });
+        expect(await illegibleText(page), `${width} px, ${media}`).toEqual([]);
+        const labels = await page.locator("svg:visible text").allTextContents();
+        if (command === "evaluate") expect(labels).toEqual(expect.arrayContaining(names));
+        else expect(labels).not.toContain("");
+      }
+    } finally {
+      await browser.close();
+    }
   });
 });
 

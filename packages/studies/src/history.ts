@@ -5,6 +5,7 @@ import { sampleOf } from "./sampling.ts";
 
 /** Ten folds of fewer runs would each test one. */
 export const MIN_RUNS = 20;
+const NAMES_IN_ERROR = 30;
 
 export interface Selection {
   /** Task types by `task` or `workflow/task`; all when absent. */
@@ -66,13 +67,15 @@ function named(histories: TaskHistory[], names: readonly string[]): TaskHistory[
   return histories.filter((history) => names.some((name) => isNamed(history, name)));
 }
 
-export function unknownName(kind: string, name: string, known: readonly string[]): Error {
-  return new Error(`the history has no ${kind} "${name}". It has: ${listOf(known, 30) || "none"}`);
+export function unknownName(kind: string, name: string, known: readonly string[], owner = "the history"): Error {
+  const more = known.length > NAMES_IN_ERROR ? ` and ${known.length - NAMES_IN_ERROR} more` : "";
+  const names = known.slice(0, NAMES_IN_ERROR).join(", ") || "none";
+  return new Error(`${owner} has no ${kind} "${name}". It has: ${names}${more}`);
 }
 
-export function listOf(names: readonly string[], limit: number): string {
-  const shown = names.slice(0, limit).join(", ");
-  return names.length > limit ? `${shown} and ${names.length - limit} more` : shown;
+/** For errors about the runs that are studied: task types that were left out may well have what these lack. */
+export function ownerOf(histories: readonly TaskHistory[]): string {
+  return histories.length === 1 ? histories[0]!.name : "the studied history";
 }
 
 /** What a result says about the task type it belongs to. */

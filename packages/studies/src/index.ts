@@ -2,5 +2,3 @@ export { type EvaluateOptions, type Evaluation, evaluate } from "./evaluate/eval
 export { evaluationReport } from "./evaluate/report.ts";
 export { type Predictability, type PredictabilityOptions, predictability } from "./predictability/predictability.ts";
 export { predictabilityReport } from "./predictability/report.ts";
-export { reportHtml } from "./report/html.ts";
-export type { Report, Section } from "./report/report.ts";

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { evaluate, evaluationReport, reportHtml } from "../src/index.ts";
+import { evaluate, evaluationReport } from "../src/index.ts";
+import { reportHtml } from "../src/report/index.ts";
 import { history, SHARED } from "./histories.ts";
 
 const OPTIONS = { ...SHARED, studies: ["accuracy"], learners: ["linear"], stage2Training: "measured" };

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { predictability, predictabilityReport, reportHtml } from "../src/index.ts";
-import { elbowOf } from "../src/predictability/curves.ts";
+import { predictability, predictabilityReport } from "../src/index.ts";
 import { parseExpression, valueAt } from "../src/predictability/expression.ts";
 import { withLowerOrders } from "../src/predictability/terms.ts";
+import { reportHtml } from "../src/report/index.ts";
+import { elbowOf } from "../src/work/elbow.ts";
 import { history, SHARED } from "./histories.ts";
 
 const OPTIONS = { ...SHARED, learners: ["linear", "m5p"] };
@@ -64,7 +65,7 @@ describe("verdicts", () => {
 
   test.each([
     [{ sets: [["mine", ["row"]]] }, 'no column "row". It has: rows, numericColumns'],
-    [{ complexity: ["M*log(N)"] }, 'the complexity term "M*log(N)": the history has no column "M"'],
+    [{ complexity: ["M*log(N)"] }, 'the complexity term "M*log(N)": work has no column "M"'],
     [{ complexity: ["mode*N"] }, '"mode" is not a number'],
     [{ complexity: ["constructor"] }, 'no column "constructor"'],
     [{ complexity: ["k"], definitions: [["k", "k*2"]] }, 'no column "k"'],

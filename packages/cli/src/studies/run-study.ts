@@ -1,9 +1,10 @@
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { TaskEvent } from "@runcast/contract";
-import { type Report, reportHtml, type Section } from "@runcast/studies";
+import { type Report, reportHtml } from "@runcast/studies/report";
 import { loadHistory } from "../history-options.ts";
-import { type Progress, printable, progressBar, textTable } from "../terminal.ts";
+import { reportText } from "../report-text.ts";
+import { type Progress, progressBar } from "../terminal.ts";
 import type { StudyOptions } from "./options.ts";
 
 type Study<Result> = (
@@ -30,27 +31,22 @@ export async function runStudy<Result>(
   const result = await study(events, { only, onProgress: progress.update }).finally(progress.stop);
 
   const report = reportOf(result);
+  const history = files.map((file) => (file === "-" ? "standard input" : file)).join(", ");
+  report.facts.unshift(
+    ["History", `${history} (${events.length.toLocaleString("en")} events)`],
+    ["Command", commandLine()],
+  );
   console.log(options.json ? JSON.stringify(result, null, 2) : reportText(report));
   writeFileSync(options.report, reportHtml(report));
   console.error(`The report, with plots, is in ${options.report}`);
 }
 
-function reportText({ summary, sections }: Report): string {
-  return [paragraph(summary), ...sections.filter(({ isDetail }) => !isDetail).flatMap(sectionParts)].join("\n\n");
-}
-
-function sectionParts({ title, blocks }: Section): string[] {
-  const parts = blocks.flatMap((block) => {
-    if (block.kind === "charts") return [];
-    if (block.kind !== "table") return [paragraph(block.text)];
-    const rows = block.rows.map((row) => row.map(({ text }) => text));
-    return [textTable(block.headings, rows, block)];
-  });
-  return [`${printable(title)}\n${"=".repeat(title.length)}`, ...parts];
-}
-
-function paragraph(text: string): string {
-  return printable(text)
-    .replace(/(.{1,100})(?: |$)/g, "$1\n")
-    .trimEnd();
+/** As typed, without the options that change no figure, so that equal studies give equal reports. */
+function commandLine(): string {
+  const words = process.argv.slice(2);
+  const kept = words.filter(
+    (word, at) => !/^--(json|threads|report)(=|$)/.test(word) && !["--threads", "--report"].includes(words[at - 1]!),
+  );
+  const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return ["runcast", ...kept.map(quoted)].join(" ");
 }

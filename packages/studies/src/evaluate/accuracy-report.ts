@@ -1,137 +1,91 @@
-import { barY, dot, text as label, ruleY } from "@observablehq/plot";
-import { COLOURS, nameAxis, raeAxis, WIDTH } from "../report/axes.ts";
-import { type Chart, charts, finding, type Section, table, text } from "../report/report.ts";
-import { points, raeCells } from "../report/wording.ts";
+import { barsByName, COLOURS, dotsByName, type NamedValue, raeAxis, type Series } from "../report/charts.ts";
+import { type Cell, type Chart, charts, type Section, table, text } from "../report/report.ts";
+import { points } from "../wording.ts";
+import { beatsTheMean, type Rae } from "../work/scoring.ts";
 import { type Accuracy, APPROACHES, type Approach } from "./accuracy.ts";
-import type { Evaluation } from "./evaluate.ts";
+import { methodName } from "./accuracy-findings.ts";
+import { outcomeOf, type PublishedResult } from "./comparison.ts";
+import type { Evaluation, TaskEvaluation } from "./evaluate.ts";
 
-export const OUR_MODEL = "Runcast default";
+export const OUR_MODEL: Series = { name: "Runcast default", colour: COLOURS.green };
 
-const LOOKS: Record<Approach, { name: string; colour: string }> = {
+const LOOKS: Record<Approach, Series> = {
   singleStage: { name: "One stage", colour: COLOURS.orange },
   twoStagePredictedUsage: { name: "Two stages, predicted usage", colour: COLOURS.blue },
   twoStageMeasuredUsage: { name: "Two stages, measured usage (hindsight)", colour: COLOURS.grey },
 };
 
-interface Result {
-  approach: Approach;
-  learner: string;
-  rae: number;
-}
+const MARKS = "The lowest error is marked, with all that are too close to it to call, where they beat the mean.";
+const HINDSIGHT =
+  "A scheduler can have predicted usage. It cannot have measured usage, which is the test run's own CPU time, memory and I/O: that row shows what hindsight is worth, and is not an accuracy to expect.";
 
-export function accuracySections(evaluation: Evaluation): Section[] {
-  const { meanAccuracy: mean, tasks, learners, folds, clustering } = evaluation;
-  if (!mean) return [];
-  const results = resultsOf(mean);
-  const approaches = APPROACHES.filter((approach) => results.some((result) => result.approach === approach));
-  if (approaches.length === 0) {
-    const reason = "No error can be given: the test runs of each task type are too few, or all took the same time.";
-    return [{ title: "Accuracy", blocks: [finding(reason)] }];
-  }
-
-  const headings = [...learners, OUR_MODEL];
-  const cellsOf = (accuracy: Accuracy, approach: Approach) => {
-    const raes = learners.map((learner) => accuracy[approach][learner]);
-    // Hindsight competes with nothing.
-    return approach === "twoStageMeasuredUsage"
-      ? raeCells([...raes, null], [])
-      : raeCells([...raes, accuracy.defaultModel]);
-  };
-  const method = [
-    folds === "holdout" ? "Tested on a fixed fifth of the runs" : `${folds}-fold cross-validation`,
-    ...(clustering ? [`with one model per ${clustering.toUpperCase()} cluster`] : []),
-    ...(tasks.length > 1 ? ["averaged over task types"] : []),
+export function accuracySections({ meanAccuracy: mean, tasks, learners }: Evaluation): Section[] {
+  const leader = mean?.comparison.leaders[0];
+  if (!mean || !leader) return [];
+  const approaches = APPROACHES.filter((approach) => Object.values(mean[approach]).some((rae) => rae !== null));
+  const hasSeveralTasks = tasks.length > 1;
+  const headings = [...learners, OUR_MODEL.name];
+  const notes = [
+    hasSeveralTasks && "Each figure is the mean over task types.",
+    MARKS,
+    approaches.length > 1 && HINDSIGHT,
   ];
-  const usage =
-    approaches.length > 1
-      ? "A scheduler can have predicted usage. It cannot have measured usage, which is the test run's own CPU time, memory and I/O: that row shows what hindsight is worth, and is not an accuracy to expect."
-      : "The runs state no usage, so two stages would be the same as one.";
   const overview: Section = {
     title: "Accuracy",
     blocks: [
-      finding(findingOf(results, mean)),
       table(
         ["Method", ...headings],
-        approaches.map((approach) => [LOOKS[approach].name, ...cellsOf(mean, approach)]),
+        approaches.map((approach) => [LOOKS[approach].name, ...cellsOf(mean, approach, learners)]),
       ),
-      text(`${method.join(", ")}. ${usage}`),
-      charts(learnersChart(results, approaches, evaluation), ...(tasks.length > 1 ? [tasksChart(evaluation)] : [])),
+      text(notes.filter(Boolean).join(" ")),
+      charts(learnersChart(mean, approaches, learners), ...(hasSeveralTasks ? [tasksChart(tasks, leader)] : [])),
     ],
   };
   const byTask = (approach: Approach): Section => {
-    const rows = tasks.map(({ name, runs, accuracy }) => [name, String(runs), ...cellsOf(accuracy!, approach)]);
+    const rows = tasks.map(({ name, runs, accuracy }) => [
+      name,
+      String(runs),
+      ...cellsOf(accuracy!, approach, learners),
+    ]);
     return { title: LOOKS[approach].name, blocks: [table(["Task", "Runs", ...headings], rows)] };
   };
-  return [overview, ...(tasks.length > 1 ? approaches.map(byTask) : [])];
+  return [overview, ...(hasSeveralTasks ? approaches.map(byTask) : [])];
 }
 
-function resultsOf(accuracy: Accuracy): Result[] {
-  return APPROACHES.flatMap((approach) =>
-    Object.entries(accuracy[approach]).flatMap(([learner, rae]) => (rae === null ? [] : [{ approach, learner, rae }])),
-  );
+function cellsOf(accuracy: Accuracy, approach: Approach, learners: readonly string[]): Cell[] {
+  const { leaders, defaultModel } = accuracy.comparison;
+  const ours = defaultModel && outcomeOf(defaultModel);
+  const best = ours === "better" ? [] : leaders.filter((each) => each.approach === approach && beatsTheMean(each.rae));
+  const theirs = learners.map((learner) => ({
+    text: points(accuracy[approach][learner]),
+    isBest: best.some((each) => each.learner === learner),
+  }));
+  // Hindsight competes with nothing.
+  const rae = approach === "twoStageMeasuredUsage" ? null : accuracy.defaultModel;
+  return [...theirs, { text: points(rae), isBest: ours !== "worse" && beatsTheMean(rae) }];
 }
 
-/** Among the results that a scheduler could have. */
-function bestUsable(results: readonly Result[]): Result | undefined {
-  return results.filter(({ approach }) => approach !== "twoStageMeasuredUsage").sort((a, b) => a.rae - b.rae)[0];
+function learnersChart(mean: Accuracy, approaches: Approach[], learners: readonly string[]): Chart {
+  const values = [
+    ...learners.flatMap((learner) => approaches.flatMap((each) => valueOf(learner, LOOKS[each], mean[each][learner]))),
+    ...valueOf(OUR_MODEL.name, OUR_MODEL, mean.defaultModel),
+  ];
+  const series = [...approaches.map((approach) => LOOKS[approach]), OUR_MODEL];
+  return barsByName({ caption: "Error by learner", axis: raeAxis(values.map(({ value }) => value)), series, values });
 }
 
-function findingOf(results: readonly Result[], mean: Accuracy): string {
-  const { learner, approach, rae } = bestUsable(results)!;
-  const stages = approach === "singleStage" ? "one stage" : "two stages";
-  return `Of the published methods that a scheduler can use, ${learner} in ${stages} does best, with an RAE of ${points(rae)}%. Runcast's default model has ${points(mean.defaultModel)}%.`;
-}
-
-function learnersChart(results: Result[], approaches: Approach[], { learners, meanAccuracy }: Evaluation): Chart {
-  const ours = [meanAccuracy?.defaultModel].filter((rae) => typeof rae === "number");
-  const position = { fx: "learner", x: "approach", y: "rae" };
-  const looks = [...approaches.map((approach) => LOOKS[approach]), { name: OUR_MODEL, colour: COLOURS.green }];
-  return {
-    caption: "Error by learner",
-    plot: {
-      width: WIDTH.full,
-      height: 320,
-      fx: { label: null, domain: learners, padding: 0.15 },
-      x: { axis: null, domain: approaches },
-      y: raeAxis([...results.map(({ rae }) => rae), ...ours]),
-      color: { legend: true, domain: looks.map(({ name }) => name), range: looks.map(({ colour }) => colour) },
-      marks: [
-        barY(results, { ...position, fill: ({ approach }: Result) => LOOKS[approach].name }),
-        ruleY(ours, { stroke: COLOURS.green, strokeWidth: 2, strokeDasharray: "6 3", inset: -12 }),
-        label(results, {
-          ...position,
-          text: ({ rae }: Result) => points(rae),
-          dy: -8,
-          fill: "currentColor",
-          stroke: "white",
-          strokeWidth: 6,
-        }),
-      ],
-    },
-  };
-}
-
-function tasksChart({ tasks, meanAccuracy }: Evaluation): Chart {
-  const { learner, approach } = bestUsable(resultsOf(meanAccuracy!))!;
-  const theirs = `${learner}, ${LOOKS[approach].name.toLowerCase()}`;
-  const marks = tasks
+function tasksChart(tasks: readonly TaskEvaluation[], leader: PublishedResult): Chart {
+  const theirs = { ...LOOKS[leader.approach], name: methodName(leader) };
+  const values = tasks
     .flatMap(({ name, accuracy }) => [
-      { name, model: theirs, rae: accuracy![approach][learner] ?? Number.NaN },
-      { name, model: OUR_MODEL, rae: accuracy!.defaultModel ?? Number.NaN },
+      ...valueOf(name, theirs, accuracy![leader.approach][leader.learner]),
+      ...valueOf(name, OUR_MODEL, accuracy!.defaultModel),
     ])
-    .filter(({ rae }) => !Number.isNaN(rae));
-  const names = marks.toSorted((a, b) => a.rae - b.rae).map(({ name }) => name);
-  return {
-    caption: "Error by task type",
-    plot: {
-      ...nameAxis([...new Set(names)]),
-      width: WIDTH.full,
-      x: raeAxis(marks.map(({ rae }) => rae)),
-      color: { legend: true, domain: [theirs, OUR_MODEL], range: [LOOKS[approach].colour, COLOURS.green] },
-      marks: [
-        ruleY(marks, { y: "name", stroke: "#eceff3" }),
-        dot(marks, { x: "rae", y: "name", fill: "model", r: 4.5, fillOpacity: 0.85 }),
-      ],
-    },
-  };
+    .sort((a, b) => a.value - b.value);
+  const axis = raeAxis(values.map(({ value }) => value));
+  return dotsByName({ caption: "Error by task type", axis, series: [theirs, OUR_MODEL], values });
+}
+
+function valueOf(name: string, series: Series, rae: Rae | undefined): NamedValue[] {
+  return typeof rae === "number" ? [{ name, series: series.name, value: rae, label: points(rae) }] : [];
 }

@@ -1,9 +1,8 @@
-import { barX, ruleX } from "@observablehq/plot";
 import { groupBy } from "@runcast/model";
 import { shortName } from "../parameters.ts";
-import { COLOURS, nameAxis, WIDTH } from "../report/axes.ts";
-import { type Chart, charts, type Section, table, text } from "../report/report.ts";
-import { signedPoints } from "../report/wording.ts";
+import { barsByName, COLOURS } from "../report/charts.ts";
+import { charts, type Section, table, text } from "../report/report.ts";
+import { signedPoints, whyNoErrors } from "../wording.ts";
 import { meanRae } from "../work/scoring.ts";
 import type { Contribution } from "./contributions.ts";
 import type { TaskEvaluation } from "./evaluate.ts";
@@ -14,7 +13,10 @@ const NAMED_PER_TASK = 3;
 
 export function contributionsSection(tasks: readonly TaskEvaluation[]): Section {
   const all = tasks.flatMap(({ contributions = [] }) => contributions).filter(({ raeRise }) => raeRise !== null);
-  if (all.length === 0) return { title: TITLE, blocks: [text("No parameter varies together with the durations.")] };
+  if (all.length === 0) {
+    const reason = whyNoErrors(tasks) ?? "No parameter varies from run to run, so none can be left out.";
+    return { title: TITLE, blocks: [text(reason)] };
+  }
   const means = [...groupBy(all, ({ parameter }) => parameter)]
     .map(([parameter, each]) => ({
       name: shortName(parameter),
@@ -24,16 +26,15 @@ export function contributionsSection(tasks: readonly TaskEvaluation[]): Section 
     }))
     .sort((a, b) => b.known.localeCompare(a.known) || b.rise - a.rise);
 
-  const chart: Chart = {
+  const chart = barsByName({
     caption: "Rise in error without the parameter",
-    plot: {
-      ...nameAxis(means.map(({ name }) => name)),
-      width: WIDTH.full,
-      x: { label: "RAE (points)", percent: true, grid: true, nice: true },
-      color: { legend: true, domain: Object.values(KNOWN), range: [COLOURS.blue, COLOURS.grey] },
-      marks: [barX(means, { x: "rise", y: "name", fill: "known" }), ruleX([0])],
-    },
-  };
+    axis: { label: "RAE (points)", percent: true, nice: true },
+    series: [
+      { name: KNOWN.before, colour: COLOURS.blue },
+      { name: KNOWN.after, colour: COLOURS.grey },
+    ],
+    values: means.map(({ name, known, rise }) => ({ name, series: known, value: rise, label: signedPoints(rise) })),
+  });
   const isOneTask = tasks.length === 1;
   const byTask = tasks.map(({ name, contributions = [] }) => [
     name,

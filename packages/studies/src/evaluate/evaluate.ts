@@ -4,10 +4,11 @@ import { usefulParameters } from "../parameters.ts";
 import { foldsOf, holdoutOf } from "../sampling.ts";
 import { type LearnerPlan, planLearners, type Workload } from "../work/budget.ts";
 import { type PoolOptions, withPool } from "../work/pool.ts";
-import { type Trial, trialsOf } from "../work/scoring.ts";
-import { type Accuracy, accuracies, type MethodOptions, meanAccuracy } from "./accuracy.ts";
+import { type Trial, trialsOf, whyUnscored } from "../work/scoring.ts";
+import { type Accuracy, accuracies, type MethodOptions } from "./accuracy.ts";
 import { type Contribution, contributionsOf } from "./contributions.ts";
-import { type PortabilityOptions, type PortabilityPoint, planHiding, portability } from "./portability.ts";
+import { type LeftOut, type PortabilityOptions, planHiding } from "./hiding.ts";
+import { type PortabilityPoint, portability } from "./portability.ts";
 import { type Profile, profileOf } from "./profile.ts";
 
 /** The paper's six, in its order. */
@@ -25,6 +26,8 @@ export interface EvaluateOptions extends Selection, PoolOptions, Required<Pick<M
 }
 
 export interface TaskEvaluation extends TaskHeading {
+  /** Why it has no errors, where it has none. */
+  unscored?: string;
   accuracy?: Accuracy;
   profile?: Profile;
   contributions?: Contribution[];
@@ -34,7 +37,7 @@ export interface Evaluation extends LearnerPlan, MethodOptions, Pick<EvaluateOpt
   tasks: TaskEvaluation[];
   tooShort: string[];
   meanAccuracy?: Accuracy;
-  portability?: { field: string; repeats: number; points: PortabilityPoint[] };
+  portability?: { field: string; repeats: number; points: PortabilityPoint[]; leftOut: LeftOut[] };
 }
 
 /** The studies of Pham, Durillo and Fahringer, on any history. */
@@ -46,7 +49,7 @@ export async function evaluate(events: Iterable<TaskEvent>, options: EvaluateOpt
   );
   const workloads = studies.includes("accuracy") ? trials.map((trial) => workloadOf(trial, options)) : [];
   const plan = planLearners(options.learners, DEFAULT_LEARNERS, workloads);
-  const hidings = porting ? planHiding(histories, porting) : [];
+  const { hidings = [], leftOut = [] } = porting ? planHiding(histories, porting) : {};
 
   const [accuracy, contributions, points] = await withPool(histories, options, (run) =>
     Promise.all([
@@ -63,14 +66,15 @@ export async function evaluate(events: Iterable<TaskEvent>, options: EvaluateOpt
     stage2Training,
     ...plan,
     tooShort,
-    meanAccuracy: accuracy && meanAccuracy(accuracy, plan.learners),
+    meanAccuracy: accuracy?.mean,
     tasks: histories.map((history, at) => ({
       ...headingOf(history),
-      accuracy: accuracy?.[at],
+      unscored: accuracy || contributions ? whyUnscored(trials[at]!) : undefined,
+      accuracy: accuracy?.byTrial[at],
       profile: studies.includes("profile") ? profileOf(history.runs) : undefined,
       contributions: contributions?.[at],
     })),
-    portability: porting && { field: `machine.${porting.field}`, repeats: porting.repeats, points },
+    portability: porting && { field: `machine.${porting.field}`, repeats: porting.repeats, points, leftOut },
   };
 }
 

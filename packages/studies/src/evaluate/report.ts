@@ -1,9 +1,10 @@
-import { type Report, type Section, table, text } from "../report/report.ts";
-import { omissions, RAE_MEANING, rounded, scopeOf } from "../report/wording.ts";
+import { type Fact, finding, type Report, type Section, table, text } from "../report/report.ts";
+import { omissions, RAE_MEANING, rounded, scopeOf, testMethodOf } from "../wording.ts";
+import { accuracyFindings } from "./accuracy-findings.ts";
 import { accuracySections } from "./accuracy-report.ts";
 import { contributionsSection } from "./contributions-report.ts";
 import type { Evaluation, TaskEvaluation } from "./evaluate.ts";
-import { portabilitySections } from "./portability-report.ts";
+import { newMachineFindings, portabilitySections } from "./portability-report.ts";
 import type { Measure } from "./profile.ts";
 
 const PROFILE_COLUMNS: [measure: Measure, heading: string, unit: number][] = [
@@ -19,10 +20,13 @@ const PROFILE_COLUMNS: [measure: Measure, heading: string, unit: number][] = [
 export function evaluationReport(evaluation: Evaluation): Report {
   const { tasks, portability } = evaluation;
   const notes = omissions(evaluation);
+  const findings = [...accuracyFindings(evaluation), ...newMachineFindings(portability)];
   return {
     title: "Evaluation of the two-stage method",
     summary: `After Pham, Durillo and Fahringer, on ${scopeOf(tasks)}. ${RAE_MEANING}`,
+    facts: methodFacts(evaluation),
     sections: [
+      { title: "Findings", blocks: findings.map(finding) },
       ...accuracySections(evaluation),
       ...(tasks[0]?.profile ? [profileSection(tasks)] : []),
       ...(tasks[0]?.contributions ? [contributionsSection(tasks)] : []),
@@ -30,6 +34,18 @@ export function evaluationReport(evaluation: Evaluation): Report {
       ...(notes.length > 0 ? [{ title: "Not covered", blocks: notes }] : []),
     ],
   };
+}
+
+function methodFacts(evaluation: Evaluation): Fact[] {
+  const { seed, folds, learners, stage2Training, clustering, meanAccuracy, tasks, portability } = evaluation;
+  const facts: (Fact | undefined)[] = [
+    ["Seed", String(seed)],
+    (meanAccuracy ?? tasks[0]?.contributions) && ["Tested by", testMethodOf(folds)],
+    meanAccuracy && ["Learners", learners.join(", ")],
+    meanAccuracy && ["Clustering", clustering ? `one model per ${clustering.toUpperCase()} cluster` : "none"],
+    (meanAccuracy ?? portability) && ["Stage 2", `learns from ${stage2Training} usage`],
+  ];
+  return facts.filter((fact) => fact !== undefined);
 }
 
 function profileSection(tasks: readonly TaskEvaluation[]): Section {

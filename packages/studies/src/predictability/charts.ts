@@ -1,9 +1,12 @@
-import { barY, binX, dot, line, rectY, ruleY, type ScaleOptions } from "@observablehq/plot";
+import { binX, dot, line, rectY, ruleX, ruleY, text } from "@observablehq/plot";
 import { sortedQuantile } from "@runcast/model";
-import { COLOURS, raeAxis, WIDTH } from "../report/axes.ts";
+import { barsByName, COLOURS, HALO, LINE_PIXELS, raeAxis, type Series, seriesColours } from "../report/charts.ts";
 import type { Chart } from "../report/report.ts";
+import { counted, points } from "../wording.ts";
 import { bestOf } from "./grid.ts";
 import type { TaskPredictability } from "./predictability.ts";
+
+const TICK_PIXELS = 44;
 
 /** Miu and Missier's Figure 6. */
 export function curvesChart(task: TaskPredictability): Chart {
@@ -13,43 +16,45 @@ export function curvesChart(task: TaskPredictability): Chart {
   const position = { x: "runs", y: "rae" };
   const elbows = marks.filter(({ isElbow }) => isElbow);
   const sizes = task.grid[0]!.curve.points.map(({ runs }) => runs);
-  return {
-    caption: "Learning curves of each feature set's best learner, with the elbows ringed",
-    plot: {
-      width: WIDTH.full,
-      height: 360,
-      x: { label: "Runs learned from", type: "log", ticks: sizes, tickFormat: String, inset: 12 },
+  const plot: Chart["plot"] = (width) => {
+    const stride = Math.ceil((sizes.length * TICK_PIXELS) / width);
+    const ticks = sizes.filter((_, at) => (sizes.length - 1 - at) % stride === 0);
+    return {
+      height: 340,
+      // Its own logarithmic axis would leave the ticks between round numbers blank.
+      x: { label: "Runs learned from", type: "symlog", ticks, tickFormat: String, inset: 12 },
       y: raeAxis(marks.map(({ rae }) => rae)),
-      color: setColours(task),
+      color: seriesColours(setSeries(task)),
       marks: [
+        ruleX(elbows, { x: "runs", stroke: "name", strokeDasharray: "3 3" }),
         line(marks, { ...position, stroke: "name", strokeWidth: 2 }),
         dot(marks, { ...position, fill: "name", r: 2.5 }),
         dot(elbows, { ...position, stroke: "name", strokeWidth: 2, r: 8 }),
+        ...elbows.map(({ name, runs }, at) =>
+          text([`${name}: elbow at ${counted(runs, "run")}`], {
+            ...HALO,
+            frameAnchor: "top-right",
+            dy: 4 + LINE_PIXELS * at,
+          }),
+        ),
       ],
-    },
+    };
   };
+  const elbowNote = elbows.length > 0 ? "Elbows are ringed." : "None has levelled off yet.";
+  return { caption: `Learning curves of each feature set's best learner. ${elbowNote}`, plot };
 }
 
 /** Their Figure 5. */
 export function gridChart(task: TaskPredictability, learners: readonly string[]): Chart {
-  const marks = task.grid.flatMap((row) =>
-    learners.flatMap((learner) => {
+  const values = learners.flatMap((learner) =>
+    task.grid.flatMap((row) => {
       const rae = bestOf(row, learner)?.rae;
-      return typeof rae === "number" ? [{ name: row.name, learner, rae }] : [];
+      return typeof rae === "number" ? [{ name: learner, series: row.name, value: rae, label: points(rae) }] : [];
     }),
   );
-  return {
-    caption: "Error by learner and feature set",
-    plot: {
-      width: WIDTH.half,
-      height: 280,
-      fx: { label: null, domain: learners, padding: 0.2 },
-      x: { axis: null, domain: task.grid.map(({ name }) => name) },
-      y: raeAxis(marks.map(({ rae }) => rae)),
-      color: setColours(task),
-      marks: [barY(marks, { fx: "learner", x: "name", y: "rae", fill: "name" })],
-    },
-  };
+  const axis = raeAxis(values.map(({ value }) => value));
+  const chart = barsByName({ caption: "Error by learner and feature set", axis, series: setSeries(task), values });
+  return { ...chart, isSmall: true };
 }
 
 /** Their Figure 3. */
@@ -59,16 +64,17 @@ export function durationsChart({ seconds }: TaskPredictability): Chart {
   const outliers = seconds.length - shown.length;
   return {
     caption: `Durations${outliers > 0 ? `, without the ${outliers} longest` : ""}`,
-    plot: {
-      width: WIDTH.half,
-      height: 320,
+    isSmall: true,
+    plot: () => ({
+      height: 300,
       x: { label: "Seconds" },
       y: { label: "Runs", grid: true },
       marks: [rectY(shown, { ...binX({ y: "count" }, { thresholds: 25 }), fill: COLOURS.grey }), ruleY([0])],
-    },
+    }),
   };
 }
 
-function setColours({ grid }: TaskPredictability): ScaleOptions {
-  return { legend: true, domain: grid.map(({ name }) => name), range: Object.values(COLOURS) };
+function setSeries({ grid }: TaskPredictability): Series[] {
+  const colours = Object.values(COLOURS);
+  return grid.map(({ name }, at) => ({ name, colour: colours[at % colours.length]! }));
 }

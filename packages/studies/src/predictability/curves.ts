@@ -1,15 +1,9 @@
+import { type CurvePoint, elbowOf } from "../work/elbow.ts";
 import type { Regression } from "../work/jobs.ts";
 import type { RunJob } from "../work/pool.ts";
 import { regressionRae, type Trial } from "../work/scoring.ts";
 
 const FEWEST_RUNS = 5;
-/** An error counts as final within a tenth of it, or within one point where that is more. */
-const TOLERANCE = { share: 0.1, least: 0.01 };
-
-export interface CurvePoint {
-  runs: number;
-  rae: number;
-}
 
 export interface LearningCurve {
   points: CurvePoint[];
@@ -35,13 +29,4 @@ export async function learningCurve(run: RunJob, trial: Trial, model: Regression
   };
   const points = (await Promise.all(sizes.map(pointAt))).flat();
   return { points, elbowRuns: elbowOf(points) };
-}
-
-/** The size from which the error stays close to its last value. Only a curve that stays so over a doubling has one. */
-export function elbowOf(points: readonly CurvePoint[]): number | null {
-  const last = points.at(-1);
-  if (!last) return null;
-  const ceiling = last.rae + Math.max(TOLERANCE.least, TOLERANCE.share * last.rae);
-  const elbow = points[points.findLastIndex(({ rae }) => rae > ceiling) + 1]!;
-  return elbow.runs <= Math.ceil(last.runs / 2) ? elbow.runs : null;
 }

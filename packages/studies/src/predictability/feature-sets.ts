@@ -1,6 +1,6 @@
 import type { SucceededEvent } from "@runcast/contract";
 import { INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
-import { unknownName } from "../history.ts";
+import { ownerOf, type TaskHistory, unknownName } from "../history.ts";
 import { INDICATORS, matches, shortName, usefulParameters } from "../parameters.ts";
 import { parseExpression, type Resolve } from "./expression.ts";
 import { type Term, withLowerOrders } from "./terms.ts";
@@ -27,15 +27,27 @@ const USUAL_DEFINITIONS = Object.entries({
   pcat: "categoricalColumns",
 });
 
-/** Checks the options against the whole history. What it returns gives the sets that one task type's runs can fill. */
-export function featureSetsFor(
-  allRuns: readonly SucceededEvent[],
+/** A feature that was asked for, and that one task type's runs cannot teach anything by. */
+export interface UnusableFeature {
+  feature: string;
+  reason: string;
+}
+
+interface Columns {
+  kinds: Map<string, "number" | "label">;
+  /** Whose they are, for an error. */
+  owner: string;
+}
+
+/** Checks the options against all the histories, and gives for each the sets that its runs can fill. */
+export function featureSetsOf(
+  histories: readonly TaskHistory[],
   options: FeatureSetOptions,
-): (runs: readonly SucceededEvent[]) => FeatureSet[] {
-  const known = new Map<string, "number" | "label">();
-  for (const run of allRuns) {
+): { sets: FeatureSet[]; unusable: UnusableFeature[] }[] {
+  const known: Columns = { kinds: new Map(), owner: ownerOf(histories) };
+  for (const run of histories.flatMap(({ runs }) => runs)) {
     for (const [name, value] of preRuntimeFeatures(run)) {
-      if (known.get(name) !== "number") known.set(name, typeof value === "number" ? "number" : "label");
+      if (known.kinds.get(name) !== "number") known.kinds.set(name, typeof value === "number" ? "number" : "label");
     }
   }
   const own = options.sets?.map(([name, patterns]) => ({
@@ -44,14 +56,30 @@ export function featureSetsFor(
   }));
   const complexity = options.complexity ? [complexitySet(options.complexity, options.definitions ?? [], known)] : [];
 
-  return (runs) => {
+  const asked = new Set([...(own ?? []), ...complexity].flatMap(({ features }) => features));
+
+  return histories.map(({ runs }) => {
     const useful = usefulParameters(runs).preRuntime;
     const filled = (sets: FeatureSet[]) =>
       sets
         .map((set) => ({ ...set, features: useful.filter((name) => set.features.includes(name)) }))
         .filter(({ features }) => features.length > 0);
-    return [...(own ? filled(own) : distinct(filled(usualSets(useful)))), ...filled(complexity)];
-  };
+    return {
+      sets: [...(own ? filled(own) : distinct(filled(usualSets(useful)))), ...filled(complexity)],
+      unusable: [...asked]
+        .filter((name) => !useful.includes(name))
+        .map((name) => ({ feature: shortName(name), reason: whyUnusable(name, runs) })),
+    };
+  });
+}
+
+function whyUnusable(feature: string, runs: readonly SucceededEvent[]): string {
+  const values = runs.map((run) => preRuntimeFeatures(run).get(feature)).filter((value) => value !== undefined);
+  const distinctValues = new Set(values).size;
+  if (distinctValues === 0) return "stated by none of its runs";
+  if (distinctValues === 1) return "the same in every run that states it";
+  const isId = distinctValues === values.length && typeof values[0] === "string";
+  return isId ? "different in every run, like an id" : "beyond the most columns that a model takes";
 }
 
 /** From the cheapest to the fullest. */
@@ -77,16 +105,19 @@ function distinct(sets: FeatureSet[]): FeatureSet[] {
 function complexitySet(
   texts: readonly string[],
   definitions: NonNullable<FeatureSetOptions["definitions"]>,
-  known: Map<string, "number" | "label">,
+  known: Columns,
 ): FeatureSet {
   const features: string[] = [];
   const column: Resolve = (name) => {
     const [feature = ""] = columnsMatching(name, known);
-    if (known.get(feature) === "label") throw new Error(`"${name}" is not a number`);
+    if (known.kinds.get(feature) === "label") throw new Error(`"${name}" is not a number`);
     features.push(feature);
     return feature;
   };
-  const meanings = new Map([...USUAL_DEFINITIONS.filter(([name]) => !known.has(INPUT_PREFIX + name)), ...definitions]);
+  const meanings = new Map([
+    ...USUAL_DEFINITIONS.filter(([name]) => !known.kinds.has(INPUT_PREFIX + name)),
+    ...definitions,
+  ]);
   const resolve: Resolve = (name) => (meanings.has(name) ? parseExpression(meanings.get(name)!, column) : column(name));
   const expressions = texts.map((text) => {
     try {
@@ -99,9 +130,9 @@ function complexitySet(
   return { name: "complexity", features, terms: withLowerOrders(expressions) };
 }
 
-function columnsMatching(pattern: string, known: Map<string, unknown>): string[] {
-  const names = [...known.keys()];
+function columnsMatching(pattern: string, { kinds, owner }: Columns): string[] {
+  const names = [...kinds.keys()];
   const found = names.filter((name) => matches(INPUT_PREFIX + pattern, name) || matches(pattern, name));
-  if (found.length === 0) throw unknownName("column", pattern, names.map(shortName));
+  if (found.length === 0) throw unknownName("column", pattern, names.map(shortName), owner);
   return found;
 }

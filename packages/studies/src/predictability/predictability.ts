@@ -8,7 +8,7 @@ import { foldsOf } from "../sampling.ts";
 import { type LearnerPlan, planLearners } from "../work/budget.ts";
 import { type PoolOptions, withPool } from "../work/pool.ts";
 import { trialsOf } from "../work/scoring.ts";
-import { type FeatureSet, type FeatureSetOptions, featureSetsFor } from "./feature-sets.ts";
+import { type FeatureSet, type FeatureSetOptions, featureSetsOf, type UnusableFeature } from "./feature-sets.ts";
 import { type GridRow, gridRow } from "./grid.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
 
@@ -30,6 +30,7 @@ export interface Extraction extends ExtractionCost {
 }
 
 export interface TaskPredictability extends TaskHeading {
+  unusable: UnusableFeature[];
   verdict: Verdict;
   grid: (GridRow & { extraction?: Extraction })[];
   /** The distribution of the durations. */
@@ -48,9 +49,8 @@ export async function predictability(
 ): Promise<Predictability> {
   const { folds, seed, dataset } = options;
   const { histories, tooShort } = taskHistories(events, options);
-  const allRuns = histories.flatMap(({ runs }) => runs);
-  const setsOf = featureSetsFor(allRuns, options);
-  const setsByType = histories.map(({ runs }) => setsOf(runs));
+  const featuresByType = featureSetsOf(histories, options);
+  const setsByType = featuresByType.map(({ sets }) => sets);
   const workloads = histories.flatMap(({ runs }, type) =>
     setsByType[type]!.map(({ features }) => ({ runs, features, fits: folds * FITS_PER_FOLD })),
   );
@@ -71,6 +71,7 @@ export async function predictability(
         const grid = await Promise.all(sets.map((set) => gridRow(run, trial, set, plan.learners)));
         return {
           ...headingOf(trial.history),
+          unusable: featuresByType[type]!.unusable,
           verdict: await verdictOf(run, trial, sets, grid),
           grid: grid.map((row, at) => ({ ...row, extraction: extractions.get(sets[at]!) })),
           seconds: trial.history.runs.map((each) => each.durationSeconds).sort((a, b) => a - b),

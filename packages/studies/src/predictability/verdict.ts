@@ -1,7 +1,7 @@
 import { mean } from "@runcast/model";
 import { shortName } from "../parameters.ts";
 import type { RunJob } from "../work/pool.ts";
-import { raeOf, type Trial } from "../work/scoring.ts";
+import { MATERIAL_RAE, raeOf, type Trial } from "../work/scoring.ts";
 import type { FeatureSet } from "./feature-sets.ts";
 import { type GridCell, type GridRow, modelOf } from "./grid.ts";
 
@@ -9,8 +9,6 @@ import { type GridCell, type GridRow, modelOf } from "./grid.ts";
 export const GRADE_LIMITS = { predictable: 0.3, partlyPredictable: 0.7 };
 /** Where runs differ from their mean by less than this share of it, RAE measures noise. */
 const CONSTANT_SPREAD = 0.05;
-/** A smaller difference in RAE is not worth a feature. */
-const MATERIAL_RAE = 0.01;
 
 export type Grade = "predictable" | "partly predictable" | "not predictable" | "nearly constant" | "no features";
 

@@ -1,11 +1,15 @@
 import type { PlotOptions } from "@observablehq/plot";
 
-/** What a study has to say, once, for both the terminal and the page. */
+/** What a report has to say, once, for both the terminal and the page. */
 export interface Report {
   title: string;
   summary: string;
+  /** What it was made from and how, so that a reader can make it again. */
+  facts: Fact[];
   sections: Section[];
 }
+
+export type Fact = [label: string, text: string];
 
 export interface Section {
   title: string;
@@ -41,7 +45,10 @@ export interface ChartsBlock {
 
 export interface Chart {
   caption: string;
-  plot: PlotOptions;
+  /** It is drawn at several widths, in pixels. */
+  plot: (width: number) => PlotOptions;
+  /** As narrow as on a phone everywhere, so that several stand side by side. */
+  isSmall?: boolean;
 }
 
 export function text(words: string): TextBlock {
