@@ -19,16 +19,17 @@ const BUSIEST_QUANTILE = 0.95;
 /** A program with one thread is often measured at a little over one core. */
 const MEASURING_SLACK_CORES = 0.1;
 
-/** Takes the runs of one task type. A request is `inputs.cpus`: `machine.vcpus` may be a whole shared node. */
+/** Takes the runs of one task type. The request is read from the inputs, since `machine.vcpus` may be a shared node's. */
 export function idleCoresOf(type: TaskType, runs: readonly SucceededEvent[]): IdleCores[] {
   const byRequest = new Map<number, { seconds: number; cores: number }[]>();
   for (const { inputs, usage = {}, durationSeconds: seconds } of runs) {
     // A scheduler that does not measure CPU time reports zero.
     const cpuSeconds = usage.cpuSeconds ?? (usage.userCpuSeconds ?? Number.NaN) + (usage.systemCpuSeconds ?? 0);
-    if (typeof inputs?.cpus !== "number" || !cpuSeconds || seconds === 0) continue;
-    const alike = byRequest.get(inputs.cpus) ?? [];
+    const requested = inputs?.cpus ?? inputs?.threads;
+    if (typeof requested !== "number" || !cpuSeconds || seconds === 0) continue;
+    const alike = byRequest.get(requested) ?? [];
     alike.push({ seconds, cores: cpuSeconds / seconds });
-    byRequest.set(inputs.cpus, alike);
+    byRequest.set(requested, alike);
   }
 
   return [...byRequest].flatMap(([requestedCores, alike]) => {
