@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type RuncastClient, RuncastError } from "@runcast/client";
-import type { Receipt, TaskEvent } from "@runcast/contract";
+import type { TaskType } from "@runcast/contract";
 import type { ImportedEvent } from "@runcast/importers";
 import { connect } from "./connection.ts";
 import type { ConnectionOptions } from "./connection-option.ts";
@@ -14,14 +14,12 @@ const RETRY_DELAYS_MS = [250, 500, 1_000, 2_000, 4_000, 8_000];
 /** Prints what the system made of the events, and fails if it rejected any. */
 export async function importHistory(files: string[], options: HistoryOptions & ConnectionOptions): Promise<void> {
   const client = connect(options);
-  const history = await startImport(options);
+  const history = await startImport({ ...options, knownTasks: () => knownTasks(client) });
   const totals = { accepted: 0, duplicates: 0, rejected: 0 };
   try {
     for await (const batch of batches(history.readByFinishTime(files))) {
-      const receipt = await publish(
-        client,
-        batch.map(({ event }) => event),
-      );
+      // Sending again is safe, since a repeated id changes nothing.
+      const receipt = await retried(() => client.publish(batch.map(({ event }) => event)));
       totals.accepted += receipt.accepted;
       totals.duplicates += receipt.duplicates;
       totals.rejected += receipt.rejected.length;
@@ -56,16 +54,26 @@ async function* batches(events: AsyncIterable<ImportedEvent>): AsyncGenerator<Im
   }
 }
 
-/** Sending again is safe, since a repeated id changes nothing. */
-async function publish(client: RuncastClient, events: TaskEvent[]): Promise<Receipt> {
+/** A token that may only report learns no names. */
+async function knownTasks(client: RuncastClient): Promise<string[]> {
+  try {
+    const { tasks } = await retried(() => client.get<{ tasks: TaskType[] }>("/v1/tasks"));
+    return tasks.map(({ task }) => task);
+  } catch (error) {
+    if (error instanceof RuncastError && error.kind === "refused") return [];
+    throw error;
+  }
+}
+
+async function retried<T>(call: () => Promise<T>): Promise<T> {
   for (const delayMs of RETRY_DELAYS_MS) {
     try {
-      return await client.publish(events);
+      return await call();
     } catch (error) {
       if (!(error instanceof RuncastError) || error.kind === "refused") throw error;
       console.error(`${error.message}; trying again`);
       await sleep(delayMs);
     }
   }
-  return client.publish(events);
+  return call();
 }

@@ -1,13 +1,15 @@
-import { parseEvent, type TaskEvent } from "@runcast/contract";
+import { LIMITS, parseEvent, type TaskEvent } from "@runcast/contract";
 import { ExternalSort } from "./external-sort.ts";
 import { FingerprintCounts } from "./fingerprints.ts";
 import type { Outcome } from "./formats/format.ts";
+import { NextflowJobs } from "./formats/nextflow/jobs.ts";
 import { applyNaming } from "./naming.ts";
 import type { ImportOptions } from "./options.ts";
 import { Readers } from "./recognise.ts";
 import { ImportSummary, type Place, suchAs } from "./summary.ts";
 import { filesUnder, inNameOrder } from "./text/files.ts";
 import { openSource, type Source } from "./text/source.ts";
+import { digest } from "./values/records.ts";
 import { TimeZone } from "./values/time-zone.ts";
 
 export interface ImportedEvent extends Place {
@@ -20,6 +22,7 @@ export class HistoryImport {
   readonly #options: ImportOptions;
   readonly #readers: Readers;
   readonly #finishedIds = new FingerprintCounts();
+  readonly #identities = new FingerprintCounts();
   /** Why each file has given no event so far. A file leaves this map with its first event. */
   readonly #barren = new Map<string, string>();
 
@@ -32,7 +35,8 @@ export class HistoryImport {
       note("times with no zone were read as UTC; --timezone names another");
       return wallClockMs;
     };
-    this.#readers = new Readers({ options, note, toEpochMs });
+    const toWallClockMs = (epochMs: number) => zone?.toWallClockMs(epochMs) ?? epochMs;
+    this.#readers = new Readers({ options, note, toEpochMs, toWallClockMs, nextflowJobs: new NextflowJobs() });
   }
 
   /** Paths name files, folders, or standard input as `-`. After the last event, throws if one of them gave none. */
@@ -43,7 +47,7 @@ export class HistoryImport {
       filesByPath.set(path, files);
       for (const file of files) yield* this.#readFile(file);
     }
-    for (const outcome of this.#readers.finish()) {
+    for await (const outcome of this.#readers.finish()) {
       const imported = this.#admit(outcome);
       if (imported) yield imported;
     }
@@ -99,13 +103,25 @@ export class HistoryImport {
 
     const event = this.#options.naming ? applyNaming(parsed.value, this.#options.naming) : parsed.value;
     if (!event) return this.#skip("ignored by a rule", outcome);
-    const key = `${event.workflow.length}:${event.workflow}${event.id}`;
-    if (event.status === "running" ? this.#finishedIds.has(key) : this.#finishedIds.add(key) > 1) {
+    if (!this.#isNew(event, outcome.identity)) {
       this.summary.repeats += 1;
       return undefined;
     }
     this.summary.events += 1;
     return { path, line, event };
+  }
+
+  /** The first run with an id keeps it. A different run with the same id gets a suffix, so that it counts too. */
+  #isNew(event: TaskEvent, identity?: string): boolean {
+    const key = `${event.workflow.length}:${event.workflow}${event.id}`;
+    if (event.status === "running") return !this.#finishedIds.has(key);
+    const isFirst = this.#finishedIds.add(key) === 1;
+    if (identity === undefined) return isFirst;
+    if (this.#identities.add(`${key} ${identity}`) > 1) return false;
+    if (isFirst) return true;
+    this.summary.note("different runs share an id; all but the first of each got a suffix");
+    event.id = `${event.id.slice(0, LIMITS.nameCharacters - 21)}#${digest([event.id, identity])}`;
+    return true;
   }
 
   #skip(reason: string, { path, line, example }: Outcome): undefined {

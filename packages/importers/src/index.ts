@@ -1,6 +1,7 @@
-export { readWeblogMessage } from "./formats/nextflow-weblog.ts";
-export { jobRunsKey, lineageEvent } from "./formats/openlineage.ts";
-export { type RunHalf, readLineageMessage } from "./formats/openlineage-message.ts";
+export { readWeblogMessage, weblogRunEnd } from "./formats/nextflow/weblog.ts";
+export { jobRunsKey, lineageEvent } from "./formats/openlineage/files.ts";
+export { type RunHalf, readLineageMessage } from "./formats/openlineage/message.ts";
+export { SACCT_FIELDS } from "./formats/slurm/job.ts";
 export { parseWfFormat, type WorkflowInstance, type WorkflowTask } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";
 export * from "./naming.ts";

@@ -24,4 +24,6 @@ export interface ImportOptions {
   constants?: Pair[];
   /** A word in a table's status column, and what it means. */
   statusValues?: Pair[];
+  /** The task names that the running system has, by which Nextflow's jobs on Slurm get their processes' names. */
+  knownTasks?: () => Promise<string[]>;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { BENCHMARK_ROWS, joined, SACCT_ROWS, TABLE_ROWS, TRACE_ROWS } from "./samples.ts";
+import { AIRFLOW_ROWS, BENCHMARK_ROWS, joined, SACCT_ROWS, TABLE_ROWS, TRACE_ROWS } from "./samples.ts";
 import { eventsOf } from "./support.ts";
 
 const each = (rows: string[][], change: (cell: string) => string) => rows.map((row) => row.map(change));
@@ -26,7 +26,7 @@ const SAVED: Record<string, (rows: string[][]) => string> = {
   "dates with the month's name": (rows) => dated(rows, "$2 Mar $1, "),
 };
 
-describe.each(Object.entries({ TRACE_ROWS, SACCT_ROWS, BENCHMARK_ROWS, TABLE_ROWS }))("%s", (_, rows) => {
+describe.each(Object.entries({ TRACE_ROWS, SACCT_ROWS, BENCHMARK_ROWS, TABLE_ROWS, AIRFLOW_ROWS }))("%s", (_, rows) => {
   test.each(Object.entries(SAVED))("gives the clean file's events with %s", async (_, save) => {
     expect(await eventsOf(save(rows))).toEqual(await eventsOf(joined(rows)));
   });

@@ -15,9 +15,9 @@ describe("sacct", () => {
         limits: { seconds: 172_800, memoryBytes: 8 * 2 ** 30 },
         machine: { host: "n17" },
         inputs: { user: "ada", cpus: 4 },
-        usage: { cpuSeconds: 245.5, peakMemoryBytes: 1.5 * 2 ** 30 },
+        usage: { cpuSeconds: 245.5, peakMemoryBytes: 1.5 * 2 ** 30 + 2 ** 20 },
       },
-      { status: "cancelled", durationSeconds: 30, limits: { memoryBytes: 500 * 2 ** 20 } },
+      { status: "cancelled", durationSeconds: 30, limits: { memoryBytes: 250 * 2 ** 20 } },
       { status: "failed", endReason: "memory", limits: { memoryBytes: 2 ** 30 } },
     ]);
     expect(summary).toMatch(/Read 6 rows.*\n.*not started .*line 7/);
@@ -73,7 +73,7 @@ describe("sacct", () => {
 2|nf-ALIGN_(heart)|COMPLETED|00:00:05|`;
     expect(await eventsOf(report)).toMatchObject([
       { task: "map_reads", subject: "liver" },
-      { task: "nf-ALIGN", subject: "heart" },
+      { task: "ALIGN", subject: "heart" },
     ]);
   });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { joined, jsonLines, RAW_TASK, TRACE_ROWS, weblog } from "./samples.ts";
+import { executionReport, joined, jsonLines, RAW_TASK, TRACE_ROWS, weblog } from "./samples.ts";
 import { convert, eventsOf, fileOf, idsOf, importPaths } from "./support.ts";
 
 const TRACE = joined(TRACE_ROWS);
@@ -11,6 +11,7 @@ describe("the trace", () => {
       id: "3f/a91c02@250",
       workflow: "default",
       task: "ALIGN",
+      run: "trace-41d22d9d6a",
       subject: "liver_L1",
       version: "star:2.7",
       limits: { seconds: 7200, memoryBytes: 8 * 2 ** 30 },
@@ -86,6 +87,36 @@ describe("the trace", () => {
     await expect(convert(header + row.replace("A=1", "A=\t1"))).rejects.toThrow("leave those two out");
   });
 
+  test("is one workflow run, under a name that lasts as the file grows and changes when the run is resumed", async () => {
+    const runsOf = async (trace: string) => [...new Set((await eventsOf(trace)).map(({ run }) => run))];
+    const [whole, begun] = [await runsOf(TRACE), await runsOf(joined(TRACE_ROWS.slice(0, 2)))];
+    const resumed = await runsOf(TRACE.replace("COMPLETED", "CACHED"));
+    expect([whole.length, resumed.length, begun]).toEqual([1, 1, whole]);
+    expect(resumed).not.toEqual(whole);
+  });
+
+  test.each([
+    "2026-03-14_10-00-05",
+    "2026-03-14-10-00-05",
+    "2026_03_14_10_00_05",
+    "20260314_100005",
+    "20260314-100005",
+    "20260314T100005Z",
+    "20260314100005",
+    "2026.03.14 10.00.05",
+    "2026-03-14_10:00:05.000",
+    "2026-03-14_10h00m05s",
+    "14-03-2026_10-00-05",
+    "14-Mar-2026_10-00-05",
+    "Sat Mar 14 10:00:05 UTC 2026",
+  ])("reads a date that is spelled %s", async (date) => {
+    expect(await eventsOf(TRACE.replace("2026-03-14 10:00:00.250", date))).toMatchObject([
+      { submittedAt: "2026-03-14T10:00:05.000Z" },
+      {},
+      {},
+    ]);
+  });
+
   test("says which field is missing", async () => {
     await expect(convert("task_id\thash\tname\texit\tduration\n1\taa/000001\tA\t0\t5s\n")).rejects.toThrow(
       "needs the field realtime",
@@ -94,16 +125,54 @@ describe("the trace", () => {
   });
 });
 
+describe("the execution report", () => {
+  test("gives the trace's tasks with their requests, and no script or environment", async () => {
+    const result = await convert(executionReport());
+    expect(result.events).toMatchObject([
+      { id: "3f/a91c02@250", subject: "it's", durationSeconds: 3603, limits: { seconds: 7200, memoryBytes: 2 ** 33 } },
+    ]);
+    expect(result.summary).toBe("Read 1 row from 1 nextflow file: 1 event, 0 repeats, 0 skipped");
+    expect(JSON.stringify(result)).not.toContain("hunter2");
+  });
+
+  test("is found after long libraries, wherever the file's chunks end", async () => {
+    const [page, chunk] = [executionReport(), 2 ** 16];
+    for (let before = 0; before < 30; before += 3) {
+      const padding = " ".repeat(chunk - page.indexOf("window.data = {") - before);
+      expect(await eventsOf(page.replace("<script>", `<script>${padding}`))).toHaveLength(1);
+    }
+  });
+
+  test("says what to import instead where it lists no tasks", async () => {
+    await expect(convert(executionReport().replace(/"trace":\[.*\],/s, '"trace":null,'))).rejects.toThrow("its trace");
+    await expect(convert("<!doctype html><title>Nextflow timeline</title>")).rejects.toThrow("execution report");
+  });
+});
+
 describe("the weblog", () => {
   const messages = [{ event: "started", runId: "session-1" }, weblog("process_started"), weblog("process_completed")];
 
-  test("gives a start and an end with one id, and no script or environment", async () => {
-    const result = await convert(jsonLines(messages));
-    expect(result.events).toMatchObject([
-      { id: "3f/a91c02@250", status: "running", run: "session-1" },
-      { id: "3f/a91c02@250", status: "succeeded", durationSeconds: 3603 },
+  test("gives a start and an end one id, and keeps no script or environment", async () => {
+    const results = [await convert(jsonLines(messages.slice(0, 2))), await convert(jsonLines(messages))];
+    expect(results.map(({ events }) => events)).toMatchObject([
+      [{ id: "3f/a91c02@250", status: "running", run: "session-1" }],
+      [{ id: "3f/a91c02@250", status: "succeeded", durationSeconds: 3603 }],
     ]);
-    expect(JSON.stringify(result)).not.toContain("hunter2");
+    expect(JSON.stringify(results)).not.toContain("hunter2");
+  });
+
+  test("leaves nothing running of a run that is over", async () => {
+    const other = weblog("process_started", { ...RAW_TASK, hash: "00/000002" });
+    const { events, summary } = await convert(
+      jsonLines([...messages, other, { event: "completed", runId: "session-1" }]),
+    );
+    expect(events).toMatchObject([{ status: "succeeded" }]);
+    expect(summary).toContain("its workflow run ended without it");
+  });
+
+  test("takes the inputs that a config adds", async () => {
+    const message = { ...weblog("process_completed", { ...RAW_TASK, cpus: 2 }), runcast: { inputs: { bytes: 900 } } };
+    expect((await eventsOf(jsonLines([message])))[0]?.inputs).toEqual({ cpus: 2, bytes: 900 });
   });
 
   test("shares its ids with readable and raw traces, whatever their zone", async () => {

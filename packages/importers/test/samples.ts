@@ -1,5 +1,7 @@
 export const joined = (rows: unknown[][], separator = "\t") => rows.map((row) => `${row.join(separator)}\n`).join("");
 export const jsonLines = (values: unknown[]) => values.map((value) => `${JSON.stringify(value)}\n`).join("");
+export const asRecords = ([names = [], ...rows]: string[][]) =>
+  rows.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
 const cells = (text: string) =>
   text
     .trim()
@@ -39,13 +41,13 @@ export const weblog = (event: string, trace: object = RAW_TASK) => ({
 });
 
 export const SACCT_ROWS = cells(`
-JobID|JobIDRaw|JobName|User|State|Submit|Start|End|Elapsed|Timelimit|ReqCPUS|ReqMem|NodeList|TotalCPU|MaxRSS
-70_1|71|fold|ada|COMPLETED|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04|2-00:00:00|4|2Gc|n17|04:05.500|
-70_1.batch|71.batch|batch||COMPLETED|2026-03-14T09:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04||4||n17|00:01.000|1024K
-70_1.0|71.0|fold||FAILED|2026-03-14T09:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04||4||n17|04:04.500|1.50G
-72|72|fold|ada|CANCELLED by 42|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-14T09:00:30|00:00:30|UNLIMITED|1|500M|n[1-2]|00:00:00|
-73|73|fold|ada|OUT_OF_MEMORY|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-14T09:01:00|00:01:00|01:00:00|1|1Gn|n3|00:00:00|
-74|74|fold|ada|PENDING|2026-03-14T08:00:00|Unknown|Unknown|00:00:00|Partition_Limit|1|0?|None assigned|00:00:00|`);
+JobID|JobIDRaw|JobName|User|State|Submit|Start|End|Elapsed|Timelimit|ReqCPUS|ReqMem|NodeList|TotalCPU|MaxRSS|NTasks
+70_1|71|fold|ada|COMPLETED|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04|2-00:00:00|4|2Gc|n17|04:05.500||
+70_1.batch|71.batch|batch||COMPLETED|2026-03-14T09:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04||4||n17|00:01.000|1024K|1
+70_1.0|71.0|fold||FAILED|2026-03-14T09:00:00|2026-03-14T09:00:00|2026-03-15T11:03:04|1-02:03:04||4||n17|04:04.500|1.50G|1
+72|72|fold|ada|CANCELLED by 42|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-14T09:00:30|00:00:30|UNLIMITED|1|500M|n[1-2]|00:00:00||
+73|73|fold|ada|OUT_OF_MEMORY|2026-03-14T08:00:00|2026-03-14T09:00:00|2026-03-14T09:01:00|00:01:00|01:00:00|1|1Gn|n3|00:00:00||
+74|74|fold|ada|PENDING|2026-03-14T08:00:00|Unknown|Unknown|00:00:00|Partition_Limit|1|0?|None assigned|00:00:00||`);
 
 export const BENCHMARK_ROWS = cells(`
 s|h:m:s|max_rss|io_in|io_out|mean_load|cpu_time|rule_name|wildcards|params|threads|resources|input_size_mb
@@ -124,3 +126,192 @@ fast, 10, 'it\\'s 5%', 1.5
 fast,?,?,3
 {3 4}
 `;
+
+/** Nextflow writes every value as text, with JavaScript's escapes. */
+export function executionReport(): string {
+  const task = { ...RAW_TASK, tag: "it's", memory: 2 ** 33, time: 7_200_000, script: "echo '{hunter2' \\" };
+  const record = JSON.stringify(task, (name, value) => (name ? String(value) : value)).replace(/['/]/g, "\\$&");
+  return `<!doctype html>\n<title>Nextflow Workflow Report</title>\n<script>if (window.data.trace) { draw("{") }
+  window.data = { "trace":[\n${record}], "summary":[{"process":"ALIGN"}] };\n</script>\n{"not":"data"}`;
+}
+
+const SUBMIT = Date.parse("2026-03-14T08:00:00Z") / 1000;
+const tres = (amounts: Record<string, number>) =>
+  Object.entries(amounts).map(([type, count]) => ({ type, name: "", count }));
+
+/** One job of four tasks with 100 MiB each, as Slurm 22.05 and as 24.05 write it. */
+export function sacctJson(version: "old" | "current") {
+  const isOld = version === "old";
+  const optional = (number: number) => (isOld ? number : { set: true, infinite: false, number });
+  const state = isOld ? "COMPLETED" : ["COMPLETED"];
+  const step = (id: string | number, tasks: number, taskBytes: number) => ({
+    step: { id: isOld ? id : `71.${id}` },
+    state,
+    time: { start: optional(SUBMIT + 5), end: optional(SUBMIT + 65), total: { seconds: 10, microseconds: 500_000 } },
+    nodes: { count: 1 },
+    tasks: { count: tasks },
+    tres: { requested: { max: tres({ mem: taskBytes }), total: tres({ mem: tasks * taskBytes }) } },
+  });
+  const unset = { set: false, infinite: false, number: 0 };
+  const job = {
+    job_id: 71,
+    cluster: "north",
+    name: "fold",
+    user: "ada",
+    nodes: "n17",
+    allocation_nodes: 1,
+    script: "hunter2",
+    comment: { job: "hunter2 runcast:bytes=12" },
+    state: { current: state },
+    time: { submission: SUBMIT, start: SUBMIT + 5, end: SUBMIT + 65, elapsed: 60, limit: optional(10) },
+    required: isOld ? { CPUs: 4, memory: 256 } : { CPUs: 4, memory_per_cpu: optional(256), memory_per_node: unset },
+    steps: [step("batch", 1, 2 ** 20), step(0, 4, 100 * 2 ** 20)],
+    tres: { requested: tres({ cpu: 4, mem: 1024, node: 1 }), allocated: tres({ cpu: 4, energy: -2, node: 1 }) },
+  };
+  return isOld
+    ? { meta: { plugin: {} }, errors: [], jobs: [job] }
+    : { jobs: [job], meta: {}, errors: [], warnings: [] };
+}
+
+const pbsEnd = (id: string, more: string) =>
+  `03/14/2026 09:01:05;E;${id};user=ada group="bio lab" queue=workq qtime=${SUBMIT} start=${SUBMIT + 5} ` +
+  `Resource_List.mem=8gb Resource_List.ncpus=4 Resource_List.walltime=01:00:00 end=${SUBMIT + 65} ${more}\n`;
+
+export const PBS_LOG = [
+  "03/14/2026 09:00:00;Q;7.head;queue=workq\n",
+  pbsEnd(
+    "7.head",
+    "jobname=fold all exec_host=n1/0*4 Exit_status=0 resources_used.cput=00:03:00 resources_used.mem=2048kb resources_used.walltime=00:01:00",
+  ),
+  pbsEnd(
+    "8[3].head",
+    "jobname=fold-3 exec_host=n1/0+n1/1+n2/0+n2/1 Exit_status=271 resources_used.mem=9kb resources_used.walltime=01:00:40",
+  ),
+  pbsEnd("8[].head", "jobname=fold Exit_status=0"),
+  pbsEnd("9.head", "jobname=fold exec_host=n1/0 Exit_status=271 resources_used.walltime=00:01:00"),
+  pbsEnd("10.head", "jobname=fold exec_host=n1/0 Exit_status=-27 resources_used.walltime=00:01:00"),
+].join("");
+
+export const AIRFLOW_ROWS = cells(`
+task_id|dag_id|run_id|map_index|start_date|end_date|duration|state|try_number|queue|operator|executor_config
+load|daily|r1|-1|2026-03-14 10:00:00+00|2026-03-14 10:00:09+00|9.25|up_for_retry|1|heavy|BashOperator|hunter2
+load|daily|r1|-1|2026-03-14 10:01:00+00|2026-03-14 10:02:00+00|60.5|success|2|heavy|BashOperator|hunter2
+part|daily|r1|3|2026-03-14 10:02:00+00|2026-03-14 10:02:04+00|4.5|success|1|heavy|@task|hunter2
+join|daily|r1|-1|2026-03-14 10:03:00+00|2026-03-14 10:03:01+00|0.5|success|1|heavy|EmptyOperator|hunter2
+skip|daily|r1|-1|2026-03-14 10:03:00+00|2026-03-14 10:03:01+00|0.5|skipped|1|heavy|BashOperator|hunter2
+mark|daily|r1|-1|2026-03-14 10:03:00+00|2026-03-14 10:03:00+00|0|success|0|heavy|BashOperator|hunter2`);
+
+const at = (second: number) => new Date(Date.UTC(2026, 2, 14, 10, 0, second)).toISOString();
+
+const call = (more: object) => ({
+  executionStatus: "Done",
+  shardIndex: -1,
+  attempt: 1,
+  start: at(0),
+  end: at(32),
+  commandLine: "align --key hunter2",
+  executionEvents: [
+    { description: "RequestingExecutionToken", startTime: at(0), endTime: at(10) },
+    { description: "RunningJob", startTime: at(10), endTime: at(30) },
+  ],
+  ...more,
+});
+
+export const CROMWELL = {
+  workflowName: "study",
+  id: "root",
+  end: at(99),
+  submittedFiles: { workflow: "hunter2" },
+  calls: {
+    "study.per_sample": [
+      call({
+        shardIndex: 2,
+        subWorkflowMetadata: {
+          id: "inner",
+          workflowName: "per_sample",
+          calls: {
+            "per_sample.trim": [
+              call({ executionStatus: "RetryableFailure", backendStatus: "Preempted" }),
+              call({
+                attempt: 2,
+                inputs: { depth: 30, key: "hunter2" },
+                outputs: { reads: ["/data/trimmed.fq"] },
+                runtimeAttributes: { memory: "2 GB", cpu: "4", docker: "trim:1" },
+              }),
+            ],
+          },
+        },
+      }),
+    ],
+    "study.merge": [call({ inputs: { all: ["/data/trimmed.fq"] } })],
+    "study.index": [call({ callCaching: { hit: true } })],
+    "study.report": [call({ subWorkflowId: "unexpanded" })],
+  },
+};
+
+const pod = (templateName: string, second: number, more: object) => ({
+  type: "Pod",
+  phase: "Succeeded",
+  templateName,
+  startedAt: at(second),
+  finishedAt: at(second + 7),
+  ...more,
+});
+
+export const ARGO = {
+  apiVersion: "argoproj.io/v1alpha1",
+  kind: "Workflow",
+  metadata: { name: "etl-x7", generateName: "etl-" },
+  spec: {
+    templates: [
+      {
+        name: "load",
+        activeDeadlineSeconds: 600,
+        script: {
+          image: "load:2",
+          source: "hunter2",
+          env: [{ name: "KEY", value: "hunter2" }],
+          resources: { limits: { memory: "1Gi" }, requests: { cpu: "500m" } },
+        },
+      },
+    ],
+  },
+  status: {
+    finishedAt: at(99),
+    nodes: {
+      top: { type: "Steps", phase: "Succeeded", children: ["a"] },
+      a: pod("extract", 0, { children: ["group"] }),
+      group: { type: "StepGroup", children: ["retry"] },
+      retry: { type: "Retry", children: ["b0", "b1"] },
+      b0: pod("load", 10, { phase: "Failed", message: "OOMKilled (exit code 137)" }),
+      b1: pod("load", 20, {
+        displayName: "load(0:liver)(1)",
+        inputs: {
+          parameters: [
+            { name: "rows", value: "120" },
+            { name: "key", value: "hunter2" },
+          ],
+        },
+      }),
+      c: pod("load", 30, { memoizationStatus: { hit: true } }),
+      d: pod("load", 30, { phase: "Running", finishedAt: null }),
+    },
+  },
+};
+
+export const DBT_RESULTS = {
+  metadata: { dbt_schema_version: "run-results/v6.json", invocation_id: "call-1", env: { KEY: "hunter2" } },
+  results: [
+    {
+      unique_id: "model.shop.orders",
+      status: "success",
+      execution_time: 12.5,
+      timing: [{ name: "compile", started_at: at(0) }],
+      relation_name: '"warehouse"."analytics"."orders"',
+      compiled_code: "select 'hunter2'",
+    },
+    { unique_id: "test.shop.unique_id.1f", status: "fail", execution_time: 0.5, timing: [], relation_name: null },
+    { unique_id: "model.shop.report", status: "skipped", execution_time: 0, timing: [] },
+  ],
+  args: { which: "build", full_refresh: true, vars: { key: "hunter2" } },
+};

@@ -2,6 +2,7 @@ import type { ImportOptions } from "../options.ts";
 import type { Place } from "../summary.ts";
 import type { JsonRecord } from "../text/json.ts";
 import type { Source } from "../text/source.ts";
+import type { NextflowJobs } from "./nextflow/jobs.ts";
 
 /** What became of one row. With only a place, it went into the event of another row. */
 export interface Outcome extends Place {
@@ -11,6 +12,8 @@ export interface Outcome extends Place {
   /** The value that the row was skipped for. */
   example?: string;
   isRepeat?: boolean;
+  /** Where a format's ids need not be unique: what tells this run from another with its id. */
+  identity?: string;
 }
 
 export interface ImportContext {
@@ -19,13 +22,16 @@ export interface ImportContext {
   note: (text: string) => void;
   /** For times written with no zone. */
   toEpochMs: (wallClockMs: number) => number;
+  /** The time that the clocks of `--timezone` showed. */
+  toWallClockMs: (epochMs: number) => number;
+  nextflowJobs: NextflowJobs;
 }
 
 /** One reader serves all the files of its format in an import, since the halves of a run can lie in two files. */
 export interface Reader<Input> {
   read(input: Input, path: string): AsyncIterable<Outcome>;
   /** What was still waiting for a later row when the last file ended. */
-  finish?(): Iterable<Outcome>;
+  finish?(): Iterable<Outcome> | AsyncIterable<Outcome>;
 }
 
 export interface Format<Sample, Input> {

@@ -6,7 +6,7 @@ import type { Source } from "../text/source.ts";
 import { ValueError } from "../values/errors.ts";
 import { type Fields, jsonFields } from "../values/fields.ts";
 import { parsePythonDict } from "../values/python-literals.ts";
-import { digest, known, total } from "../values/records.ts";
+import { digest, known, numbersAndFlags, total } from "../values/records.ts";
 import { MEBIBYTE } from "../values/units.ts";
 import type { ImportContext, JsonFormat, TextFormat } from "./format.ts";
 import { attempt, attemptRecord, findHeader, Layout, spellingOf } from "./rows.ts";
@@ -93,7 +93,7 @@ class BenchmarkFile {
       inputs: known({
         bytes: inputBytes(dict("input_size_mb")),
         threads: job.number("threads"),
-        ...settings(dict("params")),
+        ...numbersAndFlags(dict("params")),
       }),
       usage,
     };
@@ -116,13 +116,4 @@ function isScalar(value: unknown): boolean {
 function inputBytes(mebibytesByFile: Dict): number | undefined {
   const mebibytes = total(Object.values(mebibytesByFile).map((size) => (typeof size === "number" ? size : undefined)));
   return mebibytes === undefined ? undefined : Math.round(mebibytes * MEBIBYTE);
-}
-
-/** Text parameters are left out: they are mostly paths and command lines, and can hold secrets. */
-function settings(params: Dict): Record<string, number | boolean> {
-  return Object.fromEntries(
-    Object.entries(params).flatMap(([name, value]) => {
-      return typeof value === "number" || typeof value === "boolean" ? [[`params.${name}`, value]] : [];
-    }),
-  );
 }

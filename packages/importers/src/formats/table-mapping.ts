@@ -65,7 +65,7 @@ export function mapColumns(names: string[], options: ImportOptions): MappedField
   const hasColumn = (name: string) => keys.has(columnKey(name));
   const given = (options.columns ?? []).map(([field, text]) => mappedField(field, ...splitUnit(text, hasColumn)));
   const absent = given.find(({ column }) => !hasColumn(column));
-  if (absent) throw new Error(`no column ${absent.column}; the columns are ${listed(names)}`);
+  if (absent) throw new Error(`no column ${absent.column}; ${describeColumns(names)}`);
 
   const taken = new Set(given.map(({ column }) => columnKey(column)));
   const byName = names.flatMap((name) => {
@@ -74,6 +74,12 @@ export function mapColumns(names: string[], options: ImportOptions): MappedField
     return field && !taken.has(columnKey(name)) ? [mappedField(field, name)] : [];
   });
   return [...new Map([...byName, ...given].map((mapped) => [mapped.field, mapped])).values()];
+}
+
+/** The first line of a file without a header is data, which may be private, and is never shown. */
+export function describeColumns(names: string[]): string {
+  const isData = names.some((name) => /^[-+.]?\d|[=\\{<]|^\/|:\/|\d:\d|.{100}/.test(name.slice(0, 200)));
+  return isData ? "the file seems to have no header line that names its columns" : `the columns are ${listed(names)}`;
 }
 
 export function listed(names: string[]): string {

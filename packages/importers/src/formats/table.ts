@@ -3,17 +3,26 @@ import { FingerprintCounts } from "../fingerprints.ts";
 import { arffTable, isArff } from "../tables/arff.ts";
 import { delimitedTable } from "../tables/delimited.ts";
 import { likeliestHeader } from "../tables/read-table.ts";
-import { type Column, columnKey, type DamagedRow, type TableRow } from "../tables/table.ts";
+import { recordsTable } from "../tables/records.ts";
+import { type Column, columnKey, type DamagedRow, type Table, type TableRow } from "../tables/table.ts";
 import type { Source } from "../text/source.ts";
-import { instantMs, parseTime } from "../values/dates.ts";
+import { instantMs, parseUsualTime } from "../values/dates.ts";
 import { ValueError } from "../values/errors.ts";
-import { Fields, MAX_VALUE_CHARACTERS } from "../values/fields.ts";
+import { Fields, MAX_VALUE_CHARACTERS, type Notation } from "../values/fields.ts";
 import { parseNumber } from "../values/numbers.ts";
 import { digest } from "../values/records.ts";
 import { timeline } from "../values/timeline.ts";
-import type { ImportContext, TextFormat } from "./format.ts";
+import type { ImportContext, JsonFormat, Outcome, TextFormat } from "./format.ts";
 import { attempt, findHeader, Layout, spellingOf } from "./rows.ts";
-import { listed, type MappedField, mapColumns, mappedField, splitUnit, statusWords } from "./table-mapping.ts";
+import {
+  describeColumns,
+  listed,
+  type MappedField,
+  mapColumns,
+  mappedField,
+  splitUnit,
+  statusWords,
+} from "./table-mapping.ts";
 
 const MISSING = /^(-|NA|N\/A|#N\/A|NaN|null)$/i;
 
@@ -25,20 +34,38 @@ export const table: TextFormat = {
   createReader: (context) => ({
     async *read(source, path) {
       const { columns, rows, spelling } = await openTable(source, context);
-      const layout = new Layout(
-        columns.map(({ name }) => name),
-        { ...spelling, kilobyte: 1000 },
-        context,
-      );
-      const events = new TableEvents(columns, layout, context);
-      for await (const row of withoutTotal(rows)) {
-        yield "problem" in row
-          ? { path, line: row.line, skipped: row.problem }
-          : attempt(path, row.line, () => events.of(row));
-      }
+      yield* readRows({ columns, rows: withoutTotal(rows) }, spelling, path, context);
     },
   }),
 };
+
+/** A table saved as JSON, with an object for each row. */
+export const jsonTable: JsonFormat = {
+  name: "table",
+  recognises: () => true,
+  createReader: (context) => ({
+    async *read(records, path) {
+      yield* readRows(await recordsTable(records), { decimal: "point", missing: MISSING }, path, context);
+    },
+  }),
+};
+
+async function* readRows(
+  { columns, rows }: Table<TableRow | DamagedRow>,
+  spelling: Pick<Notation, "decimal" | "dateOrder" | "missing">,
+  path: string,
+  context: ImportContext,
+): AsyncGenerator<Outcome> {
+  const names = columns.map(({ name }) => name);
+  const events = new TableEvents(columns, new Layout(names, { ...spelling, kilobyte: 1000 }, context), context);
+  for await (const row of rows) {
+    if ("problem" in row) yield { path, line: row.line, skipped: row.problem };
+    else {
+      const outcome = attempt(path, row.line, () => events.of(row));
+      yield outcome.event ? { ...outcome, identity: events.identityOf(row) } : outcome;
+    }
+  }
+}
 
 async function openTable(source: Source, { options }: ImportContext) {
   if (isArff(source)) return { ...(await arffTable(source)), spelling: { decimal: "point" } as const };
@@ -71,6 +98,8 @@ class TableEvents {
   readonly #statusWords: ReturnType<typeof statusWords>;
   /** Sorted by name, so that moving a column changes no id. */
   readonly #idColumns: number[];
+  readonly #mappedColumns: number[];
+  readonly #hasIds: boolean;
   readonly #rowCounts = new FingerprintCounts();
 
   constructor(columns: Column[], layout: Layout, { options, note }: ImportContext) {
@@ -92,6 +121,8 @@ class TableEvents {
       .sort((a, b) => (String(keys[a]) < String(keys[b]) ? -1 : 1));
     this.#checkMapping(names);
     const used = new Set(this.#mapped.map(({ column }) => layout.position(column)));
+    this.#mappedColumns = this.#idColumns.filter((at) => used.has(at));
+    this.#hasIds = this.#mapped.some(({ field }) => field === "id") || constants.some(([field]) => field === "id");
     const unused = names.filter((name, at) => name && !used.has(at));
     if (unused.length > 0) note(`columns not used, unless --input or --column names them: ${listed(unused)}`);
   }
@@ -104,7 +135,7 @@ class TableEvents {
       ...(fields.has("task") ? [] : ["the task with --column task=COLUMN or --task NAME"]),
     ];
     if (advice.length > 0)
-      throw new Error(`a table of no known format: name ${advice.join(", and ")}; the columns are ${listed(names)}`);
+      throw new Error(`a table of no known format: name ${advice.join(", and ")}; ${describeColumns(names)}`);
   }
 
   of(row: TableRow): Draft {
@@ -158,18 +189,33 @@ class TableEvents {
     return parseNumber(text, this.#layout.notation.decimal) ?? text;
   }
 
-  /** The row's content, however it is spelled, and how often the file has had it. */
-  #idOf({ cells }: TableRow, task: unknown): string {
+  /**
+   * An id column need not be unique: the tasks of an array job share their job's. Across files, the columns in use
+   * tell runs apart, so that a later export may add others. Within a file, any column does.
+   */
+  identityOf(row: TableRow): string | undefined {
+    if (!this.#hasIds) return undefined;
+    const used = JSON.stringify(this.#contentOf(row, this.#mappedColumns));
+    const isNewRow = this.#rowCounts.add(`row ${JSON.stringify(this.#contentOf(row, this.#idColumns))}`) === 1;
+    return `${isNewRow ? this.#rowCounts.add(used) : 1} ${used}`;
+  }
+
+  /** The row's content, and how often the file has had it. */
+  #idOf(row: TableRow, task: unknown): string {
+    const id = digest([task, this.#contentOf(row, this.#idColumns)]);
+    const count = this.#rowCounts.add(id);
+    return count === 1 ? id : `${id}-${count}`;
+  }
+
+  /** The cells' values, however they are spelled. */
+  #contentOf({ cells }: TableRow, columns: number[]): unknown[] {
     const { decimal = "point", dateOrder = "dmy", missing } = this.#layout.notation;
-    const content = this.#idColumns.map((at) => {
+    return columns.map((at) => {
       const text = cells[at];
       if (text === undefined || missing?.test(text)) return undefined;
       if (text.length > MAX_VALUE_CHARACTERS) return text;
-      return parseNumber(text, decimal) ?? instantMs(parseTime(text, dateOrder)) ?? text.toLowerCase();
+      return parseNumber(text, decimal) ?? instantMs(parseUsualTime(text, dateOrder)) ?? text.toLowerCase();
     });
-    const id = digest([task, content]);
-    const count = this.#rowCounts.add(id);
-    return count === 1 ? id : `${id}-${count}`;
   }
 }
 

@@ -19,16 +19,24 @@ export function possibleHeaders(source: Source, delimiter?: string): Header[] {
     const readings = (delimiter ? [delimiter] : delimitersIn(text)).map((candidate) => {
       return { line, names: splitCells(text, candidate).map((name) => name.trim()), delimiter: candidate };
     });
-    return readings.reduce((best, reading) => (reading.names.length > best.names.length ? reading : best));
+    return readings.reduce((best, reading) => (namedColumns(reading) > namedColumns(best) ? reading : best));
   });
 }
 
-/** Nextflow and sacct take any text as the separator: it is what follows the first name. */
+/** With `||` between its names, a header has more cells when it is split at `|`, but no more names. */
+function namedColumns({ names }: Header): number {
+  return names.filter(Boolean).length;
+}
+
+/** Nextflow and sacct take any text as the separator: it is what follows the first name. The likeliest come first. */
 function delimitersIn(text: string): string[] {
   const afterFirstName = /^\s*[\w%]+([^\w%]+)/.exec(text)?.[1];
-  const isUsual = USUAL_DELIMITERS.some((delimiter) => text.includes(delimiter));
   if (!afterFirstName) return USUAL_DELIMITERS;
-  return isUsual ? [...USUAL_DELIMITERS, ...(afterFirstName.trim() ? [afterFirstName] : [])] : ["\t", afterFirstName];
+  if (!USUAL_DELIMITERS.some((delimiter) => text.includes(delimiter))) return ["\t", afterFirstName];
+  // Spaces and quotes belong to the next cell, and a repeated comma or tab is a column with no name.
+  const isChosen = !/[\s"']|^[,;]+$/.test(afterFirstName);
+  if (isChosen) return [afterFirstName, ...USUAL_DELIMITERS];
+  return afterFirstName.trim() ? [...USUAL_DELIMITERS, afterFirstName] : USUAL_DELIMITERS;
 }
 
 /** Engines quote nothing, but a spreadsheet that saves their files does. Stray quotes are text. */

@@ -12,14 +12,30 @@ export interface WrittenTime {
 
 const TIME_OF_DAY =
   /(?:T|,? +(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s?(?:([ap])\.?m\.?)? ?(z|utc|gmt)?(?:([+-]\d\d?):?(\d\d)?)?$/i;
+/** A time spelled for a file name, with no colon or space: `2025-04-02_10-00-00`, `20250402T100000Z`. */
+const IN_FILE_NAME =
+  /^(\d{8}|\d{4}[-_./]\d\d[-_./]\d\d|\d\d?[-_./](?:\d\d?|[a-z]{3})[-_./]\d{4})[-_. T@]{0,3}(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(?:[-_.,]?(\d{3,9}))?s?)?(z|[+-]\d\d:?\d\d)?$/i;
+/** As `date` and Java print it: `Wed Apr 02 10:00:00 UTC 2025`. */
+const YEAR_AFTER_TIME = /^(?:[a-z]{3} )?([a-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d)( utc| gmt)? (\d{4})$/i;
 const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?)\2(\d\d?)$/;
-const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b/;
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)/;
 const DAY_THEN_NAME = /^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[ -]?([a-z]{3,})\.?,?[ -]?(\d{4}|\d\d)$/i;
 const NAME_THEN_DAY = /^(?:[a-z]+,? )?([a-z]{3,})\.? +(\d\d?)(?:st|nd|rd|th)?,? (\d{4})$/i;
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 
 /** Reads the usual spellings of a date, with or without a time of day. `order` settles `01/02/2024`. */
 export function parseTime(text: string, order?: DateOrder): WrittenTime | undefined {
+  return parseUsualTime(text, order) ?? parseUsualTime(respelled(text), order);
+}
+
+function respelled(text: string): string {
+  const [, date, hours, minutes, seconds = "00", fraction = "0", zone = ""] = IN_FILE_NAME.exec(text) ?? [];
+  if (!date) return text.replace(YEAR_AFTER_TIME, "$2 $1 $5 $3$4");
+  return `${date.replaceAll("_", "-")} ${hours}:${minutes}:${seconds}.${fraction}${zone}`;
+}
+
+/** Tables' ids are made with this, so a spelling that is added here changes them. */
+export function parseUsualTime(text: string, order?: DateOrder): WrittenTime | undefined {
   const time = TIME_OF_DAY.exec(text);
   const dateMs = parseDate(time ? text.slice(0, time.index) : text, order);
   if (dateMs === undefined) return undefined;

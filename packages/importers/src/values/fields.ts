@@ -22,6 +22,16 @@ export interface Time extends WrittenTime {
   epochMs: number;
 }
 
+/** A time that needs no reading, for a record that was made from another. */
+export class KnownTime implements Time {
+  readonly epochMs: number;
+  readonly wallClockMs: number;
+
+  constructor(epochMs: number, wallClockMs: number) {
+    [this.epochMs, this.wallClockMs] = [epochMs, wallClockMs];
+  }
+}
+
 /** No number, size or date is longer, and the bound keeps every pattern quick on damaged input. */
 export const MAX_VALUE_CHARACTERS = 100;
 /** 1973 and 5138. Counts since 1970 in seconds, milliseconds and finer do not overlap within them. */
@@ -78,8 +88,12 @@ export class Fields {
 
   /** A date, or a count since 1970. Without `unitSeconds`, the count's size tells its unit. */
   time(name: string, unitSeconds?: number): Time | undefined {
+    const value = this.#lookUp(name);
+    if (value instanceof KnownTime) return value;
     return this.#read(name, "date", (text) => {
-      const written = /^\d{9,}$/.test(text) ? undefined : parseTime(text, this.#notation.dateOrder);
+      // `20250402100000` is a date: as a count since 1970 it is in no unit's range.
+      const isCount = /^\d{9,}([.,]\d+)?$/.test(text) && (unitSeconds !== undefined || !/^20\d{10}(\d\d)?$/.test(text));
+      const written = isCount ? undefined : parseTime(text, this.#notation.dateOrder);
       if (!written) return this.#countedTime(text, unitSeconds);
       const { wallClockMs, offsetMs } = written;
       const epochMs = offsetMs === undefined ? this.#notation.toEpochMs(wallClockMs) : wallClockMs - offsetMs;

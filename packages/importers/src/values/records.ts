@@ -23,3 +23,12 @@ export function total(values: (number | undefined)[]): number | undefined {
 export function digest(parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
 }
+
+/** A task's parameters as inputs. Text is left out: it is mostly paths and command lines, and can hold secrets. */
+export function numbersAndFlags(parameters: Record<string, unknown>): Record<string, number | boolean> {
+  return Object.fromEntries(
+    Object.entries(parameters).flatMap(([name, value]) => {
+      return typeof value === "number" || typeof value === "boolean" ? [[`params.${name}`, value]] : [];
+    }),
+  );
+}

@@ -25,6 +25,10 @@ export class TimeZone {
     return wallClockMs - (before === after || holds(before) || !holds(after) ? before : after);
   }
 
+  toWallClockMs(epochMs: number): number {
+    return epochMs + this.#offsetMs(epochMs);
+  }
+
   #offsetMs(epochMs: number): number {
     const step = Math.floor(epochMs / ZONE_STEP_MS);
     let offsetMs = this.#offsetsMs.get(step);

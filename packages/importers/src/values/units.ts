@@ -63,7 +63,7 @@ export function parseDuration(
     throw new AmbiguityError(`"${text}" may be hours or minutes; add the unit to its --column, as :h or :min`);
   }
   // An ISO 8601 duration with months or years has no fixed length, and does not lose its P here.
-  const words = text.replace(/^P(\d+D)?(?:T|$)/, "$1");
+  const words = text.replace(/^P(\d+D)?(?:T|$)/, "$1").replaceAll("(s)", "");
   let [total, characters] = [0, 0];
   for (const [part, amount = "", unit = ""] of words.matchAll(WITH_UNITS)) {
     total += (parseNumber(amount, mark) ?? Number.NaN) * (secondsPer(unit) ?? Number.NaN);

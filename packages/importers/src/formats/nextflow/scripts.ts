@@ -1,9 +1,9 @@
-import { fitted } from "../tables/delimited.ts";
-import type { Header } from "../tables/header.ts";
-import { type DamagedRow, type TableRow, wrongWidth } from "../tables/table.ts";
-import { FILE_LIMITS } from "../text/limits.ts";
-import { linesOf, lineTooLong } from "../text/lines.ts";
-import type { Source } from "../text/source.ts";
+import { fitted } from "../../tables/delimited.ts";
+import type { Header } from "../../tables/header.ts";
+import { type DamagedRow, type TableRow, wrongWidth } from "../../tables/table.ts";
+import { FILE_LIMITS } from "../../text/limits.ts";
+import { linesOf, lineTooLong } from "../../text/lines.ts";
+import type { Source } from "../../text/source.ts";
 
 /** How the cells of a record look, where a line of a script would not look so. */
 const SHAPES = new Map([

@@ -1,13 +1,13 @@
 import { LIMITS, type TaskEventInput } from "@runcast/contract";
 import { LRUCache } from "lru-cache";
-import { FingerprintCounts } from "../fingerprints.ts";
-import type { Place } from "../summary.ts";
-import type { JsonRecord } from "../text/json.ts";
-import { ValueError } from "../values/errors.ts";
-import { timeline } from "../values/timeline.ts";
-import type { JsonFormat, Outcome, Reader } from "./format.ts";
-import { type RunHalf, readLineageMessage } from "./openlineage-message.ts";
-import { attempt, attemptRecord } from "./rows.ts";
+import { FingerprintCounts } from "../../fingerprints.ts";
+import type { Place } from "../../summary.ts";
+import type { JsonRecord } from "../../text/json.ts";
+import { ValueError } from "../../values/errors.ts";
+import { timeline } from "../../values/timeline.ts";
+import type { JsonFormat, Outcome, Reader } from "../format.ts";
+import { attempt, attemptRecord } from "../rows.ts";
+import { type RunHalf, readLineageMessage } from "./message.ts";
 
 /** The event of a run: a start event, or with `end` the finished one. What only the end reports is never an input. */
 export function lineageEvent(start: RunHalf, end: RunHalf | undefined, upstreamIds: string[]): TaskEventInput {

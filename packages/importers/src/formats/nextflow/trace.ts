@@ -1,10 +1,11 @@
-import { rejoining, unquotedRows } from "../tables/delimited.ts";
-import type { Header } from "../tables/header.ts";
-import type { Source } from "../text/source.ts";
-import type { TextFormat } from "./format.ts";
-import { rowsWithCode } from "./nextflow-scripts.ts";
-import { NEXTFLOW_MISSING, nextflowEvent } from "./nextflow-task.ts";
-import { attempt, findHeader, Layout, spellingOf } from "./rows.ts";
+import { rejoining, unquotedRows } from "../../tables/delimited.ts";
+import type { Header } from "../../tables/header.ts";
+import type { Source } from "../../text/source.ts";
+import type { TextFormat } from "../format.ts";
+import { findHeader, Layout, spellingOf } from "../rows.ts";
+import { TracedRun } from "./run.ts";
+import { rowsWithCode } from "./scripts.ts";
+import { NEXTFLOW_MISSING } from "./task.ts";
 
 const OWN_COLUMNS = ["realtime", "native_id", "%cpu", "peak_rss", "peak_vmem", "rchar", "wchar", "workdir"];
 const COMMON_COLUMNS = ["task_id", "hash", "process", "tag", "exit", "submit", "complete"];
@@ -43,14 +44,17 @@ export const nextflowTrace: TextFormat = {
                 columnsOf("name", "tag").sort((a, b) => a - b),
               ),
             );
+      const run = new TracedRun(path, context);
       for await (const row of rows) {
         if ("problem" in row) yield { path, line: row.line, skipped: row.problem };
         else {
-          const outcome = attempt(path, row.line, () => nextflowEvent(layout.fields(row)));
-          // A misplaced cell could be part of a script, so none is quoted.
-          yield codeColumns.length > 0 ? { ...outcome, example: undefined } : outcome;
+          for (const outcome of run.add(row.line, layout.fields(row))) {
+            // A misplaced cell could be part of a script, so none is quoted.
+            yield codeColumns.length > 0 ? { ...outcome, example: undefined } : outcome;
+          }
         }
       }
+      yield* run.finish();
     },
   }),
 };

@@ -8,9 +8,9 @@ import {
   withoutNulls,
 } from "@runcast/contract";
 import { z } from "zod";
-import { instantMs, parseTime } from "../values/dates.ts";
-import { parsePythonStrings } from "../values/python-literals.ts";
-import { known, total } from "../values/records.ts";
+import { instantMs, parseTime } from "../../values/dates.ts";
+import { parsePythonStrings } from "../../values/python-literals.ts";
+import { known, total } from "../../values/records.ts";
 
 /** Producers disagree on the facets' types, and an odd facet is no reason to lose a run. */
 const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);

@@ -1,10 +1,10 @@
 import type { TaskEventInput } from "@runcast/contract";
-import { ValueError } from "../values/errors.ts";
-import type { Fields, Time } from "../values/fields.ts";
-import { digest, known } from "../values/records.ts";
-import { ZONE_STEP_MS } from "../values/time-zone.ts";
-import { timeline } from "../values/timeline.ts";
-import { tidy } from "../values/units.ts";
+import { ValueError } from "../../values/errors.ts";
+import type { Fields, Time } from "../../values/fields.ts";
+import { digest, known } from "../../values/records.ts";
+import { ZONE_STEP_MS } from "../../values/time-zone.ts";
+import { timeline } from "../../values/timeline.ts";
+import { tidy } from "../../values/units.ts";
 
 export const NEXTFLOW_MISSING = /^(-|null)$/;
 const MILLISECOND = 0.001;
@@ -53,9 +53,14 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
   }
   const finishedMs = complete?.epochMs ?? endOf(submit, trace.seconds("duration", MILLISECOND));
   return Object.assign(spec, timeline({ submittedMs, startedMs, finishedMs, durationSeconds }), {
-    endReason: status === "failed" ? (END_REASONS.get(trace.text("exit")) ?? "error") : undefined,
+    endReason: status === "failed" ? failureOf(trace, durationSeconds, spec.limits?.seconds) : undefined,
     usage: usageOf(trace, durationSeconds),
   });
+}
+
+/** An executor that enforces the time limit itself stops the task with SIGTERM, or leaves no exit status. */
+function failureOf(trace: Fields, seconds = 0, limitSeconds = Number.POSITIVE_INFINITY): TaskEventInput["endReason"] {
+  return END_REASONS.get(trace.text("exit")) ?? (seconds >= limitSeconds ? "timeout" : "error");
 }
 
 function namesOf(trace: Fields): { task: string; subject?: string } {

@@ -1,0 +1,186 @@
+import { gunzipSync } from "node:zlib";
+import { LIMITS, type TaskEventInput } from "@runcast/contract";
+import { z } from "zod";
+import { isObject, parseJson } from "../text/json.ts";
+import { FILE_LIMITS } from "../text/limits.ts";
+import { ValueError } from "../values/errors.ts";
+import { isoTimeMs, lenient, nameText, optionalText } from "../values/lenient.ts";
+import { known, numbersAndFlags } from "../values/records.ts";
+import { timeline } from "../values/timeline.ts";
+import { documentReader, parseDocument } from "./documents.ts";
+import type { JsonFormat } from "./format.ts";
+
+const quantity = lenient(z.union([z.string(), z.number().transform(String)]));
+const resources = lenient(z.object({ cpu: quantity, memory: quantity }));
+const container = lenient(
+  z.object({ image: lenient(nameText), resources: lenient(z.object({ limits: resources, requests: resources })) }),
+);
+const templateSchema = z.object({ name: optionalText, activeDeadlineSeconds: quantity, container, script: container });
+const spec = lenient(
+  z.object({ templates: lenient(z.array(templateSchema)), workflowTemplateRef: lenient(z.object({ name: nameText })) }),
+);
+
+const nodesSchema = z.record(
+  z.string(),
+  z.object({
+    type: optionalText,
+    phase: optionalText,
+    message: optionalText,
+    displayName: optionalText,
+    templateName: optionalText,
+    templateRef: lenient(z.object({ name: nameText, template: nameText })),
+    hostNodeName: lenient(nameText),
+    startedAt: lenient(isoTimeMs),
+    finishedAt: lenient(isoTimeMs),
+    children: lenient(z.array(z.string())),
+    memoizationStatus: lenient(z.object({ hit: z.boolean() })),
+    inputs: lenient(z.object({ parameters: z.array(z.object({ name: z.string(), value: quantity })) })),
+  }),
+);
+
+const workflowSchema = z.object({
+  metadata: z.object({
+    name: nameText,
+    generateName: optionalText,
+    labels: lenient(z.record(z.string(), z.string())),
+  }),
+  spec,
+  status: z.object({
+    finishedAt: optionalText,
+    nodes: nodesSchema.nullish(),
+    compressedNodes: optionalText,
+    storedTemplates: lenient(z.record(z.string(), templateSchema)),
+    storedWorkflowTemplateSpec: spec,
+  }),
+});
+
+type Workflow = z.output<typeof workflowSchema>;
+type Node = z.output<typeof nodesSchema>[string];
+
+/** What `argo get -o json` and `kubectl get workflows -o json` print. */
+export const argo: JsonFormat = {
+  name: "argo",
+  recognises: ({ apiVersion, metadata, status }) =>
+    isObject(metadata) &&
+    ((typeof apiVersion === "string" && apiVersion.startsWith("argoproj.io")) ||
+      (isObject(status) && ("nodes" in status || "compressedNodes" in status || "phase" in status))),
+  createReader: () => documentReader(readWorkflow),
+};
+
+function readWorkflow(document: unknown): (() => TaskEventInput)[] {
+  const workflow = parseDocument(workflowSchema, document);
+  const nodes = new Map(Object.entries(nodesOf(workflow)));
+  const above = new Map<string, string[]>([...nodes.keys()].map((id) => [id, []]));
+  for (const [id, { children = [] }] of nodes) for (const child of children) above.get(child)?.push(id);
+  // `argo retry` runs a node again under its id.
+  const idOf = (id: string) => `${id}@${(nodes.get(id)?.startedAt ?? 0) / 1000}`;
+
+  /** Groups, retries and skipped steps stand between pods, and are passed through. */
+  function podsAbove(id: string): string[] {
+    const reached = new Set(above.get(id));
+    for (const other of reached) {
+      if (!hasRun(nodes.get(other))) for (const next of above.get(other) ?? []) reached.add(next);
+    }
+    return [...reached].filter((other) => hasRun(nodes.get(other))).slice(0, LIMITS.parentsPerEvent);
+  }
+
+  return [...nodes]
+    .filter(([, node]) => node.type === "Pod")
+    .sort(([, a], [, b]) => (a.startedAt ?? 0) - (b.startedAt ?? 0))
+    .map(
+      ([id, node]) =>
+        () =>
+          podEvent(idOf(id), node, podsAbove(id).map(idOf), workflow),
+    );
+}
+
+function hasRun(node?: Node): boolean {
+  return node?.type === "Pod" && !node.memoizationStatus?.hit;
+}
+
+/** Argo packs the nodes of a large workflow, and moves those of a very large one to its database. */
+function nodesOf({ status: { nodes, compressedNodes } }: Workflow): Record<string, Node> {
+  if (nodes) return nodes;
+  if (!compressedNodes) throw new ValueError("a workflow without its nodes; `argo get NAME -o json` has them");
+  let text: string;
+  try {
+    text = gunzipSync(Buffer.from(compressedNodes, "base64"), {
+      maxOutputLength: FILE_LIMITS.documentCharacters,
+    }).toString();
+  } catch {
+    throw new ValueError("compressedNodes: damaged, or too large");
+  }
+  const json = parseJson(text);
+  return parseDocument(nodesSchema, json.ok && json.value);
+}
+
+function podEvent(id: string, node: Node, parents: string[], workflow: Workflow): TaskEventInput {
+  if (node.memoizationStatus?.hit) throw new ValueError("a memoized result");
+  const ending = endingOf(node);
+  if (!ending || node.startedAt === undefined) throw new ValueError("not started");
+  if (ending.status === "running" && workflow.status.finishedAt) throw new ValueError("its workflow ended without it");
+  const template = templateOf(node, workflow);
+  const { image, resources } = template?.container ?? template?.script ?? {};
+  // A step of a loop is shown as `align(3:liver)`. A longer item is a whole set of parameters, which may be private.
+  const [, index, item] = /\((\d+):(?:([\w.-]{1,64})\))?/.exec(node.displayName ?? "") ?? [];
+  const parameters = (node.inputs?.parameters ?? []).map(({ name, value = "" }) => {
+    const json = parseJson(value.slice(0, 100));
+    return [name, json.ok ? json.value : undefined] as const;
+  });
+  return {
+    id,
+    workflow: workflowNameOf(workflow),
+    // A template that is written inline has no name but that of its step.
+    task: node.templateName ?? node.templateRef?.template ?? node.displayName?.split("(", 1)[0] ?? "",
+    run: workflow.metadata.name,
+    subject: item ?? index,
+    parents: parents.length > 0 ? parents : undefined,
+    ...ending,
+    version: image,
+    limits: known({
+      seconds: amountOf(template?.activeDeadlineSeconds),
+      memoryBytes: amountOf(resources?.limits?.memory ?? resources?.requests?.memory),
+    }),
+    machine: known({ host: node.hostNodeName }),
+    inputs: known({
+      cpus: amountOf(resources?.requests?.cpu ?? resources?.limits?.cpu),
+      ...numbersAndFlags(Object.fromEntries(parameters)),
+    }),
+    ...timeline({ startedMs: node.startedAt, finishedMs: ending.status === "running" ? undefined : node.finishedAt }),
+  };
+}
+
+function endingOf({ phase, message = "" }: Node): Pick<TaskEventInput, "status" | "endReason"> | undefined {
+  if (phase === "Succeeded") return { status: "succeeded" };
+  if (phase === "Running") return { status: "running" };
+  if (phase !== "Failed" && phase !== "Error") return undefined;
+  if (/OOMKilled/.test(message)) return { status: "failed", endReason: "memory" };
+  if (/deadline/i.test(message)) return { status: "failed", endReason: "timeout" };
+  if (/with strategy|workflow shutdown/i.test(message)) return { status: "cancelled" };
+  return {
+    status: "failed",
+    endReason: /pod deleted|evict|preempt|node shutdown/i.test(message) ? "preempted" : "error",
+  };
+}
+
+/** A workflow's own name differs in each run. What it was made from does not. */
+function workflowNameOf({ metadata: { labels, generateName }, spec }: Workflow): string | undefined {
+  const sources = ["workflow-template", "cluster-workflow-template", "cron-workflow"];
+  const labelled = sources.map((source) => labels?.[`workflows.argoproj.io/${source}`]);
+  return [spec?.workflowTemplateRef?.name, ...labelled, generateName?.replace(/-$/, "")].find(Boolean);
+}
+
+function templateOf({ templateName, templateRef }: Node, { spec, status }: Workflow) {
+  const stored = Object.entries(status.storedTemplates ?? {});
+  if (templateRef) return stored.find(([key]) => key.endsWith(`/${templateRef.name}/${templateRef.template}`))?.[1];
+  const templates = spec?.templates ?? status.storedWorkflowTemplateSpec?.templates ?? [];
+  return [...templates, ...stored.map(([, template]) => template)].find(({ name }) => name && name === templateName);
+}
+
+/** A Kubernetes quantity, in which `500m` is a half, `1G` is 10^9 and `1Gi` is 2^30. An unfilled `{{...}}` is unknown. */
+function amountOf(text = ""): number | undefined {
+  const [, amount, prefix = "", binary] = /^(\d{1,20}(?:\.\d{1,20})?(?:e\d\d?)?)(?:([mkKMGTP])(i)?)?$/.exec(text) ?? [];
+  if (!amount) return undefined;
+  if (prefix === "m") return Number(amount) / 1000;
+  return Number(amount) * (binary ? 1024 : 1000) ** (prefix ? "KMGTP".indexOf(prefix.toUpperCase()) + 1 : 0);
+}

@@ -1,0 +1,53 @@
+import type { TaskEventInput } from "@runcast/contract";
+import { ExternalSort } from "../../external-sort.ts";
+import type { Fields } from "../../values/fields.ts";
+import { digest } from "../../values/records.ts";
+import type { ImportContext, Outcome } from "../format.ts";
+import { attempt } from "../rows.ts";
+import { nextflowEvent } from "./task.ts";
+
+type TaskOutcome = Outcome & { event: TaskEventInput };
+
+/**
+ * The tasks of one trace or report, which are one workflow run. The run is named after the first task that it ran
+ * itself. That stays the same as the file grows or moves, and differs when the run is resumed.
+ */
+export class TracedRun {
+  readonly #path: string;
+  readonly #context: ImportContext;
+  /** Cached tasks that came before the run had its name. */
+  readonly #cached = new ExternalSort<TaskOutcome>();
+  #name?: string;
+
+  constructor(path: string, context: ImportContext) {
+    this.#path = path;
+    this.#context = context;
+  }
+
+  *add(line: number, trace: Fields): Iterable<Outcome> {
+    const outcome = attempt(this.#path, line, () => nextflowEvent(trace));
+    const event = outcome.event as TaskEventInput | undefined;
+    if (!event) return yield outcome;
+    // A task that the batch system killed leaves no exit status, so its job is what knows the reason.
+    const isWhole = event.status !== "running" && !(event.endReason === "error" && trace.text("exit") === undefined);
+    this.#context.nextflowJobs.addTask(event.task, isWhole ? trace.text("native_id") : undefined);
+    if (!this.#name) {
+      if (trace.text("status")?.toUpperCase() === "CACHED") return this.#cached.add(0, { ...outcome, event });
+      this.#name = nameAfter(event);
+      yield* this.finish();
+    }
+    event.run = this.#name;
+    yield outcome;
+  }
+
+  *finish(): Iterable<Outcome> {
+    for (const outcome of this.#cached.drain()) {
+      outcome.event.run = this.#name ??= nameAfter(outcome.event);
+      yield outcome;
+    }
+  }
+}
+
+function nameAfter({ id }: TaskEventInput): string {
+  return `trace-${digest([id]).slice(0, 10)}`;
+}

@@ -1,0 +1,84 @@
+import type { TaskEventInput } from "@runcast/contract";
+import { ValueError } from "../../values/errors.ts";
+import type { Fields } from "../../values/fields.ts";
+import { known, total } from "../../values/records.ts";
+import { timeline } from "../../values/timeline.ts";
+import type { ImportContext } from "../format.ts";
+import { endingOf } from "./ending.ts";
+import { namesOf, statedInComment } from "./names.ts";
+import { count, requestedMemoryBytes, tres } from "./resources.ts";
+import { diskUsage, hasUnknownMemory, peakMemoryBytes, readStep, type Step } from "./steps.ts";
+
+/** The columns that the docs ask `sacct` for. */
+export const SACCT_FIELDS =
+  "Cluster,JobID,JobIDRaw,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,Timelimit," +
+  "ReqCPUS,ReqMem,NNodes,NTasks,NodeList,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,Comment";
+
+export const SACCT_COMMAND = `sacct --parsable2 --format=${SACCT_FIELDS}`;
+
+export const SACCT_MISSING =
+  /^(Unknown|None|None assigned|UNLIMITED|Partition_Limit|Partition\+|INVALID|N\/A|\(null\)|0\?)$/i;
+
+export function jobIdOf(row: Fields): string | undefined {
+  return row.text("JobIDRaw") ?? row.text("JobID");
+}
+
+/** A job's event, from its row and its steps under the names of `sacct`'s columns. All memory is per node. */
+export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext): TaskEventInput {
+  // Some tools merge the steps' figures into the job's row.
+  const steps = stepRows.some((step) => step.memoryBytes) ? stepRows : [...stepRows, readStep("", job, job)];
+  const durationSeconds = job.seconds("ElapsedRaw") ?? job.seconds("Elapsed");
+  const limits = known({
+    seconds: job.seconds("TimelimitRaw", 60) ?? job.seconds("Timelimit"),
+    memoryBytes: requestedMemoryBytes(job),
+  });
+  const ending = endingOf(job, { steps, limits, durationSeconds });
+  const [submit, start] = [job.time("Submit"), job.time("Start")];
+  if (!ending || (ending.status === "cancelled" && (durationSeconds === undefined ? !start : durationSeconds === 0)))
+    throw new ValueError("not started");
+
+  const jobId = jobIdOf(job);
+  if (jobId?.endsWith("+")) throw new ValueError("JobID: cut short; use sacct --parsable2", jobId);
+  if (!jobId || !/^\d/.test(jobId)) throw new ValueError("JobID: not a job's number", jobId);
+  const host = job.text("NodeList");
+  const { inputs, ...stated } = statedInComment(job);
+  const spec: TaskEventInput = {
+    // Job numbers wrap around, and a requeued job keeps its own.
+    id: `${job.text("Cluster") ?? "slurm"}/${jobId}@${((submit ?? start)?.wallClockMs ?? 0) / 1000}`,
+    ...namesOf(job, stated.task ?? context.options.task),
+    ...stated,
+    ...ending,
+    limits,
+    memoryScope: "node",
+    machine: known({ host: host && /[[,+]/.test(host) ? undefined : host }),
+    inputs: known({ ...requestOf(job), ...inputs }),
+  };
+  const [submittedMs, startedMs] = [submit?.epochMs, start?.epochMs];
+  if (ending.status === "running") return Object.assign(spec, timeline({ submittedMs, startedMs }));
+
+  if (hasUnknownMemory(steps)) {
+    context.note("memory was left out where a job's tasks may share a node; add NNodes, NTasks and TRESUsageInTot");
+  }
+  const times = timeline({ submittedMs, startedMs, finishedMs: job.time("End")?.epochMs, durationSeconds });
+  const usage = { ...cpuUsage(job), peakMemoryBytes: peakMemoryBytes(steps, limits?.memoryBytes), ...diskUsage(steps) };
+  return Object.assign(spec, times, { usage: known(usage) });
+}
+
+function requestOf(job: Fields) {
+  return {
+    user: job.text("User"),
+    account: job.text("Account"),
+    partition: job.text("Partition"),
+    qos: job.text("QOS"),
+    cpus: count(job, "ReqCPUS") ?? count(job, "NCPUS") ?? count(job, "AllocCPUS"),
+    nodes: count(job, "ReqNodes") ?? count(job, "NNodes"),
+    gpus: tres(job, "ReqTRES", "gres/gpu") ?? tres(job, "AllocTRES", "gres/gpu"),
+  };
+}
+
+function cpuUsage(job: Fields): TaskEventInput["usage"] {
+  const [userCpuSeconds, systemCpuSeconds] = [job.seconds("UserCPU"), job.seconds("SystemCPU")];
+  const cpuSeconds = job.seconds("TotalCPU") ?? total([userCpuSeconds, systemCpuSeconds]);
+  // Without accounting of steps, or with --allocations, every CPU time reads zero.
+  return cpuSeconds ? { cpuSeconds, userCpuSeconds, systemCpuSeconds } : undefined;
+}
