@@ -12,7 +12,7 @@ const LAYERS = [
   ["service-kit", "evaluation"],
   ["planning", "importers", "client"],
   ["model"],
-  ["learners", "contract"],
+  ["learners", "contract", "redis"],
 ];
 
 /** These are handed the clock and the seed, so that a replay gives what the live services gave. */

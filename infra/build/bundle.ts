@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import manifest from "../../package.json" with { type: "json" };
@@ -33,5 +33,6 @@ await build({
   external: Object.keys(manifest.dependencies),
   logLevel: "warning",
 });
+cpSync("packages/store/src/lua", "dist/lua", { recursive: true });
 await bundleDashboard();
 writeDeclarations();

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Prediction } from "@runcast/contract";
-import { KEYS } from "@runcast/store";
+import { shardKeys } from "@runcast/store";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { pythonEngines } from "../../infra/local/python-tools.ts";
 import { airflowTask, lineage } from "../../packages/importers/test/samples.ts";
@@ -113,7 +113,11 @@ test("a half whose partner never comes expires, and is counted", async () => {
   try {
     expect(await impatient.post("/api/v1/lineage", lineage("COMPLETE", "alone", 0))).toMatchObject({ accepted: 0 });
     await eventually("the expiry", async () => (await impatient.metrics()).runcast_lineage_unpaired_total === 1);
-    expect(await withRedis(impatient.redis, (redis) => redis.exists(KEYS.lineageHalves, KEYS.lineageWaiting))).toBe(0);
+    expect(
+      await withRedis(impatient.redis, (redis) =>
+        redis.exists(shardKeys(0).lineageHalves, shardKeys(0).lineageWaiting),
+      ),
+    ).toBe(0);
   } finally {
     await impatient.stop();
   }

@@ -1,7 +1,7 @@
 import { taskKey } from "@runcast/contract";
-import { KEYS, readStatus } from "@runcast/store";
+import { readStatus } from "@runcast/store";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
-import { eventually, type RuncastProcess, withRedis } from "../support/system.ts";
+import { eventually, type RuncastProcess, withRedis, withStore } from "../support/system.ts";
 import { withAdmin } from "../support/topics.ts";
 import { type Rig, startRig } from "./rig.ts";
 import { MODELLED, Traffic } from "./traffic.ts";
@@ -23,7 +23,7 @@ beforeEach(async () => {
 // Each test shows that its fault hit work in progress. This shows that nothing came of it.
 afterEach(() => traffic.verify());
 
-const status = () => withRedis(rig.redis.url, readStatus);
+const status = () => withStore(rig.redis.url, readStatus);
 
 /** Waits until a count has risen above what it is now. */
 function rises(what: string, count: () => number | Promise<number>) {
@@ -128,8 +128,10 @@ test("partitions are added", async () => {
 });
 
 test("a stored model is corrupted, and is trained again", async () => {
-  const models = KEYS.models(taskKey({ workflow: "default", task: MODELLED.task }));
-  const version = await withRedis(rig.redis.url, async (redis) => {
+  const key = taskKey({ workflow: "default", task: MODELLED.task });
+  const version = await withStore(rig.redis.url, async (store) => {
+    const { redis, keys } = store.shardOfTask(key);
+    const models = keys.models(key);
     const serving = await redis.hget(models, "serving");
     const bytes = (await redis.hgetBuffer(models, `model:${serving}`))!;
     bytes[bytes.length >> 1]! ^= 0xff;

@@ -6,7 +6,7 @@ import { readHistory } from "@runcast/store";
 import { expect } from "vitest";
 import { kafkajs } from "../../services/collector/src/kafka/library.ts";
 import { runsOf } from "../support/runs.ts";
-import { eventually, withRedis } from "../support/system.ts";
+import { eventually, withStore } from "../support/system.ts";
 import { kafkaClient } from "../support/topics.ts";
 import type { Rig } from "./rig.ts";
 
@@ -65,7 +65,7 @@ export class Traffic {
 
     const { tasks } = await api.get<{ tasks: TaskStatus[] }>("/v1/tasks");
     const stored: string[] = [];
-    await withRedis(redis.url, async (connection) => {
+    await withStore(redis.url, async (connection) => {
       for (const task of tasks) {
         const before = stored.length;
         for await (const { event } of readHistory(connection, taskKey(task), "succeeded")) stored.push(event.id);

@@ -10,7 +10,6 @@ import { eventually, type System, startUp, withRedis } from "../support/system.t
 const EVENT_LOG_BYTES = 20_000;
 const env = {
   RUNCAST_IDS_PER_WORKFLOW: "50",
-  RUNCAST_MAX_TASK_TYPES: "3",
   RUNCAST_MAX_METRIC_SERIES: "1",
   RUNCAST_EVENT_LOG_BYTES: String(EVENT_LOG_BYTES),
 };
@@ -36,10 +35,8 @@ test("a re-import from beyond the horizon of remembered ids is rejected, and cou
   });
 });
 
-test("task types and metric series are capped, and types without a series still count", async () => {
-  expect(
-    await reasonsFor([...runsOf("third", 100, 1), ...runsOf("fourth", 100, 1), ...runsOf("align", 100, 1)]),
-  ).toEqual(["task: would exceed the limit of 3 task types"]);
+test("metric series are capped, and task types without a series still count", async () => {
+  expect(await reasonsFor(runsOf("third", 100, 1))).toEqual([]);
   const metrics = await system.metrics();
   expect(Object.keys(metrics).filter((series) => series.startsWith("runcast_rolling_rae"))).toHaveLength(1);
   expect(metrics).toMatchObject({ runcast_task_types: 3, runcast_task_types_without_series: 1 });

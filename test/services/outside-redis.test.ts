@@ -7,7 +7,7 @@ import { makeCertificate } from "../support/certificate.ts";
 import { startLocalRedis } from "../support/redis.ts";
 import { startRelay } from "../support/relay.ts";
 import { runsOf } from "../support/runs.ts";
-import { eventually, startUp, temporaryFolder, withRedis } from "../support/system.ts";
+import { eventually, startUp, temporaryFolder, withRedis, withStore } from "../support/system.ts";
 
 async function redisWith(options: RedisOptions = {}) {
   const redis = await startLocalRedis(options);
@@ -54,7 +54,8 @@ test("loses nothing through the promotion of a replica that was behind", async (
   const address = await startRelay(primary.port);
   onTestFinished(() => address.close());
   const system = await upOn(`redis://:${password}@127.0.0.1:${address.port}`);
-  const acceptedAt = (url: string) => withRedis(url, (redis) => redis.hget("runcast:state", "accepted"));
+  const acceptedAt = (url: string) =>
+    withStore(url, (store) => store.redis.hget(store.shardOf("default").keys.state, "accepted"));
 
   await system.send(runsOf("align", 0, 20));
   await eventually("replication", async () => (await acceptedAt(replica.url)) === "20");
@@ -74,24 +75,27 @@ test("loses nothing through the promotion of a replica that was behind", async (
   expect(await system.rpc("predict", { task: "align" })).toMatchObject({ basis: "model", samples: 60 });
 });
 
-test.each([
-  { config: "maxmemory-policy allkeys-lru", reason: /maxmemory-policy is allkeys-lru/ },
-  { config: "cluster-enabled yes", reason: /cluster mode/ },
-])("refuses $config at the start", async ({ config, reason }) => {
-  const redis = await redisWith({ config: [config, `cluster-port ${await freePort()}`] });
-  await expect(upOn(redis.url)).rejects.toThrow(reason);
+test("refuses a Redis that evicts, and another number of shards than its data has", async () => {
+  const evicting = await redisWith({ config: ["maxmemory-policy allkeys-lru"] });
+  await expect(upOn(evicting.url)).rejects.toThrow(/maxmemory-policy is allkeys-lru/);
+  const { url } = await redisWith();
+  await upOn(url, { RUNCAST_SHARDS: "3" });
+  await expect(upOn(url, { RUNCAST_SHARDS: "4" })).rejects.toThrow(/has 3 shards, and RUNCAST_SHARDS is 4/);
 });
 
 test("refuses data of a newer format untouched, at the start and while running", async () => {
   const redis = await redisWith();
   const system = await upOn(redis.url);
-  await withRedis(redis.url, (connection) => connection.hset("runcast:state", "format", 99));
+  await withStore(redis.url, async ({ redis: connection, shards }) => {
+    for (const key of ["runcast:state", ...shards.map(({ keys }) => keys.state)])
+      await connection.hset(key, "format", 99);
+  });
   await expect(system.send(runsOf("align", 0, 1))).rejects.toThrow(/503.*newer Runcast/);
   await system.process.end();
 
   const changes = () =>
     withRedis(redis.url, async (connection) => /since_last_save:\d+/.exec(await connection.info())![0]);
-  await withRedis(redis.url, (connection) => connection.del("runcast:lease", "runcast:queue:training:stalled-check"));
+  await withRedis(redis.url, (connection) => connection.del("runcast:{queue}:training:stalled-check"));
   const before = await changes();
   await expect(upOn(redis.url)).rejects.toThrow(/format 99, from a newer Runcast/);
   expect(await changes()).toBe(before);

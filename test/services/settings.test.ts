@@ -32,7 +32,7 @@ test("the docs give every variable, with its default", () => {
 
 test("a bad setting is named, and its value is not", () => {
   expect(() => readConfig(redisSchema, { RUNCAST_REDIS_URL: "http://:secret@host" })).toThrow(
-    /^RUNCAST_REDIS_URL: expected a redis:\/\/ or rediss:\/\/ address$/,
+    /^RUNCAST_REDIS_URL: expected redis:(?!.*secret)/,
   );
   expect(() => readConfig(collectorSchema, { RUNCAST_KAFKA_PASSWORD: "secret" })).toThrow(/RUNCAST_KAFKA_USERNAME/);
 });

@@ -1,5 +1,12 @@
 import { eventSchema, type TaskEventInput, taskKey } from "@runcast/contract";
-import { type JournalEntry, MAX_TRAINING_RUNS, type ModelSummary, type Notice, type Run } from "@runcast/model";
+import {
+  type Digest,
+  type Knowledge,
+  MAX_TRAINING_RUNS,
+  type ModelSummary,
+  type Notice,
+  type Run,
+} from "@runcast/model";
 import { Service } from "@runcast/service-kit";
 import * as store from "@runcast/store";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
@@ -7,18 +14,20 @@ import { startRedis, type TestRedis } from "../support/redis.ts";
 import { runsOf } from "../support/runs.ts";
 
 const key = taskKey({ workflow: "default", task: "align" });
-const LIMITS = { idsPerWorkflow: 1_000, maxTaskTypes: 10 };
+const IDS = 1_000;
 
 let server: TestRedis;
 let service: Service;
-let redis: store.Redis;
+let data: store.Store;
+let shard: store.Shard;
 
 beforeAll(async () => {
   server = await startRedis();
   service = new Service("test", { RUNCAST_REDIS_URL: server.url, RUNCAST_TOKEN: "t".repeat(16) });
-  redis = await store.connectStore(service);
+  data = await store.connectStore(service);
+  shard = data.shardOfTask(key);
 });
-beforeEach(() => redis.flushall());
+beforeEach(() => data.redis.flushall());
 afterAll(async () => {
   await service.stop();
   await server.remove();
@@ -27,30 +36,36 @@ afterAll(async () => {
 const candidatesOf = (events: TaskEventInput[]) =>
   events.map((input) => eventSchema.parse(input)).map((event) => ({ event, text: JSON.stringify(event) }));
 
-/** Commits entries in place of whatever is in the inbox. */
-async function commit(entries: JournalEntry[], notices = entries.length) {
-  await redis.xadd(store.KEYS.inbox, "*", "notices", "\n".repeat(notices - 1));
-  const after = await store.journalHead(redis);
-  const batches = await store.readInbox(redis, 100);
-  expect(await store.commitFold(redis, batches, { after, position: store.positionAfter(after), entries })).toBe(true);
+const headOf = async () => (await store.journalHeads([shard]))[0]!;
+const readInbox = async () => (await store.readInboxes(data.redis, [shard]))[0]!;
+
+function attempt(after: string, batches: store.InboxBatch[], entries: Digest[], summaries = new Map()) {
+  const position = store.positionAfter(after);
+  return store.commitFold(shard, { after, position, batches, notices: entries.length, entries, summaries });
 }
 
-function finished(id: string, finishedAtMs: number, status = "succeeded"): JournalEntry {
+/** Commits entries in place of whatever is in the inbox. */
+async function commit(entries: Digest[], summaries?: store.Commit["summaries"]) {
+  await data.redis.xadd(shard.keys.inbox, "*", "notices", "");
+  expect(await attempt(await headOf(), await readInbox(), entries, summaries)).toBeDefined();
+}
+
+function finished(id: string, finishedAtMs: number, status = "succeeded"): Digest {
   const event = eventSchema.parse({ id, task: "align", status, durationSeconds: 1 });
   return { kind: "finished", key, run: { event, finishedAtMs, context: {} } as Run };
 }
 
 async function historyIds(kind: store.HistoryKind) {
   const ids = [];
-  for await (const { event } of store.readHistory(redis, key, kind)) ids.push(event.id);
+  for await (const { event } of store.readHistory(data, key, kind)) ids.push(event.id);
   return ids;
 }
 
 /** Folds events as the collector does. */
-async function fold(replica: store.Replica, events: TaskEventInput[]) {
+async function fold(knowledge: Knowledge, events: TaskEventInput[]) {
   const entries = candidatesOf(events).map(({ event }) => {
-    const entry = replica.knowledge.digest({ kind: "event", event, receivedAtMs: 2e12 } as Notice, replica.cachedModel);
-    replica.apply(entry);
+    const entry = knowledge.digest({ kind: "event", event, receivedAtMs: 2e12 } as Notice, () => undefined);
+    knowledge.apply(entry);
     return entry;
   });
   await commit(entries);
@@ -59,90 +74,166 @@ async function fold(replica: store.Replica, events: TaskEventInput[]) {
 test("a history is ordered by event time, ties by arrival, and a backfill displaces nothing newer", async () => {
   const ties = Array.from({ length: MAX_TRAINING_RUNS - 1 }, (_, n) => `tie-${MAX_TRAINING_RUNS - n}`);
   await commit([finished("newest", 3_000), finished("failed", 9_000, "failed")]);
-  for (let from = 0; from < ties.length; from += 5_000) {
-    await commit(ties.slice(from, from + 5_000).map((id) => finished(id, 2_000)));
+  for (let from = 0; from < ties.length; from += 500) {
+    await commit(ties.slice(from, from + 500).map((id) => finished(id, 2_000)));
   }
   await commit([finished("backfill", 1_000)]);
   expect(await historyIds("succeeded")).toEqual([...ties, "newest"]);
   expect(await historyIds("unsuccessful")).toEqual(["failed"]);
 });
 
-test("only one of two folds of the same batch commits, and none whose batch Redis has lost", async () => {
-  await store.admit(redis, candidatesOf(runsOf("align", 0, 1)), LIMITS);
-  const batches = await store.readInbox(redis, 1);
-  const attempt = (after: string) =>
-    store.commitFold(redis, batches, { after, position: store.positionAfter(after), entries: [finished("a", 1)] });
-  expect([await attempt(store.JOURNAL_START), await attempt(store.JOURNAL_START)]).toEqual([true, false]);
-  await redis.flushall();
-  expect(await attempt(store.JOURNAL_START)).toBe(false);
+test("packing a history saves room and changes nothing, also for late runs and for a reader that it overtakes", async () => {
+  const idsOf = (from: number, count: number) => Array.from({ length: count }, (_, n) => `run-${from + n}`);
+  const bytes = async () => Number(await data.redis.memory("USAGE", shard.keys.succeeded(key), "SAMPLES", 0));
+  const early = idsOf(0, 200);
+  await commit(early.map((id, n) => finished(id, 10 * Math.floor(n / 3))));
+  const reader = store.readHistory(data, key, "succeeded", 7);
+  const read: string[] = [];
+  while (read.length < 40) read.push(((await reader.next()).value as Run).event.id);
+
+  const looseBytes = await bytes();
+  await store.packHistory(data, key, "succeeded");
+  expect(await bytes()).toBeLessThan(looseBytes / 3);
+  for await (const { event } of reader) read.push(event.id);
+  expect(read).toEqual(early);
+
+  const late = idsOf(200, 40);
+  await commit(late.map((id) => finished(id, 15)));
+  await store.packHistory(data, key, "succeeded");
+  expect(await historyIds("succeeded")).toEqual([...early.slice(0, 6), ...late, ...early.slice(6)]);
+  expect((await store.latestRuns(data, key, "succeeded", 50)).map(({ event }) => event.id)).toEqual(early.slice(-50));
 });
 
-test("events are stored only from their source's position, and only while the inbox has room", async () => {
-  const admit = async (from: number, to: number, inputs = {}) => {
+test("a packed history keeps its newest runs, and less than a pack more", async () => {
+  const limit = store.MAX_RUNS.unsuccessful;
+  const ids = Array.from({ length: limit + 500 }, (_, n) => `run-${n}`);
+  for (let from = 0; from < ids.length; from += 250) {
+    await commit(ids.slice(from, from + 250).map((id, n) => finished(id, from + n, "failed")));
+    await store.packHistory(data, key, "unsuccessful");
+  }
+  const kept = await historyIds("unsuccessful");
+  expect(kept).toEqual(ids.slice(-kept.length));
+  expect(kept.length - limit).toSatisfy((excess: number) => excess >= 0 && excess < 32);
+});
+
+test("only one of two folds of the same batch commits, and none whose batch Redis has lost", async () => {
+  await store.admit(shard, candidatesOf(runsOf("align", 0, 1)), IDS);
+  const batches = await readInbox();
+  const commits = async () => (await attempt(store.JOURNAL_START, batches, [finished("a", 1)])) !== undefined;
+  expect([await commits(), await commits()]).toEqual([true, false]);
+  await data.redis.flushall();
+  expect(await commits()).toBe(false);
+});
+
+test("events are stored only where nothing before them is missing, and only while the inbox has room", async () => {
+  const admit = (from: number, to: number, inputs = {}) => {
     const events = runsOf("align", from, 1).map((run) => ({ ...run, inputs }));
-    return (await store.admit(redis, candidatesOf(events), LIMITS, { source: "partition", from, to })).outcome;
+    return store.admit(shard, candidatesOf(events), IDS, { source: "partition", from, to });
   };
-  expect([await admit(0, 1), await admit(0, 1), await admit(2, 3)]).toEqual(["stored", "misplaced", "misplaced"]);
+  expect([await admit(0, 1), await admit(0, 1), await admit(2, 3)]).toMatchObject([
+    { verdicts: ["accepted"] },
+    { verdicts: ["duplicate"], isReread: true },
+    { outcome: "misplaced" },
+  ]);
   const large = Object.fromEntries(Array.from({ length: 230 }, (_, n) => [n, "x".repeat(4_000)]));
   const outcomes = [];
-  for (let from = 1; from <= 6; from++) outcomes.push(await admit(from, from + 1, large));
-  expect(outcomes).toEqual([...Array(5).fill("stored"), "busy"]);
-  expect(await store.storedPositions(redis, ["partition"])).toEqual([6]);
+  for (let from = 1; from <= 3; from++) outcomes.push((await admit(from, from + 1, large)).outcome);
+  expect(outcomes).toEqual(["stored", "stored", "busy"]);
+  expect((await store.readStatus(data)).events).toMatchObject({ accepted: 3, duplicates: 0 });
+
+  // A source has been stored only as far as its last shard has.
+  expect(await store.storedPositions(data, ["partition"])).toEqual([0]);
+  await data.each((each) => store.admit(each, [], IDS, { source: "partition", from: 0, to: each === shard ? 1 : 9 }));
+  expect(await store.storedPositions(data, ["partition"])).toEqual([3]);
+});
+
+test("a shard that is not held still gives its serving models, also after Redis has lost some", async () => {
+  const replicas = new store.Replicas(service, data);
+  const other = taskKey({ workflow: "default", task: "sort" });
+  // No model is in memory, so one counts as loaded only where there is none to load.
+  const heard = async () => {
+    await replicas.hearFrom(shard);
+    return [key, other].filter((each) => !replicas.models.isLoaded(each));
+  };
+  const summary = { version: 1, contest: [] } as unknown as ModelSummary;
+  expect(await heard()).toEqual([]);
+  await commit([], new Map([[key, summary]]));
+  expect(await heard()).toEqual([key]);
+  await commit([], new Map([[other, summary]]));
+  await commit([], new Map([[key, undefined]]));
+  expect(await heard()).toEqual([other]);
+  await data.redis.flushall();
+  await commit([], new Map([[key, summary]]));
+  expect(await heard()).toEqual([key]);
+});
+
+test("collectors divide the shards evenly, and no shard has two", async () => {
+  const renewAll = async (collectors: string[]) => {
+    const shares: number[][] = [];
+    for (const each of [...collectors, ...collectors, ...collectors]) {
+      shares[collectors.indexOf(each)] = (await store.renewLease(data, each)).map(({ index }) => index);
+    }
+    expect(shares.flat().sort((a, b) => a - b)).toEqual([...data.shards.keys()]);
+    return shares.map((share) => share.length);
+  };
+  expect(await renewAll(["a"])).toEqual([16]);
+  expect(await renewAll(["a", "b", "c"])).toEqual([6, 5, 5]);
+  await store.releaseLease(data, "a");
+  expect(await renewAll(["b", "c"])).toEqual([8, 8]);
 });
 
 test("drift is never downgraded to growth, an unfinished training is taken over, and its old claim is void", async () => {
   const request = (reason: "drift" | "growth", changePointsMs: number[]) =>
-    store.requestTraining(redis, { key, reason, changePointsMs });
+    store.requestTraining(data, { key, reason, changePointsMs });
   await request("drift", [1]);
   await request("growth", [1, 2]);
-  const crashed = (await store.claimTraining(redis, key))!;
+  const crashed = (await store.claimTraining(data, key))!;
   expect(crashed.request).toEqual({ key, reason: "drift", changePointsMs: [1, 2] });
-  expect(await store.unfinishedTraining(redis)).toEqual([key]);
+  expect(await store.unfinishedTraining(data)).toEqual([key]);
 
-  const successor = (await store.claimTraining(redis, key))!;
+  const successor = (await store.claimTraining(data, key))!;
   await request("growth", []);
   const verdict = { atMs: 0, reason: "drift", outcome: "kept", detail: "" } as const;
-  expect(await store.settleTraining(redis, crashed, verdict)).toBe(false);
-  expect(await store.settleTraining(redis, successor, verdict)).toBe(true);
-  expect((await store.claimTraining(redis, key))?.request.reason).toBe("growth");
+  expect(await store.settleTraining(data, crashed, verdict)).toBe(false);
+  expect(await store.settleTraining(data, successor, verdict)).toBe(true);
+  expect((await store.claimTraining(data, key))?.request.reason).toBe("growth");
 });
 
 test("a rollback voids the training under way, and the log of changes is bounded", async () => {
   const verdict = { atMs: 0, reason: "manual", outcome: "published", detail: "" } as const;
   const modelOf = (version: number) => ({ bytes: new Uint8Array(1), summary: { version } as ModelSummary });
   const claim = async () => {
-    await store.requestTraining(redis, { key, reason: "manual", changePointsMs: [] });
-    return (await store.claimTraining(redis, key))!;
+    await store.requestTraining(data, { key, reason: "manual", changePointsMs: [] });
+    return (await store.claimTraining(data, key))!;
   };
   for (let version = 1; version <= 60; version++)
-    await store.settleTraining(redis, await claim(), verdict, modelOf(version));
+    await store.settleTraining(data, await claim(), verdict, modelOf(version));
 
   const underWay = await claim();
-  expect(await store.rollBack(redis, key, modelOf(56).summary, 0)).toBeUndefined();
-  await store.rollBack(redis, key, modelOf(57).summary, 0);
-  expect(await store.settleTraining(redis, underWay, verdict, modelOf(61))).toBe(false);
-  const { changes, ...record } = await store.readModelRecord(redis, key);
+  expect(await store.rollBack(data, key, modelOf(56).summary, 0)).toBeUndefined();
+  await store.rollBack(data, key, modelOf(57).summary, 0);
+  expect(await store.settleTraining(data, underWay, verdict, modelOf(61))).toBe(false);
+  const { changes, ...record } = await store.readModelRecord(data, key);
   expect(record).toMatchObject({ serving: 57, held: true, training: false });
   expect([changes.length, changes[0]?.version, changes.at(-1)?.reason]).toEqual([50, 12, "rollback"]);
 });
 
 test("replicas agree with the fold: from a checkpoint, behind a trimmed journal, and after Redis lost commits", async () => {
-  const [leader, laggard] = [new store.Replica(service, redis), new store.Replica(service, redis)];
+  const newReplica = async () => (await new store.Replicas(service, data).hold([shard]))[0]!;
   const stateOf = (replica: store.Replica) => [...replica.knowledge.snapshot()];
-  await laggard.catchUp(redis);
-  for (const from of [0, 10, 20]) {
-    await store.writeCheckpoint(redis, await store.journalHead(redis), leader.knowledge.snapshot());
-    await fold(leader, runsOf("align", from, 5));
-    await fold(leader, runsOf("align", from + 5, 5));
+  const [leader, laggard] = [await newReplica(), await newReplica()];
+  for (let from = 0; from < 30; from++) {
+    await fold(leader.knowledge, runsOf("align", from, 1));
+    if (from === 24) await store.writeCheckpoint(shard, { position: await headOf(), chunks: stateOf(leader) });
   }
-  expect(await redis.xlen(store.KEYS.journal)).toBe(5);
-  await laggard.catchUp(redis);
+  expect(await data.redis.xlen(shard.keys.journal)).toBeLessThan(25);
+  await laggard.catchUp();
   expect(stateOf(laggard)).toEqual(stateOf(leader));
 
   // The new history has as many commits as the lost one, so only the positions' random part tells them apart.
-  await redis.flushall();
-  const successor = new store.Replica(service, redis);
-  for (let from = 0; from < 6; from++) await fold(successor, runsOf("other", from, 1));
-  while (laggard.position !== (await store.journalHead(redis))) await laggard.follow(redis);
+  await data.redis.flushall();
+  const successor = await newReplica();
+  for (let from = 0; from < 30; from++) await fold(successor.knowledge, runsOf("other", from, 1));
+  while (laggard.position !== (await headOf())) await laggard.catchUp();
   expect(stateOf(laggard)).toEqual(stateOf(successor));
 });

@@ -6,8 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Endpoints, Receipt } from "@runcast/contract";
-import type { Status } from "@runcast/store";
-import { Redis } from "ioredis";
+import { identify, openConnection, parseAddress } from "@runcast/redis";
+import { type Status, Store, storedShardCount } from "@runcast/store";
+import type { Redis } from "ioredis";
 import { ensurePrograms } from "../../infra/local/programs.ts";
 import { RUNCAST } from "../../infra/local/runcast.ts";
 
@@ -149,13 +150,23 @@ export function apiOf({ http, redis, token }: Endpoints) {
   };
 }
 
+/** `url` may be that of a server, of sentinels, or of a node of a cluster. */
 export async function withRedis<T>(url: string, work: (redis: Redis) => Promise<T>): Promise<T> {
-  const redis = new Redis(url, { maxRetriesPerRequest: 0 }).on("error", () => {});
+  const redis = openConnection(await identify(parseAddress(url)!), { whileAway: "try once" });
+  redis.on("error", () => {});
   try {
-    return await work(redis);
+    return await work(redis as Redis);
   } finally {
     redis.disconnect();
   }
+}
+
+/** Reads the data of a system that has started. */
+export function withStore<T>(url: string, work: (store: Store) => Promise<T>): Promise<T> {
+  return withRedis(url, async (redis) => {
+    const shardCount = await eventually("the shards", () => storedShardCount(redis));
+    return work(new Store(redis, parseAddress(url)!, shardCount));
+  });
 }
 
 export interface UpOptions {

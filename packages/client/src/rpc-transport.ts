@@ -1,14 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { RPC_QUEUE, RPC_REPLY_PREFIX } from "@runcast/contract";
-import { Redis } from "ioredis";
+import {
+  ADDRESS_FORMS,
+  type Connection,
+  identify,
+  openConnection,
+  parseAddress,
+  popOldest,
+  type RedisAddress,
+} from "@runcast/redis";
 import { deadlineError, RuncastError } from "./error.ts";
 
 const BLOCK_SECONDS = 1;
 const REPLIES_PER_POP = 256;
-/** A blocked read returns every second, so a connection that is silent for longer has been lost. */
-const SILENCE_MS = 5_000;
-const MAX_RECONNECT_DELAY_MS = 500;
 /** JSON-RPC's codes for a caller's mistake: not JSON, not a request, unknown method, invalid parameters. */
 const CALLER_ERROR_CODES = new Set([-32700, -32600, -32601, -32602]);
 
@@ -26,21 +31,22 @@ interface PendingCall {
 
 /** JSON-RPC over Redis lists. Any number of calls share two connections and one reply list. */
 export class RpcTransport {
-  readonly #sender: Redis;
-  readonly #receiver: Redis;
+  readonly #address: RedisAddress;
   readonly #replyTo = RPC_REPLY_PREFIX + randomUUID();
   readonly #pending = new Map<number, PendingCall>();
+  /** Absent until the first call has found out what kind of Redis this is. */
+  #connections: { sender: Connection; receiver: Connection } | undefined;
+  #connecting: Promise<void> | undefined;
+  #isClosed = false;
   #outbox: string[] = [];
   #lastId = 0;
   #receiving = false;
   #connectionError: Error | undefined;
 
   constructor(url: string) {
-    if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
-      throw new TypeError("the Redis address must look like redis://:PASSWORD@HOST:PORT");
-    }
-    this.#sender = this.#connect(url);
-    this.#receiver = this.#connect(url);
+    const address = parseAddress(url);
+    if (!address) throw new TypeError(`the Redis address must look like ${ADDRESS_FORMS}`);
+    this.#address = address;
   }
 
   call(method: string, params: unknown, timeoutMs: number): Promise<unknown> {
@@ -57,46 +63,55 @@ export class RpcTransport {
 
   close(): void {
     this.#failAll(new Error("the client was closed"));
-    this.#sender.disconnect();
-    this.#receiver.disconnect();
+    this.#isClosed = true;
+    this.#connections?.sender.disconnect();
+    this.#connections?.receiver.disconnect();
   }
 
-  #connect(url: string): Redis {
-    const redis = new Redis(url, {
-      lazyConnect: true,
-      // Calls fail at once while Redis is away, instead of piling up behind their deadlines.
-      maxRetriesPerRequest: 0,
-      retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),
-      // The address may now lead to a promoted replica.
-      reconnectOnError: (error) => error.message.startsWith("READONLY"),
-      socketTimeout: SILENCE_MS,
-      enableReadyCheck: false,
-    });
-    redis.on("error", (error) => (this.#connectionError = error));
+  async #connect(): Promise<void> {
+    try {
+      const address = await identify(this.#address);
+      if (this.#isClosed) throw new Error("the client was closed");
+      this.#connections = { sender: this.#open(address), receiver: this.#open(address) };
+      this.#send();
+    } catch (error) {
+      this.#outbox = [];
+      this.#failAll(error as Error);
+    }
+    this.#connecting = undefined;
+  }
+
+  #open(address: RedisAddress): Connection {
+    // Calls fail at once while Redis is away, instead of piling up behind their deadlines.
+    const redis = openConnection(address, { whileAway: "try once" });
+    redis.on("error", (error: Error) => (this.#connectionError = error));
     redis.on("ready", () => (this.#connectionError = undefined));
     return redis;
   }
 
   #send(): void {
+    if (!this.#connections) return void (this.#connecting ??= this.#connect());
+    const { sender, receiver } = this.#connections;
     const messages = this.#outbox;
     const lastId = this.#lastId;
+    if (messages.length === 0) return;
     this.#outbox = [];
-    this.#sender.call("LPUSH", [RPC_QUEUE, ...messages]).catch((error: Error) => {
+    sender.call("lpush", [RPC_QUEUE, ...messages]).catch((error: Error) => {
       for (let id = lastId - messages.length + 1; id <= lastId; id++) this.#take(id)?.reject(this.#failure(error));
     });
-    if (!this.#receiving) void this.#receive();
+    if (!this.#receiving) void this.#receive(receiver);
   }
 
-  async #receive(): Promise<void> {
+  async #receive(receiver: Connection): Promise<void> {
     this.#receiving = true;
     try {
-      let popped: [string, string[]] | null;
+      let popped: string[];
       do {
-        popped = await this.#receiver.blmpop(BLOCK_SECONDS, 1, this.#replyTo, "RIGHT", "COUNT", REPLIES_PER_POP);
-        for (const text of popped?.[1] ?? []) this.#settle(JSON.parse(text) as Reply);
+        popped = await popOldest(receiver, this.#replyTo, REPLIES_PER_POP, BLOCK_SECONDS);
+        for (const text of popped) this.#settle(JSON.parse(text) as Reply);
         // Callers get their answers, and send their next calls, before the read that waits for those.
         await setImmediate();
-      } while (popped || this.#pending.size > 0);
+      } while (popped.length > 0 || this.#pending.size > 0);
     } catch (error) {
       this.#failAll(error as Error);
     }

@@ -1,77 +1,66 @@
-import type { Redis } from "ioredis";
+import { randomUUID } from "node:crypto";
+import { promisify } from "node:util";
+import { constants, gunzip, gzipSync } from "node:zlib";
 import { JOURNAL_START, type JournalPosition } from "./journal.ts";
-import { KEYS } from "./keys.ts";
 import { script } from "./script.ts";
+import type { Shard } from "./store.ts";
 
 export interface Checkpoint {
   position: JournalPosition;
-  chunks: string[];
+  chunks: Iterable<string>;
 }
 
-const MIN_JOURNAL_BYTES = 4 * 1024 * 1024;
-const PAGE_CHARACTERS = 256 * 1024;
-const DRAFT_SECONDS = 120;
+/** Small enough that no page holds up the predictions that share this Redis. */
+const PAGE_BYTES = 256 * 1024;
 
-/** Due once the journal has grown by twice the last checkpoint's size, which keeps the cost per event constant. */
-export async function isCheckpointDue(redis: Redis): Promise<boolean> {
-  const [journalBytes, checkpointBytes] = await redis.hmget(KEYS.state, "journalBytes", "checkpointBytes");
-  return Number(journalBytes) > Math.max(MIN_JOURNAL_BYTES, 2 * Number(checkpointBytes));
-}
-
-const addPage = script(`
-local draft = take()
-redis.call('RPUSH', draft, take())
-redis.call('EXPIRE', draft, ${DRAFT_SECONDS})`);
-
-// The journal is kept back to the previous checkpoint, so a replica that is slightly behind need not start over.
-const adopt = script(`
-local draft, position, pages, bytes = take(), take(), tonumber(take()), take()
-if redis.call('HGET', '${KEYS.state}', 'journal') ~= position or redis.call('LLEN', draft) ~= pages then
-  return redis.call('UNLINK', draft)
-end
-redis.call('UNLINK', '${KEYS.checkpoint}')
-redis.call('RENAME', draft, '${KEYS.checkpoint}')
-redis.call('PERSIST', '${KEYS.checkpoint}')
-redis.call('XTRIM', '${KEYS.journal}', 'MINID', redis.call('HGET', '${KEYS.state}', 'checkpoint') or 0)
-redis.call('HSET', '${KEYS.state}', 'checkpoint', position, 'checkpointBytes', bytes, 'journalBytes', 0)`);
+const addPage = script("add-checkpoint-page");
+const adopt = script("adopt-checkpoint");
 
 /** Writes a snapshot page by page, then swaps it in, unless the journal has moved on meanwhile. */
-export async function writeCheckpoint(redis: Redis, position: JournalPosition, chunks: Iterable<string>) {
-  const draft = KEYS.checkpointDraft(position);
-  await redis.unlink(draft);
-  let pages = 0;
-  let bytes = 0;
-  for (const page of paginate(chunks)) {
-    await addPage(redis, [draft, page]);
-    pages += 1;
-    bytes += page.length;
-  }
-  await adopt(redis, [draft, position, pages, bytes]);
+export async function writeCheckpoint(shard: Shard, { position, chunks }: Checkpoint): Promise<void> {
+  await adopt(shard, { position, ...(await writeDraft(shard, chunks)) });
 }
 
-export async function readCheckpoint(redis: Redis): Promise<Checkpoint | undefined> {
-  const currentPosition = async () => (await redis.hget(KEYS.state, "checkpoint")) ?? JOURNAL_START;
+/** The pages together are one gzip stream, with a chunk on each line. */
+export async function writeDraft(shard: Shard, chunks: Iterable<string>) {
+  const draft = shard.keys.draft(randomUUID());
+  let pages = 0;
+  let bytes = 0;
+  for (const text of joinedUpTo(PAGE_BYTES, chunks)) {
+    const packed = gzipSync(text, { level: constants.Z_BEST_SPEED });
+    for (let from = 0; from < packed.length; from += PAGE_BYTES) {
+      await addPage(shard, { draft, page: packed.subarray(from, from + PAGE_BYTES) });
+      pages += 1;
+    }
+    bytes += text.length;
+  }
+  return { draft, pages, bytes };
+}
+
+export async function readCheckpoint({ redis, keys }: Shard): Promise<Checkpoint | undefined> {
+  const currentPosition = async () => (await redis.hget(keys.state, "checkpoint")) ?? JOURNAL_START;
   for (;;) {
     const position = await currentPosition();
     if (position === JOURNAL_START) return undefined;
-    const pages: string[][] = [];
-    for (let page; (page = await redis.lindex(KEYS.checkpoint, pages.length)); )
-      pages.push(JSON.parse(page) as string[]);
-    if ((await currentPosition()) === position) return { position, chunks: pages.flat() };
+    const pages: Buffer[] = [];
+    for (let page; (page = await redis.lindexBuffer(keys.checkpoint, pages.length)); ) pages.push(page);
+    if ((await currentPosition()) !== position) continue;
+    return { position, chunks: linesOf(await promisify(gunzip)(Buffer.concat(pages))) };
   }
 }
 
-function* paginate(chunks: Iterable<string>): Generator<string> {
-  let page: string[] = [];
-  let characters = 0;
+function* joinedUpTo(characters: number, chunks: Iterable<string>): Generator<string> {
+  let text = "";
   for (const chunk of chunks) {
-    if (characters > PAGE_CHARACTERS) {
-      yield JSON.stringify(page);
-      page = [];
-      characters = 0;
+    if (text.length > characters) {
+      yield text;
+      text = "";
     }
-    page.push(chunk);
-    characters += chunk.length;
+    text += `${chunk}\n`;
   }
-  yield JSON.stringify(page);
+  yield text;
+}
+
+function* linesOf(bytes: Buffer): Generator<string> {
+  for (let from = 0, to; (to = bytes.indexOf("\n", from)) >= 0; from = to + 1) yield bytes.toString("utf8", from, to);
 }

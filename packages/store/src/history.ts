@@ -1,51 +1,113 @@
-import type { TaskKey } from "@runcast/contract";
+import { type TaskKey, taskTypeOf } from "@runcast/contract";
 import { MAX_TRAINING_RUNS, type Run } from "@runcast/model";
-import type { Redis } from "ioredis";
-import { KEYS } from "./keys.ts";
+import { byPlace, isPack, type Member, type Place, packOf, runsIn, type StoredRun } from "./history-members.ts";
 import { script } from "./script.ts";
+import type { Store } from "./store.ts";
 
-export type HistoryKind = "succeeded" | "unsuccessful";
-
-/** Kept apart, so that a storm of failures displaces no sample. */
-export const HISTORIES = {
-  succeeded: { key: KEYS.succeededRuns, maxRuns: MAX_TRAINING_RUNS },
-  unsuccessful: { key: KEYS.unsuccessfulRuns, maxRuns: 2_000 },
-} as const;
-
-/** A member starts with its arrival number. Redis orders equal scores by member, and so ties by arrival. */
-export const ARRIVAL_DIGITS = 14;
+/** The two are kept apart, so that a storm of failures displaces no sample. */
+export const MAX_RUNS = { succeeded: MAX_TRAINING_RUNS, unsuccessful: 2_000 };
+export type HistoryKind = keyof typeof MAX_RUNS;
+export const HISTORY_KINDS = Object.keys(MAX_RUNS) as HistoryKind[];
 
 /** Small enough that no reply holds up the predictions that share this Redis. */
 export const PAGE_RUNS = 250;
+const PAGE_BYTES = 256 * 1024;
+const LATEST_BYTES = 4 * 1024 * 1024;
+/** Larger packs would save little more, and an export holds one of every history. */
+const PACK_RUNS = 32;
 
-// A page continues from the last member, not from a rank, since runs arrive and leave in between.
-const page = script<string[]>(
-  `
-local history, last, count = take(), take(), take()
-local first = (redis.call('ZRANK', history, last) or -1) + 1
-return redis.call('ZRANGE', history, first, first + count - 1)`,
-  { whenFull: true },
-);
+const readScript = script<[wasFound: 0 | 1, hasMore: 0 | 1, Buffer[]]>("read-history", "bytes");
+const packScript = script("pack-runs");
+
+/** Whether this history holds a workflow's one-off names, and so is no task type's. */
+export function isPool(key: TaskKey): boolean {
+  return taskTypeOf(key).task === "";
+}
 
 /** A task type's retained runs, oldest first. */
 export async function* readHistory(
-  redis: Redis,
+  store: Store,
   key: TaskKey,
   kind: HistoryKind,
   pageRuns = PAGE_RUNS,
 ): AsyncGenerator<Run> {
-  let members: string[] = [];
-  do {
-    members = await page(redis, [HISTORIES[kind].key(key), members.at(-1) ?? "", pageRuns]);
-    yield* members.map(runOf);
-  } while (members.length === pageRuns);
+  let given: Place | undefined;
+  // A run that came late can lie between two runs of a pack, so a pack's runs wait until the members have passed them.
+  let waiting: StoredRun[] = [];
+  function* giveUpTo(limit?: Place): Generator<Run> {
+    while (waiting[0] && (!limit || byPlace(waiting[0], limit) <= 0)) {
+      const run = waiting.shift()!;
+      if (given && byPlace(run, given) <= 0) continue;
+      given = run;
+      yield parseRun(run);
+    }
+  }
+  for await (const { isFirst, members } of pagesOf(store, key, kind, pageRuns)) {
+    if (isFirst) waiting = [];
+    for (const runs of members.map(runsIn)) {
+      waiting = waiting.concat(runs).sort(byPlace);
+      yield* giveUpTo(runs[0]);
+    }
+  }
+  yield* giveUpTo();
 }
 
-/** The newest `count` runs, oldest first. */
-export async function latestRuns(redis: Redis, key: TaskKey, kind: HistoryKind, count: number): Promise<Run[]> {
-  return (await redis.zrange(HISTORIES[kind].key(key), -count, "-1")).map(runOf);
+/** The newest `count` runs, oldest first. Of very large runs it gives fewer. */
+export async function latestRuns(store: Store, key: TaskKey, kind: HistoryKind, count: number): Promise<Run[]> {
+  const { members } = await readPage(store, key, kind, { after: "", step: -1, maxRuns: count, maxBytes: LATEST_BYTES });
+  return members.flatMap(runsIn).sort(byPlace).slice(-count).map(parseRun);
 }
 
-function runOf(member: string): Run {
-  return JSON.parse(member.slice(ARRIVAL_DIGITS)) as Run;
+/** Compresses loose runs, a pack at a time. It changes nothing that a reader sees, and may be cut short at any point. */
+export async function packHistory(store: Store, key: TaskKey, kind: HistoryKind): Promise<void> {
+  const shard = store.shardOfTask(key);
+  const groups: Member[][] = [];
+  let loose: Member[] = [];
+  let looseBytes = 0;
+  // All is read first, since packing the member that a page ends at would send the reading back to the start.
+  for await (const { isFirst, members } of pagesOf(store, key, kind, PAGE_RUNS)) {
+    if (isFirst) [loose, looseBytes] = [[], 0];
+    for (const member of members) {
+      if (!isPack(member)) {
+        looseBytes += member.bytes.length;
+        if (loose.push(member) < PACK_RUNS && looseBytes < PAGE_BYTES) continue;
+        groups.push(loose);
+      }
+      [loose, looseBytes] = [[], 0];
+    }
+  }
+  for (const group of groups) {
+    const [{ bytes: first, timeMs }, { bytes: last }] = [group[0]!, group.at(-1)!];
+    const history = shard.keys[kind](key);
+    await packScript(shard, { history, first, last, count: group.length, timeMs, pack: packOf(group) });
+  }
+}
+
+/** Pages start over, with `isFirst`, when the member that the last one ended at has been packed or has left. */
+async function* pagesOf(store: Store, key: TaskKey, kind: HistoryKind, maxRuns: number) {
+  for (let after: Buffer | string = ""; ; ) {
+    const page = await readPage(store, key, kind, { after, step: 1, maxRuns, maxBytes: PAGE_BYTES });
+    yield page;
+    if (!page.hasMore) return;
+    after = page.members.at(-1)!.bytes;
+  }
+}
+
+interface PageRequest {
+  after: Buffer | string;
+  step: 1 | -1;
+  maxRuns: number;
+  maxBytes: number;
+}
+
+async function readPage(store: Store, key: TaskKey, kind: HistoryKind, request: PageRequest) {
+  const shard = store.shardOfTask(key);
+  const [wasFound, hasMore, fields] = await readScript(shard, { history: shard.keys[kind](key), ...request });
+  const members: Member[] = [];
+  for (let at = 0; at < fields.length; at += 2) members.push({ bytes: fields[at]!, timeMs: Number(fields[at + 1]) });
+  return { isFirst: !wasFound, hasMore, members };
+}
+
+function parseRun({ json }: StoredRun): Run {
+  return JSON.parse(json) as Run;
 }

@@ -1,43 +1,47 @@
+import { taskTypeOf } from "@runcast/contract";
 import type { Notice } from "@runcast/model";
-import type { Redis } from "ioredis";
-import { BLOCK_MS } from "./connection.ts";
-import { KEYS } from "./keys.ts";
+import type { Connection } from "@runcast/redis";
 import { script } from "./script.ts";
-
-/** Lua: `append(lines)` gives notices their place in the one order, and returns how many there have been. */
-export const APPEND_NOTICES = `
-local function append(lines)
-  local text = table.concat(lines, '\\n')
-  redis.call('XADD', '${KEYS.inbox}', '*', 'notices', text)
-  redis.call('HINCRBY', '${KEYS.state}', 'inboxBytes', #text)
-  return redis.call('HINCRBY', '${KEYS.state}', 'appended', #lines)
-end`;
+import type { Shard, Store } from "./store.ts";
+import { readStreams } from "./streams.ts";
 
 /** Notices that were appended together. */
 export interface InboxBatch {
   id: string;
-  bytes: number;
-  /** Each is a `Notice` as JSON. */
-  lines: string[];
+  /** Each line is a `Notice` as JSON. */
+  lines: Buffer;
 }
 
-const append = script<number>(`${APPEND_NOTICES}\nreturn append(ARGV)`, { whenFull: true });
+/** Names notices that were appended: by shard, how many there had been by then. `isFolded` says if they have effect. */
+export type Ticket = [shard: number, appended: number][];
 
-/** Hands the fold a notice other than an event. Returns the count that `foldedCount` reaches once it has effect. */
-export function appendNotice(redis: Redis, notice: Exclude<Notice, { kind: "event" }>): Promise<number> {
-  return append(redis, [JSON.stringify(notice)]);
+const BATCHES_PER_READ = 32;
+
+const append = script<number>("append-notice");
+
+export function workflowOf(notice: Notice): string {
+  if (notice.kind === "event") return notice.event.workflow;
+  return "key" in notice ? taskTypeOf(notice.key).workflow : (notice as { workflow: string }).workflow;
 }
 
-export async function foldedCount(redis: Redis): Promise<number> {
-  return Number(await redis.hget(KEYS.state, "folded"));
+/** Hands the fold a notice other than an event. */
+export async function appendNotice(store: Store, notice: Exclude<Notice, { kind: "event" }>): Promise<Ticket> {
+  const shard = store.shardOf(workflowOf(notice));
+  return [[shard.index, await append(shard, { notice: JSON.stringify(notice) })]];
 }
 
-/** The oldest batches, waiting briefly if there are none. They leave the inbox when the fold commits them. */
-export async function readInbox(redis: Redis, maxBatches: number): Promise<InboxBatch[]> {
-  const streams = await redis.xread("COUNT", maxBatches, "BLOCK", BLOCK_MS, "STREAMS", KEYS.inbox, "0");
-  return (streams?.[0]?.[1] ?? []).map(([id, [, text = ""]]) => ({
-    id,
-    bytes: Buffer.byteLength(text),
-    lines: text.split("\n"),
-  }));
+export async function isFolded({ redis, shards }: Store, ticket: Ticket): Promise<boolean> {
+  const latest = new Map(ticket.toSorted(([, a], [, b]) => a - b));
+  const folded = await Promise.all([...latest.keys()].map((index) => redis.hget(shards[index]!.keys.state, "folded")));
+  return [...latest.values()].every((appended, at) => Number(folded[at]) >= appended);
+}
+
+/**
+ * The oldest batches of some shards of one group, waiting briefly if there are none. They leave the inbox when the
+ * fold commits them.
+ */
+export async function readInboxes(blocking: Connection, shards: Shard[]): Promise<InboxBatch[][]> {
+  const cursors = shards.map(({ keys }) => ({ key: keys.inbox, after: "0" }));
+  const streams = await readStreams(blocking, cursors, { count: BATCHES_PER_READ, waits: true });
+  return streams.map((entries) => entries.map(({ id, values: [lines] }) => ({ id, lines: lines! })));
 }

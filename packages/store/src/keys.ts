@@ -1,53 +1,85 @@
 import { RPC_QUEUE, RPC_REPLY_PREFIX, type TaskKey } from "@runcast/contract";
 
-/** Raised whenever an older Runcast could misread anything below, the models and the checkpoint included. */
-export const STORE_FORMAT = 1;
+/** Raised whenever an older Runcast could misread anything below, the models and the checkpoints included. */
+export const STORE_FORMAT = 2;
 
-/** Every Redis key. Users' names appear only JSON-encoded and last, so no name can reach another's key. */
+/** The keys that belong to no shard. No script uses two of them, since a cluster may keep them on different nodes. */
 export const KEYS = {
-  /** Hash: the format, the totals, the inbox's size, and the journal's and the checkpoint's positions. */
-  state: "runcast:state",
-  /** Stream of batches of notices that the fold has yet to take. */
-  inbox: "runcast:inbox",
-  /** Stream of batches of journal entries, from shortly before the checkpoint. */
-  journal: "runcast:journal",
-  /** List of the chunks of a snapshot. */
-  checkpoint: "runcast:checkpoint",
-  checkpointDraft: (position: string) => `runcast:checkpoint:${position}`,
-  /** Names the collector that folds. */
-  lease: "runcast:lease",
-  /** Hash: how far each Kafka partition and each file of the event log has been stored. */
-  positions: "runcast:positions",
-  /** Hash: messages not yet read, per partition. */
-  consumerLag: "runcast:consumer-lag",
-  /** Set of task keys. */
-  taskTypes: "runcast:task-types",
-  /** Sorted sets of id digests by event time. */
-  finishedIds: (workflow: string) => `runcast:finished-ids:${JSON.stringify(workflow)}`,
-  startedIds: (workflow: string) => `runcast:started-ids:${JSON.stringify(workflow)}`,
-  /** Hash: per set of finished ids, the event time of the newest id that it has let go. */
-  horizons: "runcast:horizons",
-  /** Sorted sets of runs by event time. */
-  succeededRuns: (key: TaskKey) => `runcast:succeeded:${key}`,
-  unsuccessfulRuns: (key: TaskKey) => `runcast:unsuccessful:${key}`,
-  /** Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, and the log of `changes`. */
-  models: (key: TaskKey) => `runcast:models:${key}`,
-  /** Hashes by task key: training that is due, training under way, and the claim of whoever does it. */
-  pendingTraining: "runcast:training:pending",
-  activeTraining: "runcast:training:active",
-  trainingClaims: "runcast:training:claims",
-  /** Hash by task key: the version that a rollback holds in place. */
-  heldModels: "runcast:training:held",
-  queuePrefix: "runcast:queue",
-  /** Hash: the starts and ends of OpenLineage runs. The two sorted sets hold their ids, by when they were heard of. */
-  lineageHalves: "runcast:lineage:halves",
-  lineageWaiting: "runcast:lineage:waiting",
-  lineagePaired: "runcast:lineage:paired",
-  /** Expiring set of run ids. `job` is JSON already. */
-  lineageJobRuns: (job: string) => `runcast:lineage:runs:${job}`,
+  /** Hash: the `format`, where every release looks for it. */
+  format: "runcast:state",
+  /** BullMQ's keys, which its scripts need in one slot. */
+  queuePrefix: "runcast:{queue}",
   /** Lists, newest first. */
   rejects: "runcast:rejects",
   gaps: "runcast:gaps",
   rpc: RPC_QUEUE,
   replyPrefix: RPC_REPLY_PREFIX,
 } as const;
+
+/**
+ * A shard's keys. They share a hash tag, so a cluster keeps them on one node, and they are saved and lost together.
+ * Users' names appear only JSON-encoded and last, so no name can reach another's key or change the tag.
+ */
+export function shardKeys(shard: number) {
+  const key = (name: string) => `runcast:{${shard}}:${name}`;
+  return {
+    /** Hash: the format, the number of shards, the totals, the sizes of inbox and journal, the checkpoint's position. */
+    state: key("state"),
+    /** Stream of batches of notices that the fold has yet to take. */
+    inbox: key("inbox"),
+    /** Stream of commits, from shortly before the checkpoint. */
+    journal: key("journal"),
+    /** The position of the last commit. */
+    head: key("head"),
+    /** List of the pages of a compressed snapshot. */
+    checkpoint: key("checkpoint"),
+    /** Something that is written in several steps, and then takes its place in one. */
+    draft: (name: string) => key(`draft:${name}`),
+    /** Hash: how far each Kafka partition and each file of the event log has been stored. */
+    positions: key("positions"),
+    /** Sorted sets of id digests by event time. */
+    finishedIds: (workflow: string) => key(`finished-ids:${JSON.stringify(workflow)}`),
+    startedIds: (workflow: string) => key(`started-ids:${JSON.stringify(workflow)}`),
+    /** Hash: per set of finished ids, the event time of the newest id that it has let go. */
+    horizons: key("horizons"),
+    /** Sets of task keys. A pool holds the runs of a workflow's one-off names. */
+    taskTypes: key("task-types"),
+    pools: key("pools"),
+    /** Sorted sets of runs, and of packs of runs, by event time. */
+    succeeded: (task: TaskKey) => key(`succeeded:${task}`),
+    unsuccessful: (task: TaskKey) => key(`unsuccessful:${task}`),
+    /** Hash: the number of runs in each of those sets. */
+    runCounts: key("run-counts"),
+    /** Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, and the log of `changes`. */
+    models: (task: TaskKey) => key(`models:${task}`),
+    /** Hash by task key: the summary of the serving model, for the folds of other shards. */
+    summaries: key("summaries"),
+    /** Stream: the task keys whose summaries each of the latest commits changed. */
+    summaryChanges: key("summary-changes"),
+    /** Hashes by task key: the reason for training that is due, and for training under way. */
+    pendingTraining: key("training:pending"),
+    activeTraining: key("training:active"),
+    /** Hashes by task key: the latest request, and the claim of whoever trains. */
+    trainingRequests: key("training:requests"),
+    trainingClaims: key("training:claims"),
+    /** Hash by task key: the version that a rollback holds in place. */
+    heldModels: key("training:held"),
+
+    // The rest exist only in the first shard.
+
+    /** Sorted set of collectors, by when their leases end. */
+    collectors: key("collectors"),
+    /** Hash by shard: the collector that folds it. */
+    foldOwners: key("fold-owners"),
+    /** Hash: messages not yet read, per partition. */
+    consumerLag: key("consumer-lag"),
+    /** Hash: the starts and ends of OpenLineage runs. The two sorted sets hold their ids, by when they were heard of. */
+    lineageHalves: key("lineage:halves"),
+    lineageWaiting: key("lineage:waiting"),
+    lineagePaired: key("lineage:paired"),
+    /** Expiring set of run ids. `job` is JSON already. */
+    lineageJobRuns: (job: string) => key(`lineage:runs:${job}`),
+  };
+}
+
+export type ShardKeys = ReturnType<typeof shardKeys>;

@@ -1,8 +1,7 @@
 import type { TaskKey } from "@runcast/contract";
 import { decodeModel, type TaskModel } from "@runcast/model";
-import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
-import { KEYS } from "./keys.ts";
+import type { Store } from "./store.ts";
 
 export interface ModelVersion {
   key: TaskKey;
@@ -24,8 +23,8 @@ const DAMAGE_TTL_MS = 30_000;
 const DECODED_PER_STORED_BYTE = 2.3;
 
 /** Rejects only when Redis does not answer. */
-export async function loadModel(redis: Redis, { key, version }: ModelVersion): Promise<LoadedModel> {
-  const stored = await redis.hgetBuffer(KEYS.models(key), `model:${version}`);
+export async function loadModel(store: Store, { key, version }: ModelVersion): Promise<LoadedModel> {
+  const stored = await store.redis.hgetBuffer(store.shardOfTask(key).keys.models(key), `model:${version}`);
   if (!stored) return { bytes: 0, damage: "the model is missing" };
   try {
     return { model: decodeModel(stored), bytes: Math.ceil(DECODED_PER_STORED_BYTE * stored.length) };
@@ -34,21 +33,21 @@ export async function loadModel(redis: Redis, { key, version }: ModelVersion): P
   }
 }
 
-export async function servingVersion(redis: Redis, key: TaskKey): Promise<number | undefined> {
-  return Number(await redis.hget(KEYS.models(key), "serving")) || undefined;
+export async function servingVersion(store: Store, key: TaskKey): Promise<number | undefined> {
+  return Number(await store.redis.hget(store.shardOfTask(key).keys.models(key), "serving")) || undefined;
 }
 
 /** Decoded models, least recently used first out, bounded by the memory that they take. */
 export class ModelCache {
   readonly #cache: LRUCache<string, LoadedModel, ModelVersion>;
 
-  constructor(redis: Redis, maxBytes: number, onDamage: (model: ModelVersion, damage: unknown) => Promise<void>) {
+  constructor(store: Store, maxBytes: number, onDamage: (model: ModelVersion, damage: unknown) => Promise<void>) {
     this.#cache = new LRUCache({
       maxSize: maxBytes,
       sizeCalculation: ({ bytes }) => bytes + 1,
       ignoreFetchAbort: true,
       fetchMethod: async (_name, _stale, { context, options }) => {
-        const loaded = await loadModel(redis, context);
+        const loaded = await loadModel(store, context);
         if (loaded.model) return loaded;
         options.ttl = DAMAGE_TTL_MS;
         await onDamage(context, loaded.damage);
@@ -71,10 +70,6 @@ export class ModelCache {
 
   drop(model: ModelVersion): void {
     this.#cache.delete(nameOf(model));
-  }
-
-  clear(): void {
-    this.#cache.clear();
   }
 }
 

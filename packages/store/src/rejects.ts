@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { EventNames } from "@runcast/contract";
-import type { Redis } from "ioredis";
 import { KEYS } from "./keys.ts";
 import { script } from "./script.ts";
+import type { Store } from "./store.ts";
 
 /** Of the message it holds only the event's names, since the rest may have secrets in it. */
 export interface Reject extends EventNames {
@@ -28,33 +28,13 @@ const KEPT_PER_KIND = 10;
 const KEPT_REJECTS = 500;
 const MAX_REASON_CHARACTERS = 500;
 
-// Each line starts with its kind and its count, which spares the script from decoding users' text.
-const listRejects = script(
-  `
-redis.call('HINCRBY', '${KEYS.state}', 'rejected', take())
-redis.call('LPUSH', '${KEYS.rejects}', unpack(ARGV, taken + 1))
-local kept, newest, seen = {}, {}, {}
-for _, line in ipairs(redis.call('LRANGE', '${KEYS.rejects}', 0, -1)) do
-  local kind, count = string.match(line, '^{"kind":"(%x+)","count":(%d+)')
-  kind = kind or line
-  seen[kind] = (seen[kind] or 0) + 1
-  if count and newest[kind] and seen[kind] > ${KEPT_PER_KIND} then
-    local add = function(own) return string.format('"count":%d', own + count) end
-    kept[newest[kind]] = string.gsub(kept[newest[kind]], '"count":(%d+)', add, 1)
-  elseif #kept < ${KEPT_REJECTS} then
-    kept[#kept + 1] = line
-    newest[kind] = newest[kind] or #kept
-  end
-end
-redis.call('DEL', '${KEYS.rejects}')
-redis.call('RPUSH', '${KEYS.rejects}', unpack(kept))`,
-  { whenFull: true },
-);
+const listRejects = script("list-rejects");
+const countRejects = script("count-rejects");
 
 const withoutNumbers = (reason: string) => reason.replace(/\d+/g, "0");
 
 /** Counts the rejects, which come oldest first, and lists the latest of each kind. */
-export async function recordRejects(redis: Redis, rejects: Omit<Reject, "at">[]): Promise<void> {
+export async function recordRejects({ redis, home }: Store, rejects: Omit<Reject, "at">[]): Promise<void> {
   const at = new Date().toISOString();
   const byKind = new Map<string, Required<Pick<ListedReject, "count">>[]>();
   const newestFirst: ListedReject[] = [];
@@ -72,7 +52,10 @@ export async function recordRejects(redis: Redis, rejects: Omit<Reject, "at">[])
     }
   }
   const lines = newestFirst.slice(0, KEPT_REJECTS).map((listed) => JSON.stringify(listed));
-  if (lines.length > 0) await listRejects(redis, [rejects.length, ...lines.reverse()]);
+  if (lines.length === 0) return;
+  const named = { rejects: KEYS.rejects, keptPerKind: KEPT_PER_KIND, keptRejects: KEPT_REJECTS };
+  await listRejects({ redis }, named, { args: lines.reverse() });
+  await countRejects(home, { count: rejects.length });
 }
 
 /** The stored list, as it is and grouped by reason. Both are newest first. */

@@ -1,141 +1,102 @@
-import { type TaskKey, type TaskType, taskKey } from "@runcast/contract";
-import {
-  type JournalEntry,
-  Knowledge,
-  type ModelLookup,
-  type ModelSettings,
-  NewerModelError,
-  type TaskModel,
-} from "@runcast/model";
-import { countSchema, type Log, readConfig, type Service } from "@runcast/service-kit";
-import type { Redis } from "ioredis";
-import { z } from "zod";
+import { setImmediate } from "node:timers/promises";
+import { type TaskKey, taskKey } from "@runcast/contract";
+import { type JournalEntry, Knowledge, type ModelSettings, type ModelSummary } from "@runcast/model";
 import { readCheckpoint } from "./checkpoint.ts";
-import { JOURNAL_START, type JournalPosition, journalHead, readJournal, sequenceOf } from "./journal.ts";
-import { ModelCache, type ModelVersion, servingVersion } from "./model-cache.ts";
-import { readModelSettings } from "./model-settings.ts";
-import { requestTraining } from "./training.ts";
+import {
+  JOURNAL_START,
+  type JournalPosition,
+  journalHeads,
+  readJournals,
+  type StoredCommit,
+  sequenceOf,
+} from "./journal.ts";
+import type { ServedModels } from "./served-models.ts";
+import type { Shard } from "./store.ts";
 
-export const replicaSchema = z.object({ modelCacheBytes: countSchema.default(256 * 1024 * 1024) });
+export interface ReplicaOptions {
+  settings: ModelSettings;
+  models: ServedModels;
+  /** Has a new model in memory before it takes over. */
+  preloads: boolean;
+}
 
-/** One process's copy of what the fold knows, with the models that go with it. */
+/** A checkpoint can be replaced while it is caught up from, but hardly this often in a row. */
+const MAX_RESTORES = 3;
+
+/** One process's copy of what a shard's fold knows. */
 export class Replica {
+  readonly shard: Shard;
   knowledge: Knowledge;
   /** The last commit applied. Absent while the knowledge matches no commit and must be restored. */
   position: JournalPosition | undefined;
-  readonly models: ModelCache;
-  readonly #redis: Redis;
-  readonly #log: Log;
-  readonly #settings: ModelSettings;
-  readonly #cacheBytes: number;
-  readonly #serving = new Map<TaskKey, ModelVersion>();
+  readonly #options: ReplicaOptions;
 
-  constructor(service: Service, redis: Redis) {
-    this.#redis = redis;
-    this.#log = service.log;
-    this.#settings = readModelSettings(service.env);
-    this.#cacheBytes = readConfig(replicaSchema, service.env).modelCacheBytes;
-    this.knowledge = new Knowledge(this.#settings);
-    this.models = new ModelCache(redis, this.#cacheBytes, (model, damage) => this.#repair(model, damage));
+  constructor(shard: Shard, options: ReplicaOptions) {
+    this.shard = shard;
+    this.knowledge = new Knowledge(options.settings);
+    this.#options = options;
   }
 
-  /** Finds a serving model among those in memory. */
-  readonly cachedModel: ModelLookup = (key) => {
-    const serving = this.#serving.get(key);
-    return serving && this.models.get(serving)?.model;
-  };
-
-  /** Whether `cachedModel` has all that this task type needs. */
-  hasModelsFor(type: TaskType): boolean {
-    const model = this.#needed(type);
-    return !model || this.models.get(model) !== undefined;
-  }
-
-  /** A lookup that holds what these task types need, whatever the cache evicts. Rejects while Redis is away. */
-  async loadModelsFor(types: TaskType[]): Promise<ModelLookup> {
-    const held = new Map<TaskKey, TaskModel | undefined>();
-    const needed = new Set(types.flatMap((type) => this.#needed(type) ?? []));
-    await Promise.all([...needed].map(async (model) => held.set(model.key, (await this.models.load(model))?.model)));
-    return (key) => this.cachedModel(key) ?? held.get(key);
-  }
-
-  /** Loads serving models until the cache is nearly full. */
-  async warmCache(): Promise<void> {
-    for (const model of this.#serving.values()) {
-      if (this.models.bytes > 0.9 * this.#cacheBytes) return;
-      await this.models.load(model);
-    }
-  }
-
-  apply(entry: JournalEntry): void {
+  /** Gives the task type whose serving model the entry may have changed, with the one that serves now. */
+  apply(entry: JournalEntry): [TaskKey, ModelSummary | undefined] | undefined {
     this.knowledge.apply(entry);
-    if (entry.kind !== "published" && entry.kind !== "forgotten") return;
-    const { key } = entry;
-    const replaced = this.#serving.get(key);
-    const version = this.knowledge.task(key)?.model?.version;
-    if (replaced && replaced.version !== version) this.models.drop(replaced);
-    if (version === undefined) this.#serving.delete(key);
-    else this.#serving.set(key, { key, version });
+    if (entry.kind !== "published" && entry.kind !== "forgotten") return undefined;
+    const summary = this.knowledge.task(entry.key)?.model;
+    this.#options.models.serve(this.shard, entry.key, summary);
+    return [entry.key, summary];
   }
 
-  /**
-   * Applies the next commits, waiting briefly for them on `blocking`, a connection of its own.
-   * With `preload`, a new model is in memory before it takes over.
-   */
-  async follow(blocking: Redis, { preload = false } = {}): Promise<void> {
-    if (this.position === undefined) return this.#restore();
-    const commits = await readJournal(blocking, this.position);
-    if (commits.length === 0 && (await journalHead(this.#redis)) !== this.position) {
-      // Either a commit has only just arrived, or Redis has lost some that were applied here.
-      commits.push(...(await readJournal(blocking, this.position)));
-      if (commits.length === 0) this.position = undefined;
-    }
-    for (const { after, position, entries } of commits) {
-      if (after !== this.position) return this.#restore();
-      for (const entry of preload ? entries : []) {
-        if (entry.kind === "published") await this.models.load({ key: entry.key, version: entry.model.version });
+  /** Applies commits that were read from the journal. If they do not follow on, the next `catchUp` starts over. */
+  async applyCommits(commits: StoredCommit[], preloads = this.#options.preloads): Promise<void> {
+    for (const commit of commits) {
+      if (commit.after !== this.position) {
+        this.position = undefined;
+        return;
+      }
+      const entries = commit.entries();
+      for (const entry of preloads ? entries : []) {
+        if (entry.kind !== "published") continue;
+        await this.#options.models.cache.load({ key: entry.key, version: entry.model.version });
       }
       this.position = undefined;
       for (const entry of entries) this.apply(entry);
-      this.position = position;
+      this.position = commit.position;
+      // Whoever waits for an answer goes between two commits.
+      await setImmediate();
     }
   }
 
-  /** Follows the journal to its end. */
-  async catchUp(blocking: Redis): Promise<void> {
-    while (!this.hasReached(await journalHead(this.#redis))) await this.follow(blocking);
+  /** Follows the journal to its end, from the checkpoint if Redis no longer has the commit that was applied last. */
+  async catchUp(): Promise<void> {
+    for (let restores = 0; ; ) {
+      if (this.position === undefined && ++restores > MAX_RESTORES) {
+        throw new Error(`the journal of shard ${this.shard.index} does not follow on from its checkpoint`);
+      }
+      const after = this.position ?? (await this.#restore());
+      const [head = JOURNAL_START] = await journalHeads([this.shard]);
+      if (after === head) return;
+      const [commits = []] = await readJournals([{ shard: this.shard, after }]);
+      if (commits.length === 0) this.position = undefined;
+      // Most models that a long journal names have been replaced by its end.
+      await this.applyCommits(commits, this.#options.preloads && restores === 0);
+      if (this.hasReached(head)) return;
+    }
   }
 
   hasReached(position: JournalPosition): boolean {
     return this.position !== undefined && sequenceOf(this.position) >= sequenceOf(position);
   }
 
-  async #restore(): Promise<void> {
-    const checkpoint = await readCheckpoint(this.#redis);
-    this.knowledge = checkpoint ? Knowledge.restore(this.#settings, checkpoint.chunks) : new Knowledge(this.#settings);
+  async #restore(): Promise<JournalPosition> {
+    const { settings, models } = this.#options;
+    const checkpoint = await readCheckpoint(this.shard);
+    this.knowledge = checkpoint ? Knowledge.restore(settings, checkpoint.chunks) : new Knowledge(settings);
+    models.serveOnly(this.shard, summariesOf(this.knowledge));
     this.position = checkpoint?.position ?? JOURNAL_START;
-    // After a loss, a version number may come back with another model.
-    this.models.clear();
-    this.#serving.clear();
-    for (const task of this.knowledge.tasks()) {
-      const key = taskKey(task);
-      if (task.model) this.#serving.set(key, { key, version: task.model.version });
-    }
-    this.#log.debug({ position: this.position }, "restored the checkpoint");
+    return this.position;
   }
+}
 
-  #needed(type: TaskType): ModelVersion | undefined {
-    const key = this.knowledge.modelNeeded(type);
-    return key && this.#serving.get(key);
-  }
-
-  async #repair({ key, version }: ModelVersion, damage: unknown): Promise<void> {
-    // A replica that is behind can ask for a version that has since been replaced and removed.
-    if ((await servingVersion(this.#redis, key)) !== version) return;
-    this.#log.error({ err: damage, task: key, version }, "a stored model cannot be read; answering from history");
-    if (damage instanceof NewerModelError) return;
-    await requestTraining(this.#redis, this.knowledge.manualTraining(key, Date.now())).catch((error: unknown) =>
-      this.#log.warn({ err: error, task: key }, "could not ask for the damaged model to be trained again"),
-    );
-  }
+export function summariesOf(knowledge: Knowledge): [TaskKey, ModelSummary][] {
+  return knowledge.tasks().flatMap((task) => (task.model ? [[taskKey(task), task.model]] : []));
 }

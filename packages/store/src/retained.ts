@@ -1,29 +1,38 @@
 import { type TaskKey, taskTypeOf } from "@runcast/contract";
 import type { Run } from "@runcast/model";
-import type { Redis } from "ioredis";
 import { idDigest } from "./admission.ts";
-import { PAGE_RUNS, readHistory } from "./history.ts";
-import { appendNotice } from "./inbox.ts";
-import { KEYS } from "./keys.ts";
+import { HISTORY_KINDS, PAGE_RUNS, readHistory } from "./history.ts";
+import { appendNotice, type Ticket } from "./inbox.ts";
 import { script } from "./script.ts";
+import type { Store } from "./store.ts";
 
 /** A merge holds a page of every history, so many histories get small pages. */
 const MERGE_BUFFER_RUNS = 20_000;
 
+const releaseIds = script("release-ids");
+
 /** Includes those whose tasks have only started. */
-export async function storedTaskTypes(redis: Redis): Promise<TaskKey[]> {
-  return ((await redis.smembers(KEYS.taskTypes)) as TaskKey[]).sort();
+export function storedTaskTypes(store: Store): Promise<TaskKey[]> {
+  return membersOf(store, "taskTypes");
 }
 
-export async function isStored(redis: Redis, key: TaskKey): Promise<boolean> {
-  return (await redis.sismember(KEYS.taskTypes, key)) === 1;
+/** The histories of one-off names, at most one per workflow. Their keys have an empty task name. */
+export function storedPools(store: Store): Promise<TaskKey[]> {
+  return membersOf(store, "pools");
+}
+
+async function membersOf(store: Store, set: "taskTypes" | "pools"): Promise<TaskKey[]> {
+  return ((await store.each(({ redis, keys }) => redis.smembers(keys[set]))).flat() as TaskKey[]).sort();
+}
+
+export async function isStored(store: Store, key: TaskKey): Promise<boolean> {
+  return (await store.redis.sismember(store.shardOfTask(key).keys.taskTypes, key)) === 1;
 }
 
 /** Every retained run of these task types, in order of event time, so that a task follows its parents. */
-export function retainedRuns(redis: Redis, keys: TaskKey[]): AsyncGenerator<Run> {
+export function retainedRuns(store: Store, keys: TaskKey[]): AsyncGenerator<Run> {
   const pageRuns = Math.min(PAGE_RUNS, Math.ceil(MERGE_BUFFER_RUNS / (2 * keys.length)));
-  const kinds = ["succeeded", "unsuccessful"] as const;
-  return merged(keys.flatMap((key) => kinds.map((kind) => readHistory(redis, key, kind, pageRuns))));
+  return merged(keys.flatMap((key) => HISTORY_KINDS.map((kind) => readHistory(store, key, kind, pageRuns))));
 }
 
 async function* merged(histories: AsyncGenerator<Run>[]): AsyncGenerator<Run> {
@@ -42,19 +51,18 @@ async function* merged(histories: AsyncGenerator<Run>[]): AsyncGenerator<Run> {
   }
 }
 
-const releaseIds = script(`\nredis.call('ZREM', unpack(ARGV))`, { whenFull: true });
-
 /**
  * Has the fold delete a task type's history and models. Its retained runs' ids stop counting as repeats, so that
- * corrected events can be sent. `appended` is the count that `foldedCount` reaches once it has effect.
+ * corrected events can be sent.
  */
-export async function forgetTaskType(redis: Redis, key: TaskKey): Promise<{ runs: number; appended: number }> {
+export async function forgetTaskType(store: Store, key: TaskKey): Promise<{ runs: number; ticket: Ticket }> {
   const digests: string[] = [];
-  for await (const { event } of retainedRuns(redis, [key])) digests.push(idDigest(event.id));
+  for await (const { event } of retainedRuns(store, [key])) digests.push(idDigest(event.id));
   // Ids first: the history is the only record of them, and a forget that is cut short can then be repeated.
-  const finishedIds = KEYS.finishedIds(taskTypeOf(key).workflow);
+  const shard = store.shardOfTask(key);
+  const finishedIds = shard.keys.finishedIds(taskTypeOf(key).workflow);
   for (let start = 0; start < digests.length; start += PAGE_RUNS) {
-    await releaseIds(redis, [finishedIds, ...digests.slice(start, start + PAGE_RUNS)]);
+    await releaseIds(shard, { finishedIds }, { args: digests.slice(start, start + PAGE_RUNS) });
   }
-  return { runs: digests.length, appended: await appendNotice(redis, { kind: "forgotten", key }) };
+  return { runs: digests.length, ticket: await appendNotice(store, { kind: "forgotten", key }) };
 }

@@ -1,10 +1,11 @@
-import type { Redis } from "ioredis";
-import { BLOCK_MS } from "./connection.ts";
+import { groupBy } from "@runcast/model";
+import { type Connection, popOldest } from "@runcast/redis";
 import { KEYS } from "./keys.ts";
 import { script } from "./script.ts";
+import type { Store } from "./store.ts";
+import { BLOCK_MS } from "./streams.ts";
 
 export const MAX_RPC_BACKLOG = 10_000;
-const REPLY_TTL_SECONDS = 60;
 const MAX_REPLY_KEY_CHARACTERS = 512;
 
 /** The name of a list that the predictor may write to. */
@@ -15,34 +16,32 @@ export function isReplyKey(name: unknown): name is ReplyKey {
 }
 
 /** The oldest calls, waiting briefly if there are none. */
-export async function takeCalls(blocking: Redis, maxCalls: number): Promise<string[]> {
-  const popped = await blocking.blmpop(BLOCK_MS / 1000, 1, KEYS.rpc, "RIGHT", "COUNT", maxCalls);
-  return popped?.[1] ?? [];
+export function takeCalls(blocking: Connection, maxCalls: number): Promise<string[]> {
+  return popOldest(blocking, KEYS.rpc, maxCalls, BLOCK_MS / 1000);
 }
 
-export function rpcBacklog(redis: Redis): Promise<number> {
+export function rpcBacklog({ redis }: Store): Promise<number> {
   return redis.llen(KEYS.rpc);
 }
 
 /** Drops the oldest calls beyond the limit. Only needed while no predictor is there to refuse them. */
-export async function trimRpcBacklog(redis: Redis): Promise<void> {
+export async function trimRpcBacklog({ redis }: Store): Promise<void> {
   await redis.ltrim(KEYS.rpc, 0, 2 * MAX_RPC_BACKLOG - 1);
 }
 
-// A key of the wrong type spoils only its own reply, and a list that nobody reads neither grows nor stays for ever.
-const reply = script(
-  `
-while taken < #ARGV do
-  local list = take()
-  local length = redis.pcall('LPUSH', list, take())
-  if type(length) == 'number' then
-    redis.call('EXPIRE', list, ${REPLY_TTL_SECONDS})
-    if length > ${2 * MAX_RPC_BACKLOG} then redis.call('RPOP', list) end
-  end
-end`,
-  { whenFull: true },
-);
+const reply = script("send-replies");
 
-export async function sendReplies(redis: Redis, replies: [ReplyKey, string][]): Promise<void> {
-  await reply(redis, replies.flat());
+/** On a cluster each list may be on another node, and so gets a call of its own. */
+export async function sendReplies({ redis }: Store, replies: [ReplyKey, string][]): Promise<void> {
+  const lists = [...groupBy(replies, ([list]) => list)];
+  const send = (some: typeof lists) =>
+    reply(
+      { redis },
+      { maxReplies: 2 * MAX_RPC_BACKLOG },
+      {
+        keys: some.map(([list]) => list),
+        args: some.flatMap(([, own]) => [own.length, ...own.map(([, text]) => text)]),
+      },
+    );
+  await (redis.isCluster ? Promise.all(lists.map((list) => send([list]))) : send(lists));
 }

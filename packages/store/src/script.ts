@@ -1,41 +1,70 @@
 import { createHash } from "node:crypto";
-import type { Redis } from "ioredis";
-import { KEYS, STORE_FORMAT } from "./keys.ts";
+import { readFileSync } from "node:fs";
+import type { Connection } from "@runcast/redis";
 
 export type ScriptArgument = string | number | Buffer;
 
-export interface ScriptOptions {
-  /** Runs even when Redis is at its memory limit. Otherwise it is refused whole, before any write. */
-  whenFull?: boolean;
+/** Where a script runs. A shard supplies its own keys and its layout, by name. */
+interface Target {
+  redis: Connection;
+  keys?: object;
+  layout?: object;
 }
 
-/** In a rolling upgrade, an older service must leave newer data alone. */
-const FORMAT_GUARD = `
-local format = tonumber(redis.call('HGET', '${KEYS.state}', 'format'))
-if not format then
-  redis.call('HSET', '${KEYS.state}', 'format', ${STORE_FORMAT})
-elseif format > ${STORE_FORMAT} then
-  return redis.error_reply('ERR the data has format ' .. format .. ', from a newer Runcast')
-end`;
+/** What follows the named keys and arguments. The script reads it with `takeKey()` and `take()`. */
+export interface Rest {
+  keys?: string[];
+  args?: ScriptArgument[];
+}
 
-/** `take()` gives the script's arguments one by one. */
-const ARGUMENT_READER = `
-local taken = 0
-local function take()
-  taken = taken + 1
-  return ARGV[taken]
-end`;
-
-/** One atomic change of state, in Lua. */
-export function script<Reply>(body: string, { whenFull }: ScriptOptions = {}) {
-  const lua = `#!lua${whenFull ? " flags=allow-oom" : ""}${FORMAT_GUARD}${ARGUMENT_READER}${body}`;
+/**
+ * One atomic step, from the file `lua/NAME.lua`. Its header declares what it is given, and each becomes a variable:
+ *
+ *     -- @key inbox      a key
+ *     -- @arg source     an argument
+ *     -- @include guard  the file lua/include/guard.lua, with whatever that declares
+ *
+ * The first line holds Redis's flags. Without `allow-oom`, a full Redis refuses the script before any write.
+ */
+export function script<Reply>(name: string, replies: "text" | "bytes" = "text") {
+  const { lua, keyNames, argNames } = compile(name);
   const sha = createHash("sha1").update(lua).digest("hex");
-  return async (redis: Redis, args: ScriptArgument[]): Promise<Reply> => {
+
+  return async (target: Target, named: Record<string, ScriptArgument> = {}, rest: Rest = {}): Promise<Reply> => {
+    const { redis, keys = {}, layout = {} } = target;
+    const given = (field: string, defaults: object): ScriptArgument => {
+      const value = named[field] ?? (defaults as Record<string, unknown>)[field];
+      if (value === undefined || typeof value === "function") throw new TypeError(`${name}.lua needs ${field}`);
+      return value as ScriptArgument;
+    };
+    const allKeys = keyNames.map((field) => given(field, keys)).concat(rest.keys ?? []);
+    const allArgs = argNames.map((field) => given(field, layout)).concat(rest.args ?? []);
+    const send = (command: string, code: string) => {
+      const args = ([code, allKeys.length] as ScriptArgument[]).concat(allKeys, allArgs);
+      return (replies === "bytes" ? redis.callBuffer(command, args) : redis.call(command, args)) as Promise<Reply>;
+    };
     try {
-      return (await redis.call("EVALSHA", [sha, 0, ...args])) as Reply;
+      return await send("evalsha", sha);
     } catch (error) {
       if (!(error instanceof Error && error.message.startsWith("NOSCRIPT"))) throw error;
-      return (await redis.call("EVAL", [lua, 0, ...args])) as Reply;
+      return send("eval", lua);
     }
   };
+}
+
+function compile(name: string) {
+  const read = (path: string) => readFileSync(new URL(`./lua/${path}.lua`, import.meta.url), "utf8");
+  const withIncludes = (text: string): string =>
+    text.replace(/^-- @include (\S+).*$/gm, (_line, included: string) => withIncludes(read(`include/${included}`)));
+  const [flags, ...lines] = withIncludes(read(name)).split("\n");
+  const body = lines.join("\n");
+  const declared = (tag: string) => [
+    ...new Set(Array.from(body.matchAll(new RegExp(`^-- @${tag} (\\w+)`, "gm")), (match) => match[1]!)),
+  ];
+  const [keyNames, argNames] = [declared("key"), declared("arg")];
+  const variables = [
+    ...keyNames.map((field) => `local ${field} = takeKey()`),
+    ...argNames.map((field) => `local ${field} = take()`),
+  ];
+  return { lua: [flags, read("include/arguments"), ...variables, body].join("\n"), keyNames, argNames };
 }

@@ -1,8 +1,10 @@
-import type { Redis } from "ioredis";
+import { sum } from "@runcast/model";
 import { serverFacts } from "./connection.ts";
 import { KEYS } from "./keys.ts";
 import { type Reject, type RejectGroup, readRejects } from "./rejects.ts";
+import { rpcBacklog } from "./rpc.ts";
 import { script } from "./script.ts";
+import type { Shard, Store } from "./store.ts";
 
 /** Events that neither Redis nor their source still has. Only a backup can bring them back. */
 export interface Gap {
@@ -29,79 +31,58 @@ export interface Status {
   gaps: Gap[];
 }
 
-const KEPT_REPORTS = 100;
-const LAG_TTL_SECONDS = 60;
-
-const pushReports = script(
-  `
-local list, total, count = take(), take(), take()
-redis.call('HINCRBY', '${KEYS.state}', total, count)
-redis.call('LPUSH', list, unpack(ARGV, taken + 1))
-redis.call('LTRIM', list, 0, ${KEPT_REPORTS - 1})`,
-  { whenFull: true },
-);
+const addGap = script("add-gap");
+const setLag = script("set-consumer-lag");
+const readCounts = script<number[]>("read-counts");
 
 /** False if it was listed already, as it is when a refill has to be tried again. */
-export async function recordGap(redis: Redis, gap: Omit<Gap, "at">): Promise<boolean> {
-  const listed = (await redis.lrange(KEYS.gaps, 0, -1)).map((text) => JSON.parse(text) as Gap);
-  if (listed.some(({ source, detail }) => source === gap.source && detail === gap.detail)) return false;
-  await pushReports(redis, [KEYS.gaps, "gaps", 1, JSON.stringify({ at: new Date().toISOString(), ...gap })]);
+export async function recordGap(store: Store, gap: Omit<Gap, "at">): Promise<boolean> {
+  if ((await readGaps(store)).some(({ source, detail }) => source === gap.source && detail === gap.detail))
+    return false;
+  await addGap(
+    { redis: store.redis },
+    { gaps: KEYS.gaps, gap: JSON.stringify({ at: new Date().toISOString(), ...gap }) },
+  );
   return true;
 }
 
-// Values are "LAG SECONDS", so that a partition which nobody reads any more drops out.
-const setLag = script(
-  `
-local now = redis.call('TIME')[1]
-while taken < #ARGV do redis.call('HSET', '${KEYS.consumerLag}', take(), take() .. ' ' .. now) end
-local lags = redis.call('HGETALL', '${KEYS.consumerLag}')
-for at = 1, #lags, 2 do
-  local age = now - string.match(lags[at + 1], '%d+$')
-  if age > ${LAG_TTL_SECONDS} then redis.call('HDEL', '${KEYS.consumerLag}', lags[at]) end
-end
-redis.call('EXPIRE', '${KEYS.consumerLag}', ${LAG_TTL_SECONDS})`,
-  { whenFull: true },
-);
-
-export async function recordConsumerLag(redis: Redis, lagBySource: [string, number][]): Promise<void> {
-  await setLag(redis, lagBySource.flat());
+export async function recordConsumerLag(store: Store, lagBySource: [string, number][]): Promise<void> {
+  await setLag(store.home, {}, { args: lagBySource.flat() });
 }
 
-type Counts = [(string | null)[], string[], number, number, number, number, string[], string[]];
-
-// One script, because work moves between the inbox and the trainer, and separate reads could miss it in both.
-const readCounts = script<Counts>(
-  `
-return {
-  redis.call('HMGET', '${KEYS.state}', 'accepted', 'duplicates', 'rejected', 'appended', 'folded', 'lastEventAtMs'),
-  redis.call('HVALS', '${KEYS.consumerLag}'),
-  redis.call('HLEN', '${KEYS.pendingTraining}'),
-  redis.call('HLEN', '${KEYS.activeTraining}'),
-  redis.call('SCARD', '${KEYS.taskTypes}'),
-  redis.call('LLEN', '${KEYS.rpc}'),
-  redis.call('LRANGE', '${KEYS.rejects}', 0, -1),
-  redis.call('LRANGE', '${KEYS.gaps}', 0, -1),
-}`,
-  { whenFull: true },
-);
-
-export async function readStatus(redis: Redis): Promise<Status> {
-  const [counts, facts] = await Promise.all([readCounts(redis, []), serverFacts(redis)]);
-  const [totals, lags, pending, active, taskTypes, rpcBacklog, rejects, gaps] = counts;
-  const [accepted = 0, duplicates = 0, rejected = 0, appended = 0, folded = 0, lastEventAtMs] = totals.map(Number);
-  const foldLag = appended - folded;
-  const consumerLag = lags.reduce((sum, lag) => sum + Number.parseInt(lag, 10), 0);
+export async function readStatus(store: Store): Promise<Status> {
+  // Events move from Kafka to the shards. Read in that order, none can be missed in both.
+  const lags = await store.redis.hvals(store.home.keys.consumerLag);
+  const [shards, backlog, servers, rejects, gaps] = await Promise.all([
+    store.each(countsOf),
+    rpcBacklog(store),
+    serverFacts(store.redis, "memory"),
+    store.redis.lrange(KEYS.rejects, 0, -1),
+    readGaps(store),
+  ]);
+  const total = (name: keyof (typeof shards)[number]) => sum(shards.map((counts) => counts[name]!));
+  const lastEventAtMs = Math.max(...shards.map((counts) => counts.lastEventAtMs!));
+  const consumerLag = sum(lags.map((lag) => Number.parseInt(lag, 10)));
   return {
-    settled: foldLag + consumerLag + pending + active === 0,
-    events: { accepted, duplicates, rejected },
+    settled: total("foldLag") + consumerLag + total("pending") + total("active") === 0,
+    events: { accepted: total("accepted"), duplicates: total("duplicates"), rejected: total("rejected") },
     lastEventAt: lastEventAtMs ? new Date(lastEventAtMs).toISOString() : undefined,
-    taskTypes,
-    foldLag,
+    taskTypes: total("taskTypes"),
+    foldLag: total("foldLag"),
     consumerLag,
-    training: { pending, active },
-    rpcBacklog,
-    redisMemoryBytes: Number(facts.get("used_memory")),
+    training: { pending: total("pending"), active: total("active") },
+    rpcBacklog: backlog,
+    redisMemoryBytes: sum(servers.map((facts) => Number(facts.get("used_memory")))),
     ...readRejects(rejects),
-    gaps: gaps.map((text) => JSON.parse(text) as Gap),
+    gaps,
   };
+}
+
+async function countsOf(shard: Shard) {
+  const [accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active] = await readCounts(shard);
+  return { accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active };
+}
+
+async function readGaps({ redis }: Store): Promise<Gap[]> {
+  return (await redis.lrange(KEYS.gaps, 0, -1)).map((text) => JSON.parse(text) as Gap);
 }

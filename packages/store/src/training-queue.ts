@@ -1,8 +1,9 @@
 import type { TaskKey } from "@runcast/contract";
 import type { Service } from "@runcast/service-kit";
 import { Queue, Worker } from "bullmq";
-import { connectRedis, openRedis } from "./connection.ts";
+import { openFor } from "./connection.ts";
 import { KEYS } from "./keys.ts";
+import type { Store } from "./store.ts";
 
 const QUEUE_NAME = "training";
 
@@ -17,9 +18,9 @@ export interface TrainingQueue {
   waiting(): Promise<number>;
 }
 
-export async function openTrainingQueue(service: Service): Promise<TrainingQueue> {
+export function openTrainingQueue(service: Service, store: Store): TrainingQueue {
   const queue = new Queue<TrainingJob>(QUEUE_NAME, {
-    connection: await connectRedis(service),
+    connection: store.redis,
     prefix: KEYS.queuePrefix,
     defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     streams: { events: { maxLen: 100 } },
@@ -42,10 +43,15 @@ export async function openTrainingQueue(service: Service): Promise<TrainingQueue
   };
 }
 
-export function workOnTraining(service: Service, concurrency: number, train: (key: TaskKey) => Promise<void>): void {
+export function workOnTraining(
+  service: Service,
+  store: Store,
+  concurrency: number,
+  train: (key: TaskKey) => Promise<void>,
+): void {
   const worker = new Worker<TrainingJob>(QUEUE_NAME, (job) => train(job.data.key), {
     // BullMQ blocks for up to ten seconds, and needs its commands kept while Redis is away.
-    connection: openRedis(service, { maxRetriesPerRequest: null, socketTimeout: 12_000 }),
+    connection: openFor(service, store.address, { whileAway: "wait", silenceMs: 12_000 }),
     prefix: KEYS.queuePrefix,
     concurrency,
     skipVersionCheck: true,

@@ -7,7 +7,6 @@ const topicSchema = z.string().regex(/^[\w.-]{1,249}$/, "expected a Kafka topic 
 export const collectorSchema = z
   .object({
     idsPerWorkflow: countSchema.default(1_000_000),
-    maxTaskTypes: countSchema.default(20_000),
     maxMetricSeries: countSchema.default(2_000),
     eventLogBytes: countSchema.default(512 * 1024 * 1024),
     kafkaBrokers: listSchema.pipe(z.array(z.string().regex(/^[^\s/@]+:\d+$/, "expected HOST:PORT"))).optional(),

@@ -1,159 +1,120 @@
-import { taskTypeOf } from "@runcast/contract";
-import { type Digest, groupBy, type Knowledge, type Notice } from "@runcast/model";
+import { groupBy, type Notice } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
   type Commit,
   commitFold,
-  connectBlocking,
-  holdLease,
   type InboxBatch,
-  isCheckpointDue,
-  journalHead,
   openTrainingQueue,
   positionAfter,
-  type Redis,
-  Replica,
-  readInbox,
-  releaseLease,
+  type Replica,
+  type Replicas,
+  type Store,
   type TrainingQueue,
+  workflowOf,
   writeCheckpoint,
 } from "@runcast/store";
+import { Counter } from "prom-client";
 
-const BATCHES_PER_READ = 32;
+/** A commit ends with the batch that reaches either, which keeps its script short. */
 const NOTICES_PER_COMMIT = 200;
+const BYTES_PER_COMMIT = 256 * 1024;
 
-/**
- * Turns the inbox into the journal. One collector folds at a time; the others follow the journal, so that any of
- * them can take over at once.
- */
+type Lessons = Pick<Commit, "entries" | "summaries">;
+type Committed = ReturnType<typeof commitFold>;
+
+/** Turns a shard's inbox into its journal. */
 export class Fold {
-  readonly #owner: string;
   readonly #log: Log;
-  readonly #redis: Redis;
-  readonly #blocking: Redis;
-  readonly #replica: Replica;
+  readonly #replicas: Replicas;
   readonly #queue: TrainingQueue;
-  #leading = false;
+  readonly #folded: Counter;
 
-  private constructor(service: Service, owner: string, redis: Redis, blocking: Redis, queue: TrainingQueue) {
-    this.#owner = owner;
+  constructor(service: Service, store: Store, replicas: Replicas) {
     this.#log = service.log;
-    this.#redis = redis;
-    this.#blocking = blocking;
-    this.#replica = new Replica(service, redis);
-    this.#queue = queue;
+    this.#replicas = replicas;
+    this.#queue = openTrainingQueue(service, store);
+    this.#folded = new Counter({
+      name: "runcast_folded_events_total",
+      help: "Events that this collector has learned",
+      registers: [service.metrics],
+    });
   }
 
-  static async start(service: Service, redis: Redis, owner: string): Promise<Fold> {
-    const fold = new Fold(
-      service,
-      owner,
-      redis,
-      await connectBlocking(service, redis),
-      await openTrainingQueue(service),
-    );
-    await fold.#replica.catchUp(fold.#blocking);
-    service.onStop(() => releaseLease(redis, owner));
-    service.repeat("folding events", () => fold.#step());
-    return fold;
-  }
-
-  /** Absent unless this is the collector that folds, so that only one of them reports on it. */
-  get knowledge(): Knowledge | undefined {
-    return this.#leading ? this.#replica.knowledge : undefined;
-  }
-
-  async #step(): Promise<void> {
-    const [leading, head] = await Promise.all([holdLease(this.#redis, this.#owner), journalHead(this.#redis)]);
-    this.#leading = leading;
-    if (!leading || this.#replica.position !== head) return this.#replica.follow(this.#blocking);
-
-    if (!(await this.#fold(await readInbox(this.#blocking, BATCHES_PER_READ)))) return;
-    if (await isCheckpointDue(this.#redis)) {
-      await writeCheckpoint(this.#redis, this.#replica.position!, this.#replica.knowledge.snapshot());
-    }
-  }
-
-  /** False if another collector has taken over, or Redis has lost what this one saw. */
-  async #fold(inbox: InboxBatch[]): Promise<boolean> {
-    let position = this.#replica.position!;
-    let committed = Promise.resolve(true);
-    for (const batches of commitGroups(inbox)) {
+  /** Stops early if another collector has taken over, or Redis has lost what this one saw. */
+  async take(replica: Replica, inbox: InboxBatch[]): Promise<void> {
+    let position = replica.position!;
+    let committed: Committed | undefined;
+    for (const { batches, notices } of commitGroups(inbox)) {
       // From here the knowledge is ahead of the journal. Unless every commit is confirmed, it is restored.
-      this.#replica.position = undefined;
-      const entries = await this.#learn(batches);
-      if (!(await committed)) return false;
+      replica.position = undefined;
+      const lessons = await this.#learn(replica, notices);
+      if (committed && !(await committed)) return;
       const after = position;
       position = positionAfter(after);
       // Redis commits one group while the next is learned. A failure is met at the next wait, and is not unhandled.
-      committed = this.#commit(batches, { after, position, entries });
+      committed = this.#commit(replica, { after, position, batches, notices: notices.length, ...lessons });
       committed.catch(() => {});
     }
-    if (!(await committed)) return false;
-    this.#replica.position = position;
-    return true;
+    const outcome = await committed;
+    if (!outcome) return;
+    replica.position = position;
+    if (outcome.isCheckpointDue) {
+      // A Redis that is full takes no checkpoint, and must not stop the other shards' commits.
+      await writeCheckpoint(replica.shard, { position, chunks: replica.knowledge.snapshot() }).catch((error: unknown) =>
+        this.#log.warn({ err: error, shard: replica.shard.index }, "could not write a checkpoint"),
+      );
+    }
   }
 
-  async #learn(batches: InboxBatch[]): Promise<Digest[]> {
-    const replica = this.#replica;
-    const entries: Digest[] = [];
-    for (const notice of byWorkflow(batches.flatMap(({ lines }) => lines.map((line) => JSON.parse(line) as Notice)))) {
-      const needsLoading = notice.kind === "event" && !replica.hasModelsFor(notice.event);
-      const models = needsLoading ? await replica.loadModelsFor([notice.event]) : replica.cachedModel;
+  async #learn(replica: Replica, notices: Notice[]): Promise<Lessons> {
+    const replicas = this.#replicas;
+    const lessons: Lessons = { entries: [], summaries: new Map() };
+    // One workflow after another, each in its own order, which keeps its models in the processor's cache.
+    for (const notice of [...groupBy(notices, workflowOf).values()].flat()) {
+      const needsLoading = notice.kind === "event" && !replicas.hasModelsFor(notice.event);
+      const models = needsLoading ? await replicas.loadModelsFor([notice.event]) : replicas.models.cached;
       try {
         const entry = replica.knowledge.digest(notice, models);
-        replica.apply(entry);
-        entries.push(entry);
+        const served = replica.apply(entry);
+        if (served) lessons.summaries.set(...served);
+        lessons.entries.push(entry);
       } catch (error) {
         // It would fail again on every retry, and hold up every event behind it.
-        const id = notice.kind === "event" ? notice.event.id : notice.key;
-        this.#log.error({ err: error, id }, "skipped a notice that could not be learned");
+        const facts = { workflow: workflowOf(notice), id: notice.kind === "event" ? notice.event.id : notice.kind };
+        this.#log.error({ err: error, ...facts }, "skipped a notice that could not be learned");
       }
     }
-    return entries;
+    return lessons;
   }
 
-  async #commit(batches: InboxBatch[], commit: Commit<Digest>): Promise<boolean> {
-    const redis = this.#redis;
-    const [isCommitted, isLeading] = await Promise.all([
-      commitFold(redis, batches, commit),
-      holdLease(redis, this.#owner),
-    ]);
+  async #commit({ shard }: Replica, commit: Commit): Committed {
+    const outcome = await commitFold(shard, commit);
+    if (!outcome) return undefined;
+    this.#folded.inc(commit.entries.filter(({ kind }) => kind === "started" || kind === "finished").length);
     // The trainer also looks for what is due by itself, so a job that is lost here only starts later.
-    if (isCommitted)
-      this.#queueTraining(commit.entries).catch((error: unknown) =>
-        this.#log.debug({ err: error }, "could not queue training"),
-      );
-    return isCommitted && isLeading;
+    this.#queueTraining(commit).catch((error: unknown) => this.#log.debug({ err: error }, "could not queue training"));
+    return outcome;
   }
 
-  async #queueTraining(entries: Digest[]): Promise<void> {
+  async #queueTraining({ entries }: Commit): Promise<void> {
     const requests = entries.flatMap((entry) => (entry.kind === "finished" && entry.training) || []);
     for (const { key, reason } of requests) if (reason === "drift") this.#log.info({ task: key }, "drift detected");
-    if (requests.length === 0) return;
-    await this.#queue.add(requests.map(({ key, reason }) => ({ key, urgent: reason !== "growth" })));
+    const jobs = [...groupBy(requests, ({ key }) => key)].map(([key, own]) => ({
+      key,
+      urgent: own.some(({ reason }) => reason === "drift"),
+    }));
+    if (jobs.length > 0) await this.#queue.add(jobs);
   }
 }
 
-/**
- * One workflow after another, each in its own order, which keeps its models in the processor's cache. Kafka's
- * partitions mix workflows in any order as it is.
- */
-function byWorkflow(notices: Notice[]): Notice[] {
-  const workflowOf = (notice: Notice) => (notice.kind === "event" ? notice.event : taskTypeOf(notice.key)).workflow;
-  return [...groupBy(notices, workflowOf).values()].flat();
-}
-
-function* commitGroups(batches: InboxBatch[]): Generator<InboxBatch[]> {
-  let group: InboxBatch[] = [];
-  let notices = 0;
-  for (const batch of batches) {
-    group.push(batch);
-    notices += batch.lines.length;
-    if (notices < NOTICES_PER_COMMIT) continue;
-    yield group;
-    group = [];
-    notices = 0;
+function* commitGroups(inbox: InboxBatch[]): Generator<{ batches: InboxBatch[]; notices: Notice[] }> {
+  let [batches, notices, bytes]: [InboxBatch[], Notice[], number] = [[], [], 0];
+  for (const batch of inbox) {
+    batches.push(batch);
+    for (const line of batch.lines.toString().split("\n")) notices.push(JSON.parse(line) as Notice);
+    bytes += batch.lines.length;
+    if (notices.length < NOTICES_PER_COMMIT && bytes < BYTES_PER_COMMIT && batch !== inbox.at(-1)) continue;
+    yield { batches, notices };
+    [batches, notices, bytes] = [[], [], 0];
   }
-  if (group.length > 0) yield group;
 }

@@ -29,7 +29,7 @@ export function withGroupCommit(store: DurableStore): DurableStore {
       open = newGroup();
     open.characters += characters;
     const end = open.candidates.push(...candidates);
-    const { verdicts, appended } = await open.stored;
-    return { verdicts: verdicts.slice(end - candidates.length, end), appended };
+    const { verdicts, ticket } = await open.stored;
+    return { verdicts: verdicts.slice(end - candidates.length, end), ticket };
   };
 }

@@ -11,11 +11,11 @@ import { eventFeed } from "./kafka/feed.ts";
 
 export { collectorSchema };
 
-/** A collector that comes back under the same `identity` resumes the fold without waiting for its old lease to end. */
+/** A collector that comes back under the same `identity` resumes its folds without waiting for its old lease to end. */
 export async function startCollector(service: Service, identity: string = randomUUID()): Promise<void> {
   const config = readConfig(collectorSchema, service.env);
   const redis = await connectStore(service);
-  const gate = new Gate(service, redis, config);
+  const gate = new Gate(service, redis, config.idsPerWorkflow);
   // The fold takes most of the time, so it has a thread to itself.
   await startThread(service, "fold", new URL("./fold.worker.js", import.meta.url), identity);
   const engines = new EngineFeeds(service, redis, config);

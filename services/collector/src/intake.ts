@@ -1,6 +1,6 @@
 import { LIMITS, namesOf, type Parsed, parseEvent, type Receipt, type TaskEvent } from "@runcast/contract";
 import { InvalidInput, JsonLines, waitUntil } from "@runcast/service-kit";
-import { type Candidate, foldedCount, type Redis } from "@runcast/store";
+import { type Candidate, isFolded, type Store, type Ticket } from "@runcast/store";
 import { chunksOf, parseEventText, toCandidate } from "./events.ts";
 import type { Gate, Stored } from "./gate.ts";
 
@@ -12,7 +12,7 @@ export type Intake = (events: Parsed<TaskEvent>[], source: string) => Promise<Re
 
 const MAX_FOLD_WAIT_MS = 5_000;
 
-export function createIntake(redis: Redis, gate: Gate, store: DurableStore): Intake {
+export function createIntake(store: Store, gate: Gate, storeDurably: DurableStore): Intake {
   return async (events, source) => {
     const receipt: Receipt = { accepted: 0, duplicates: 0, rejected: [] };
     const valid: { index: number; candidate: Candidate }[] = [];
@@ -22,10 +22,10 @@ export function createIntake(redis: Redis, gate: Gate, store: DurableStore): Int
       else receipt.rejected.push({ index, reason: parsed.reason });
     });
 
-    let appended = 0;
+    const ticket: Ticket = [];
     for (const chunk of chunksOf(valid, ({ candidate }) => candidate.text.length)) {
-      const stored = await store(chunk.map(({ candidate }) => candidate));
-      appended = stored.appended;
+      const stored = await storeDurably(chunk.map(({ candidate }) => candidate));
+      ticket.push(...stored.ticket);
       stored.verdicts.forEach((verdict, position) => {
         const reason = gate.refusalOf(verdict);
         if (reason) receipt.rejected.push({ index: chunk[position]!.index, reason });
@@ -37,7 +37,7 @@ export function createIntake(redis: Redis, gate: Gate, store: DurableStore): Int
     await gate.reject(receipt.rejected.map(({ index, reason }) => ({ source, reason, ...namesIn(events[index]!) })));
 
     // The events are safe by now. Waiting for the fold only lets the caller's next request see them.
-    await waitUntil(MAX_FOLD_WAIT_MS, async () => (await foldedCount(redis)) >= appended).catch(() => {});
+    await waitUntil(MAX_FOLD_WAIT_MS, () => isFolded(store, ticket)).catch(() => {});
     return receipt;
   };
 }

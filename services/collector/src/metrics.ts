@@ -3,15 +3,14 @@ import { isOverdue } from "@runcast/planning";
 import { type Service, within } from "@runcast/service-kit";
 import { type Redis, readStatus, type Status } from "@runcast/store";
 import { Gauge, Registry } from "prom-client";
-import type { Fold } from "./fold.ts";
+import type { Folds } from "./folds.ts";
 
 const STATUS_TIMEOUT_MS = 2_000;
 
-/** Gauges about the whole system. Only the collector that folds reports them, so they are never counted twice. */
-export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, maxSeries: number): void {
+/** Gauges about the whole system. Each collector reports on the shards that it folds, and one of them on the rest. */
+export function reportSystemMetrics(service: Service, redis: Redis, fold: Folds, maxSeries: number): void {
   service.metricSources.push(async () => {
     const { knowledge } = fold;
-    if (!knowledge) return "";
     const registry = new Registry();
     const gauge = (name: string, help: string, labelNames: string[] = []) =>
       new Gauge({ name: `runcast_${name}`, help, labelNames, registers: [registry] });
@@ -42,7 +41,7 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Fold, 
       }
     }
 
-    const status = await within(STATUS_TIMEOUT_MS, readStatus(redis)).catch(() => undefined);
+    const status = fold.reportsStatus && (await within(STATUS_TIMEOUT_MS, readStatus(redis)).catch(() => undefined));
     for (const [name, help, value] of status ? statusGauges(status) : []) gauge(name, help).set(value);
 
     scored.sort((a, b) => Number(b.drifting) - Number(a.drifting) || b.samples - a.samples);

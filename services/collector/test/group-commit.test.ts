@@ -9,7 +9,7 @@ function recordingStore() {
   const store = withGroupCommit(async (candidates) => {
     sizes.push(candidates.length);
     if (candidates.some(({ text }) => text === "breaks")) throw new Error("the disk is full");
-    return { verdicts: candidates.map(({ text }) => (text === "old" ? "duplicate" : "accepted")), appended: 0 };
+    return { verdicts: candidates.map(({ text }) => (text === "old" ? "duplicate" : "accepted")), ticket: [] };
   });
   return { sizes, store };
 }

@@ -29,7 +29,7 @@ export async function startPredictor(service: Service): Promise<View> {
   const redis = await connectStore(service);
   const view = await View.open(service, redis);
   const metrics = predictorMetrics(service, view);
-  await RpcServer.start(service, view, metrics);
+  RpcServer.start(service, view, metrics);
 
   const { http } = service;
   for (const [name, method] of METHODS) {
@@ -47,7 +47,7 @@ export async function startPredictor(service: Service): Promise<View> {
     return { ...status, settled: status.settled && (await view.refresh()) };
   });
   http.get("/v1/tokens", () => ({ askToken: service.tokens.askToken, reportToken: service.tokens.reportToken }));
-  await serveOperations(service, view);
+  serveOperations(service, view);
   serveDashboard(service, view);
   return view;
 }

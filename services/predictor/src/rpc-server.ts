@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { type Service, waitUntil } from "@runcast/service-kit";
 import {
-  connectBlocking,
+  type Connection,
   MAX_RPC_BACKLOG,
-  type Redis,
+  openBlocking,
   type ReplyKey,
   rpcBacklog,
   sendReplies,
@@ -31,20 +31,20 @@ export class RpcServer {
   readonly #service: Service;
   readonly #view: View;
   readonly #metrics: PredictorMetrics;
-  readonly #blocking: Redis;
+  readonly #blocking: Connection;
   #replies: [ReplyKey, string][] = [];
   /** Taken, and their replies not yet written. */
   #inFlight = 0;
 
-  private constructor(service: Service, view: View, metrics: PredictorMetrics, blocking: Redis) {
+  private constructor(service: Service, view: View, metrics: PredictorMetrics, blocking: Connection) {
     this.#service = service;
     this.#view = view;
     this.#metrics = metrics;
     this.#blocking = blocking;
   }
 
-  static async start(service: Service, view: View, metrics: PredictorMetrics): Promise<void> {
-    const server = new RpcServer(service, view, metrics, await connectBlocking(service, view.redis));
+  static start(service: Service, view: View, metrics: PredictorMetrics): void {
+    const server = new RpcServer(service, view, metrics, openBlocking(service, view.redis));
     service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
     service.repeat("taking RPC calls", () => server.#take());
   }
@@ -53,7 +53,7 @@ export class RpcServer {
     const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
     const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
-    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#blocking);
+    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#view.redis);
     for (const text of texts) this.#accept(text);
     // Callers are waiting for the replies, and so these are written before the next take.
     const [waiting] = await Promise.all([backlog, setImmediate()]);

@@ -1,7 +1,16 @@
 import { getPriority, setPriority } from "node:os";
 import { encodeModel, type ModelSummary, type Run, train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
-import { loadModel, openRedis, readHistory, readModelSettings, type TrainingClaim } from "@runcast/store";
+import {
+  HISTORY_KINDS,
+  loadModel,
+  openFor,
+  packHistory,
+  readHistory,
+  readModelSettings,
+  Store,
+  type TrainingClaim,
+} from "@runcast/store";
 import { workerData } from "piscina";
 
 export interface Fit {
@@ -12,20 +21,29 @@ export interface Fit {
 /** `interrupted`: the history could not be read. It says nothing about the task type, so the job is tried again. */
 export type FitResult = Fit | { interrupted: string };
 
+export interface FitSetup {
+  env: Environment;
+  address: Store["address"];
+  shardCount: number;
+}
+
 const NICENESS = 10;
 
 // Predictions come first. Only on Linux does a priority belong to the thread and not to the whole process.
 if (process.platform === "linux") setPriority(Math.max(getPriority(), NICENESS));
 
-const service = new Service("trainer", workerData as Environment);
+const { env, address, shardCount } = workerData as FitSetup;
+const service = new Service("trainer", env);
 const settings = readModelSettings(service.env);
 // The thread reads the history itself, so that thousands of runs never pass through the main thread.
-const redis = openRedis(service, { maxRetriesPerRequest: 0 });
+const store = new Store(openFor(service, address, { whileAway: "try once" }), address, shardCount);
 
 async function readInputs({ request: { key }, servingVersion: version }: TrainingClaim) {
+  // A history is trained on whenever it has grown, so this is also when it is compressed, out of the way of events.
+  for (const kind of HISTORY_KINDS) await packHistory(store, key, kind);
   const runs: Run[] = [];
-  for await (const run of readHistory(redis, key, "succeeded")) runs.push(run);
-  return { runs, serving: version === undefined ? undefined : (await loadModel(redis, { key, version })).model };
+  for await (const run of readHistory(store, key, "succeeded")) runs.push(run);
+  return { runs, serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model };
 }
 
 export default async function fit(claim: TrainingClaim): Promise<FitResult> {

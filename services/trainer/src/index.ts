@@ -13,7 +13,7 @@ import {
 } from "@runcast/store";
 import { Piscina } from "piscina";
 import { z } from "zod";
-import type { Fit, FitResult } from "./fit.worker.ts";
+import type { Fit, FitResult, FitSetup } from "./fit.worker.ts";
 import { trainerMetrics } from "./metrics.ts";
 
 export const trainerSchema = z.object({
@@ -27,13 +27,17 @@ export async function startTrainer(service: Service): Promise<void> {
   const { trainerThreads, trainingTimeoutSeconds } = readConfig(trainerSchema, service.env);
   // A bad setting must stop the start, not fail each job.
   readModelSettings(service.env);
-  const redis = await connectStore(service);
-  const queue = await openTrainingQueue(service);
+  const store = await connectStore(service);
+  const queue = openTrainingQueue(service, store);
   const record = trainerMetrics(service);
 
   const threads = new Piscina<TrainingClaim, FitResult>({
     filename: new URL("./fit.worker.js", import.meta.url).href,
-    workerData: { ...service.env, RUNCAST_TOKEN: service.token },
+    workerData: {
+      env: { ...service.env, RUNCAST_TOKEN: service.token },
+      address: store.address,
+      shardCount: store.shards.length,
+    } satisfies FitSetup,
     minThreads: 1,
     maxThreads: trainerThreads,
     idleTimeout: 60_000,
@@ -59,15 +63,15 @@ export async function startTrainer(service: Service): Promise<void> {
   }
 
   const underWay = new Set<TaskKey>();
-  workOnTraining(service, trainerThreads, async (key) => {
+  workOnTraining(service, store, trainerThreads, async (key) => {
     underWay.add(key);
     try {
-      const claim = await claimTraining(redis, key);
+      const claim = await claimTraining(store, key);
       if (!claim) return;
       const startedAtMs = Date.now();
       const { outcome, verdict: detail, model } = await fit(claim);
       const verdict = { atMs: Date.now(), reason: claim.request.reason, outcome, detail };
-      if (!(await settleTraining(redis, claim, verdict, model))) return;
+      if (!(await settleTraining(store, claim, verdict, model))) return;
       record(verdict, (verdict.atMs - startedAtMs) / 1000);
       const facts = { task: key, reason: verdict.reason, outcome, detail, version: model?.summary.version };
       service.log[outcome === "failed" ? "error" : "info"](facts, "training ended");
@@ -81,7 +85,7 @@ export async function startTrainer(service: Service): Promise<void> {
     "looking for training that is due",
     async () => {
       if ((await queue.waiting()) > 0) return;
-      const keys = (await unfinishedTraining(redis)).filter((key) => !underWay.has(key));
+      const keys = (await unfinishedTraining(store)).filter((key) => !underWay.has(key));
       if (keys.length > 0) await queue.add(keys.map((key) => ({ key, urgent: true })));
     },
     SWEEP_MS,

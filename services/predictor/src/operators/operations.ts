@@ -7,19 +7,21 @@ import {
   rollbackRequestSchema,
   type TaskEvent,
   type TaskKey,
+  taskTypeOf,
   taskTypeSchema,
 } from "@runcast/contract";
 import { asJsonLines } from "@runcast/importers";
 import { MIN_TRAINING_RUNS, type Run } from "@runcast/model";
 import { InvalidInput, needing, type Service, valueOrThrow, waitUntil } from "@runcast/service-kit";
 import {
-  foldedCount,
   forgetTaskType,
+  isFolded,
   openTrainingQueue,
   readModelRecord,
   requestTraining,
   retainedRuns,
   rollBack,
+  type Ticket,
 } from "@runcast/store";
 import type { View } from "../view.ts";
 import { knownKey, matchingKeys } from "./task-types.ts";
@@ -27,17 +29,17 @@ import { knownKey, matchingKeys } from "./task-types.ts";
 const EFFECT_TIMEOUT_MS = 30_000;
 
 /** What an operator can do to a task type. These are not RPC methods, so that a scheduler cannot call them by mistake. */
-export async function serveOperations(service: Service, view: View): Promise<void> {
+export function serveOperations(service: Service, view: View): void {
   const { http, log } = service;
   const { redis } = view;
-  const queue = await openTrainingQueue(service);
+  const queue = openTrainingQueue(service, redis);
   const keyIn = (input: unknown) => knownKey(redis, valueOrThrow(parseWith(taskTypeSchema, input)));
   const recordOf = (key: TaskKey) => needing("Redis", readModelRecord(redis, key));
 
   /** Whoever is told that it is done sees it in their next prediction. */
-  async function effectOf(appended: number): Promise<void> {
-    const isFolded = async () => (await needing("Redis", foldedCount(redis))) >= appended;
-    if ((await waitUntil(EFFECT_TIMEOUT_MS, isFolded)) && (await view.refresh())) return;
+  async function effectOf(ticket: Ticket): Promise<void> {
+    const hasEffect = () => needing("Redis", isFolded(redis, ticket));
+    if ((await waitUntil(EFFECT_TIMEOUT_MS, hasEffect)) && (await view.refresh())) return;
     throw new NotInEffect("this is stored, and takes effect when a collector reaches it; do not repeat it");
   }
 
@@ -51,7 +53,10 @@ export async function serveOperations(service: Service, view: View): Promise<voi
       throw new InvalidInput(`task: training needs ${MIN_TRAINING_RUNS} succeeded runs, and it has ${samples}`, "task");
     }
     const before = await recordOf(key);
-    await needing("Redis", requestTraining(redis, view.knowledge.manualTraining(key, Date.now())));
+    await needing(
+      "Redis",
+      requestTraining(redis, view.knowledge.of(taskTypeOf(key).workflow).manualTraining(key, Date.now())),
+    );
     await needing("Redis", queue.add([{ key, urgent: true }]));
     log.info({ task: key }, "training requested");
     return { ...before, held: false, training: true };
@@ -63,18 +68,18 @@ export async function serveOperations(service: Service, view: View): Promise<voi
     const { kept, serving = 0 } = await recordOf(key);
     const model = kept.findLast((each) => (version === undefined ? each.version < serving : each.version === version));
     const afterRuns = view.knowledge.task(key)?.samples ?? 0;
-    const appended = model && (await needing("Redis", rollBack(redis, key, model, afterRuns)));
-    if (!model || appended === undefined) throw noSuchVersion(await recordOf(key), version);
+    const ticket = model && (await needing("Redis", rollBack(redis, key, model, afterRuns)));
+    if (!model || ticket === undefined) throw noSuchVersion(await recordOf(key), version);
     log.info({ task: key, from: serving, version: model.version }, "rolled back");
-    await effectOf(appended);
+    await effectOf(ticket);
     return recordOf(key);
   });
 
   http.post("/v1/forget", async ({ body }): Promise<Forgotten> => {
     const key = await keyIn(body);
-    const { runs, appended } = await needing("Redis", forgetTaskType(redis, key));
+    const { runs, ticket } = await needing("Redis", forgetTaskType(redis, key));
     log.info({ task: key, runs }, "forgot a task type");
-    await effectOf(appended);
+    await effectOf(ticket);
     return { runs };
   });
 

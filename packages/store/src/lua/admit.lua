@@ -1,0 +1,92 @@
+#!lua
+-- Drops repeats, appends the other events to the inbox, and records how far their source has been read.
+--
+-- @key positions
+-- @key horizons
+-- @arg source          Empty for events that have no position.
+-- @arg from            The shard must hold everything before this.
+-- @arg to
+-- @arg stopAtRefusal   "1" leaves the position where it is if an event is refused.
+-- @arg nowMs
+-- @arg idsPerWorkflow
+-- @arg notices         The events' notices, one a line.
+-- Then for each workflow: the keys of its finished and its started ids, and the number of its events.
+-- And for each event: its id's digest, its time, and its flags ("s" for a start, "c" if it is counted already).
+--
+-- Returns "misplaced" or "busy" with nothing written, or else
+-- { "stored", notices appended so far, a verdict for each event, 1 if the shard had been past `from` }.
+-- @include guard
+-- @include inbox
+
+local ACCEPTED, DUPLICATE, TOO_OLD = 0, 1, 2
+-- About 2,000 events: enough to keep the fold busy, and little for a new model's notice to wait behind.
+local MAX_INBOX_BYTES = 1024 * 1024
+local STARTED_IDS_PER_WORKFLOW = 100000
+-- The excess is larger than this only after the limit was lowered, and then it goes a little at a time.
+local MAX_IDS_LET_GO = 2000
+
+local position = source == '' and 0 or tonumber(redis.call('HGET', positions, source) or 0)
+from, to = tonumber(from), tonumber(to)
+if position < from then return { 'misplaced' } end
+if hasMore() and tonumber(redis.call('HGET', state, 'inboxBytes') or 0) > MAX_INBOX_BYTES then return { 'busy' } end
+local isReread = position > from
+
+local function letOldestGo(finishedIds)
+  local excess = math.min(redis.call('ZCARD', finishedIds) - idsPerWorkflow, MAX_IDS_LET_GO)
+  if excess <= 0 then return end
+  redis.call('HSET', horizons, finishedIds, redis.call('ZRANGE', finishedIds, excess - 1, excess - 1, 'WITHSCORES')[2])
+  redis.call('ZREMRANGEBYRANK', finishedIds, 0, excess - 1)
+end
+
+local verdicts, accepted, duplicates, isAnyRefused = {}, 0, 0, false
+while hasMore() do
+  local finishedIds, startedIds = takeKey(), takeKey()
+  local horizon = tonumber(redis.call('HGET', horizons, finishedIds))
+  local hasStarts = redis.call('EXISTS', startedIds) == 1
+
+  local function judge(id, time, isStart)
+    if horizon and tonumber(time) <= horizon then
+      return redis.call('ZSCORE', finishedIds, id) and DUPLICATE or TOO_OLD
+    end
+    if isStart then
+      if redis.call('ZSCORE', finishedIds, id) then return DUPLICATE end
+      hasStarts = true
+      return redis.call('ZADD', startedIds, 'NX', time, id) == 1 and ACCEPTED or DUPLICATE
+    end
+    if redis.call('ZADD', finishedIds, 'NX', time, id) == 0 then return DUPLICATE end
+    if hasStarts then redis.call('ZREM', startedIds, id) end
+    return ACCEPTED
+  end
+
+  for _ = 1, take() do
+    local id, time, flags = takeMany(3)
+    local verdict = judge(id, time, string.find(flags, 's'))
+    verdicts[#verdicts + 1] = verdict
+    if verdict == ACCEPTED then accepted = accepted + 1 end
+    if verdict == DUPLICATE and not isReread and not string.find(flags, 'c') then duplicates = duplicates + 1 end
+    if verdict == TOO_OLD then isAnyRefused = true end
+  end
+  letOldestGo(finishedIds)
+  if hasStarts then redis.call('ZREMRANGEBYRANK', startedIds, 0, -STARTED_IDS_PER_WORKFLOW - 1) end
+end
+
+-- A position moves back only when that is asked for, as it is when a topic was deleted and made again.
+if (to > position or to < from) and not (isAnyRefused and stopAtRefusal == '1') then
+  redis.call('HSET', positions, source, to)
+end
+if duplicates > 0 then redis.call('HINCRBY', state, 'duplicates', duplicates) end
+
+if accepted > 0 then
+  if accepted < #verdicts then
+    local lines, at = {}, 0
+    for line in string.gmatch(notices, '[^\n]+') do
+      at = at + 1
+      if verdicts[at] == ACCEPTED then lines[#lines + 1] = line end
+    end
+    notices = table.concat(lines, '\n')
+  end
+  append(notices, accepted)
+  redis.call('HINCRBY', state, 'accepted', accepted)
+  redis.call('HSET', state, 'lastEventAtMs', nowMs)
+end
+return { 'stored', tonumber(redis.call('HGET', state, 'appended') or 0), verdicts, isReread and 1 or 0 }
