@@ -115,7 +115,7 @@ describe.each(["tarball", "git"] as const)("installed from %s", (kind) => {
     await run(folder, runcast, "run", "--data", "data", "--task", "nap", "--", "sleep", "0");
     const api = apiOf(JSON.parse(readFileSync(join(folder, "data/endpoints.json"), "utf8")));
     await api.settle();
-    expect((await api.request("/dashboard/main.js")).status).toBe(200);
+    expect((await api.request("/")).status).toBe(200);
     expect(await run(folder, runcast, "status", "--data", "data")).toMatch(/default +nap +- +no +1 /);
   });
 });

@@ -1,71 +1,23 @@
-import { execFileSync } from "node:child_process";
-import { issuePass } from "@runcast/dashboard";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { launchChromium } from "../../infra/local/chromium.ts";
+import type { Page } from "playwright-core";
+import { beforeAll, expect, test } from "vitest";
+import { useDashboard } from "../support/dashboard.ts";
 import { runsOf } from "../support/runs.ts";
-import { RUNCAST, type System, startUp } from "../support/system.ts";
+import type { System } from "../support/system.ts";
 
 const SCRIPT = "<script>";
 const MARKUP = '<img src=x onerror="alert(1)">&workflow=#/';
 
+const dashboard = useDashboard();
+const { shows, open } = dashboard;
 let system: System;
-let browser: Browser;
 let page: Page;
-/** Errors, breaches of the content security policy, dialogs, and requests to any other host. */
-const faults: string[] = [];
+beforeAll(() => void ({ system, page } = dashboard));
 
-beforeAll(async () => {
-  [system, browser] = await Promise.all([startUp(), launchChromium()]);
-  page = await browser.newPage();
-  page.setDefaultTimeout(60_000);
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("console", (message) => {
-    if (message.type() === "error" && !message.text().startsWith("Failed to load")) faults.push(message.text());
-  });
-  page.on("request", (request) => request.url().startsWith(system.http) || faults.push(request.url()));
-});
-afterEach(() => expect(faults.splice(0)).toEqual([]));
-afterAll(() => Promise.all([browser.close(), system.stop()]));
-
-const printedLink = () => /Dashboard: (\S+)/.exec(system.process.output)![1]!;
-const shows = (text: string | RegExp) => page.getByText(text).first().waitFor();
 const rows = () => page.locator("tbody tr");
-async function open(route: string): Promise<void> {
-  await page.goto("about:blank");
-  await page.goto(`${system.http}/#/${route}`);
+async function predictWith(label: string, value: string): Promise<void> {
+  await page.getByLabel(label, { exact: true }).fill(value);
+  await page.keyboard.press("Enter");
 }
-
-test("the printed link opens an empty dashboard that says what to do, and leaves no secret in the address", async () => {
-  const response = await page.goto(printedLink());
-  await shows("No runs yet");
-  expect(page.url()).toBe(`${system.http}/`);
-  expect(system.process.output).not.toContain(system.token);
-  expect(await page.evaluate("document.cookie")).toBe("");
-  expect(response!.headers()).toMatchObject({
-    "referrer-policy": "no-referrer",
-    "content-security-policy": expect.stringContaining("default-src 'none'"),
-  });
-  await page.getByRole("link", { name: "Try a prediction" }).click();
-  await shows("Nothing to predict yet");
-});
-
-test("it takes the token, a link or a session, and a session opens nothing else", async () => {
-  const statusOf = async (path: string, init?: RequestInit) =>
-    (await fetch(system.http + path, { redirect: "manual", ...init })).status;
-  for (const path of ["/", "/dashboard/main.js", "/dashboard/overview"]) expect(await statusOf(path)).toBe(401);
-  expect(await statusOf("/", { headers: { authorization: `Basic ${btoa(`:${system.token}`)}` } })).toBe(200);
-  expect(await statusOf(`/open?pass=${issuePass("link", system.token, Date.now() - 3_700_000)}`)).toBe(403);
-  const fresh = execFileSync(process.execPath, [RUNCAST, "dashboard", "--data", system.dataDir], { encoding: "utf8" });
-  expect(await statusOf(fresh.trim().slice(system.http.length))).toBe(303);
-
-  const [cookie] = await page.context().cookies();
-  const headers = { cookie: `${cookie!.name}=${cookie!.value}` };
-  expect(await statusOf("/dashboard/overview", { headers })).toBe(200);
-  expect(await statusOf("/v1/export", { headers })).toBe(401);
-  for (const path of ["/v1/events", "/v1/forget"]) expect(await statusOf(path, { method: "POST", headers })).toBe(401);
-});
 
 test("it follows the system, lists the worst first, and shows names as text", async () => {
   await open("");
@@ -113,20 +65,48 @@ test("running, overdue and rejected are listed", async () => {
   await shows(/^durationSeconds: /);
 });
 
-test("the form gives the API's prediction, its warnings and its refusals", async () => {
+test("the form gives the API's prediction, marks it once it is stale, and explains warnings and refusals", async () => {
   await open("predict");
   await page.getByLabel("Task type").selectOption({ label: "default / calm" });
-  const ask = async (label: string, value: string) => {
-    await page.getByLabel(label, { exact: true }).fill(value);
-    await page.keyboard.press("Enter");
-  };
-  await ask("bytes", "30000000");
+  await page.reload();
+  await predictWith("bytes", "30 MB");
   const { seconds } = await system.post<{ seconds: number }>("/v1/predict", { task: "calm", inputs: { bytes: 3e7 } });
   expect(Number.parseFloat(await page.locator(".answer .value").innerText())).toBeCloseTo(seconds, 0);
-  await ask("bytes", "1e12");
-  await shows(/^input-out-of-range/);
-  await ask("vCPUs", "-1");
+  await page.getByLabel("bytes").fill("2 TB");
+  await shows("Out of date");
+  await page.keyboard.press("Enter");
+  await shows(/^This is outside what the runs have covered.*MB to .*MB/);
+  expect(await page.getByText("Out of date").count()).toBe(0);
+  await predictWith("vCPUs", "-1");
   await shows(/^machine\.vcpus: /);
+  await predictWith("bytes", "2 buckets");
+  await shows("bytes: expected a size, such as 2 GB");
+});
+
+test("the form tells a run's small sample from its large one, as a scheduler is told", async () => {
+  const events = Array.from({ length: 40 }, (_, n) => {
+    const sample = { workflow: "samples", run: `run-${n >> 2}`, subject: `sample-${n}` };
+    const [atMs, seconds] = [Date.UTC(2024, 0, 1 + n), 4 ** (n % 4) * (10 + n / 10)];
+    const at = (offsetMs: number) => new Date(atMs + offsetMs).toISOString();
+    return [
+      { ...sample, id: `trim-${n}`, task: "trim", startedAt: at(0), durationSeconds: seconds },
+      { ...sample, id: `map-${n}`, task: "map", startedAt: at(3_600_000), durationSeconds: 4 * seconds },
+    ];
+  });
+  await system.send(events.flat());
+  await system.settle();
+  await open("predict?workflow=samples&task=map");
+  const answers = [];
+  for (const subject of ["sample-36", "sample-39"]) {
+    const asked = page.waitForResponse("**/dashboard/predict");
+    await predictWith("Subject", subject);
+    const shown = await (await asked).json();
+    expect(shown).toEqual(
+      await system.post("/v1/predict", { workflow: "samples", task: "map", run: "run-9", subject }),
+    );
+    answers.push(shown.seconds);
+  }
+  expect(answers[1]).toBeGreaterThan(20 * answers[0]);
 });
 
 test("a rollback and a forgotten task type are explained", async () => {
@@ -139,7 +119,7 @@ test("a rollback and a forgotten task type are explained", async () => {
 
 test("2,000 task types are paged, and one is reached by keyboard alone", async () => {
   await system.send(
-    Array.from({ length: 1_996 }, (_, n) => ({ id: `${n}`, workflow: "wide", task: `step ${n}`, durationSeconds: n })),
+    Array.from({ length: 1_994 }, (_, n) => ({ id: `${n}`, workflow: "wide", task: `step ${n}`, durationSeconds: n })),
   );
   await system.settle();
   await open("");
@@ -147,29 +127,33 @@ test("2,000 task types are paged, and one is reached by keyboard alone", async (
   expect(await rows().count()).toBe(50);
   await page.getByRole("button", { name: "Next" }).press("Enter");
   await shows("51 to 100 of 2,000");
+  await page.getByLabel("Sort by").selectOption("Name");
 
   await page.keyboard.press("/");
-  await page.keyboard.type("WIDE 1995");
+  await page.keyboard.type("WIDE 1993");
   await shows("1 to 1 of 1");
   // Past the two filters and the order.
   for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
-  await page.locator("h1:focus", { hasText: "step 1995" }).waitFor();
+  await page.locator("h1:focus", { hasText: "step 1993" }).waitFor();
   await page.goBack();
   await shows("1 to 1 of 1");
+  await page.reload();
+  await shows("1 to 1 of 1");
+  expect(await page.getByLabel("Sort by").inputValue()).toBe("Name");
 });
 
-test("it follows the dark scheme, and fits a phone", async () => {
-  await page.emulateMedia({ colorScheme: "dark" });
-  await page.setViewportSize({ width: 360, height: 740 });
-  for (const route of ["", "running", `task?task=${encodeURIComponent(SCRIPT)}`]) {
+test("every page is legible with long names, on a phone, in the dark and in print", async () => {
+  const long = { workflow: "W".repeat(120), task: "NFCORE_CHIPSEQ:CHIPSEQ:BAM_STATS_SAMTOOLS:".repeat(4) };
+  const late = { id: "x".repeat(150), status: "running", startedAt: new Date(Date.now() - 3_600_000).toISOString() };
+  const events = [...runsOf("long", 0, 20), late];
+  await system.send(events.map((event) => ({ ...event, ...long, subject: "s".repeat(90), run: "r".repeat(90) })));
+  await system.settle();
+  const query = String(new URLSearchParams(long));
+  for (const route of ["?search=CHIPSEQ", "running", `task?${query}`, `predict?${query}`]) {
     await open(route);
     await page.locator(".card").first().waitFor();
-    expect(await page.evaluate("document.documentElement.scrollWidth"), route).toBe(360);
+    await dashboard.expectLegible();
   }
+  await page.emulateMedia({ colorScheme: "dark" });
   expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(14, 17, 22)");
-});
-
-test("it says so when Runcast is gone", async () => {
-  await system.process.end();
-  await shows("Runcast does not answer. What is shown may be out of date.");
 });

@@ -1,5 +1,5 @@
 // What the predictor tells the pages. Both ship together, so this is no part of the public API.
-import type { LimitTally, ModelRecord, Quantiles, TaskSpec, TaskType } from "@runcast/contract";
+import type { EventNames, LimitTally, ModelRecord, Quantiles, TaskSpec, TaskType } from "@runcast/contract";
 
 export type Health = "drifting" | "overdue" | "held" | "learning" | "steady";
 
@@ -27,10 +27,23 @@ export interface RunningView {
   rows: RunningRow[];
 }
 
-export interface Report {
+export interface Gap {
   at: string;
   source: string;
-  text: string;
+  detail: string;
+}
+
+export interface RejectedEvent extends EventNames {
+  at: string;
+  source: string;
+  reason: string;
+}
+
+export interface RejectReason {
+  reason: string;
+  count: number;
+  lastAt: string;
+  examples: RejectedEvent[];
 }
 
 export interface Overview {
@@ -39,8 +52,10 @@ export interface Overview {
   lastEventAtMs?: number;
   tasks: TaskRow[];
   running: RunningView;
-  rejects: Report[];
-  gaps: Report[];
+  rejects: RejectReason[];
+  gaps: Gap[];
+  /** The folder on the server that holds the token, unless the token was configured. */
+  tokenFolder?: string;
 }
 
 export interface RunPoint {
@@ -58,6 +73,12 @@ export interface Standing {
   share: number;
 }
 
+/** What the latest run was given, to start a trial from. */
+export interface Example extends Pick<TaskSpec, "run" | "subject" | "version" | "inputs" | "limits" | "machine"> {
+  /** Of the charted runs. */
+  subjects: string[];
+}
+
 export interface TaskView extends TaskRow {
   nowMs: number;
   /** The latest succeeded runs, oldest first. */
@@ -66,7 +87,6 @@ export interface TaskView extends TaskRow {
   summary?: { trainedOnRuns: number; validationRae?: number; contest: Standing[] };
   record: Omit<ModelRecord, "kept">;
   limits?: { seconds: LimitTally; memoryBytes: LimitTally };
-  /** What the latest run was given, to start a trial from. */
-  example: Pick<TaskSpec, "inputs" | "machine" | "version">;
+  example: Example;
   runningTasks: RunningView;
 }

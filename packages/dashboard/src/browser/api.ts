@@ -6,18 +6,31 @@ const TIMEOUT_MS = 20_000;
 /** The server's answer that the request itself is wrong. */
 export class Refusal extends Error {}
 
+export class SignedOut extends Error {}
+
 /** POSTs the body, or GETs where there is none. */
 export async function ask<T>(path: string, body?: object): Promise<T> {
-  // `fetch` refuses an address with credentials in it, which the page's own may have.
-  const url = new URL(`dashboard/${path}`, location.origin + location.pathname);
-  const request = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
-    throw new Error("Runcast does not answer");
-  });
+  const response = await send(`dashboard/${path}`, body && { method: "POST", body: JSON.stringify(body) });
   if (response.ok) return (await response.json()) as T;
-  if (response.status === 401) throw new Error("The session has ended: `runcast dashboard` prints a new link");
+  if (response.status === 401) throw new SignedOut("You are signed out");
   const { error = `HTTP ${response.status}` } = (await response.json().catch(() => ({}))) as { error?: string };
   throw response.status === 400 ? new Refusal(error) : new Error(error);
+}
+
+/** Trades the token, or a link's pass, for a session. */
+export async function signIn(secret: string): Promise<void> {
+  const request = { method: "POST", headers: { authorization: `Bearer ${secret}` } };
+  const fitsAHeader = /^[!-~]+$/.test(secret);
+  if (fitsAHeader && (await send("open", request)).ok) return;
+  throw new Error("That is neither this system's full token nor a link from the last hour");
+}
+
+function send(path: string, request?: RequestInit): Promise<Response> {
+  // `fetch` refuses an address with credentials in it, which the page's own may have.
+  const url = new URL(path, location.origin + location.pathname);
+  return fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
+    throw new Error("Runcast does not answer");
+  });
 }
 
 export interface Polled<T> {

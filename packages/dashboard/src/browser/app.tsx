@@ -1,12 +1,11 @@
-import { useState } from "preact/hooks";
 import type { Overview } from "../views.ts";
-import { usePolled } from "./api.ts";
+import { SignedOut, usePolled } from "./api.ts";
 import { count } from "./format.ts";
 import { HomePage } from "./pages/home.tsx";
 import { RejectedPage } from "./pages/rejected.tsx";
 import { RunningPage } from "./pages/running.tsx";
+import { SignInPage, useWantedPage } from "./pages/sign-in.tsx";
 import { TaskPage } from "./pages/task.tsx";
-import { ALL_TASKS } from "./pages/task-list.tsx";
 import { TrialPage } from "./pages/trial.tsx";
 import { Problem } from "./parts.tsx";
 import { useRoute } from "./route.ts";
@@ -14,34 +13,34 @@ import { useRoute } from "./route.ts";
 export function App() {
   const route = useRoute();
   const { data: overview, error } = usePolled<Overview>("overview");
-  // Kept here, so that coming back from a task type finds the list as it was left.
-  const [selection, select] = useState(ALL_TASKS);
+  const isSignedOut = error instanceof SignedOut;
+  useWantedPage(overview !== undefined && !isSignedOut);
 
-  const links: [route: string, label: string, amount?: number][] = [
+  const links: [page: string, label: string, amount?: number][] = [
     ["", "Task types", overview?.tasks.length],
     ["running", "Running", overview?.running.count],
     ["rejected", "Rejected", overview?.events.rejected],
     ["predict", "Try a prediction"],
   ];
-  const section = links.some(([target]) => target === route) ? route : "";
+  const section = links.some(([target]) => target === route.page) ? route.page : "";
 
   function page() {
-    if (route.startsWith("task?")) return <TaskPage key={route} query={route} />;
+    if (isSignedOut) return <SignInPage />;
+    const path = `${route.page}?${route.query}`;
+    if (route.page === "task") return <TaskPage key={path} query={path} />;
     if (!overview) return !error && <p class="muted">Loading…</p>;
-    if (route === "running") return <RunningPage running={overview.running} />;
-    if (route === "rejected") return <RejectedPage overview={overview} />;
-    if (route === "predict") return <TrialPage tasks={overview.tasks} />;
-    return <HomePage overview={overview} selection={selection} select={select} />;
+    if (route.page === "running") return <RunningPage running={overview.running} />;
+    if (route.page === "rejected") return <RejectedPage overview={overview} />;
+    if (route.page === "predict") return <TrialPage tasks={overview.tasks} route={route} />;
+    return <HomePage overview={overview} route={route} />;
   }
 
   return (
     <>
       <header class="top">
         <div>
-          <span class="brand">
-            <img src="dashboard/icon.svg" alt="" width="24" height="24" /> Runcast
-          </span>
-          <nav aria-label="Pages">
+          <span class="brand">Runcast</span>
+          <nav aria-label="Pages" hidden={isSignedOut}>
             {links.map(([target, label, amount]) => (
               <a key={target} href={`#/${target}`} aria-current={target === section ? "page" : undefined}>
                 {label} {amount ? <span class="amount">{count(amount)}</span> : null}
@@ -51,7 +50,7 @@ export function App() {
         </div>
       </header>
       <main>
-        {error && (
+        {error && !isSignedOut && (
           <Problem>
             {error.message}. {overview && "What is shown may be out of date."}
           </Problem>

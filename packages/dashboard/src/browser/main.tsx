@@ -2,4 +2,7 @@ import { render } from "preact";
 import { App } from "./app.tsx";
 import "./styles/index.css";
 
+// An expired link is answered with this page, and has no use any more.
+if (location.pathname.endsWith("/open")) history.replaceState(null, "", `./${location.hash}`);
+
 render(<App />, document.getElementById("app")!);

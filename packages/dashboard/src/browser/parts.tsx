@@ -41,8 +41,10 @@ export function Card({ title, note, children }: { title: string; note?: string; 
   return (
     <section class="card" aria-labelledby={id}>
       <header>
-        <h2 id={id}>{title}</h2>
-        {note && <p class="muted">{note}</p>}
+        <h2 id={id} class="name">
+          {title}
+        </h2>
+        {note && <p class="name muted">{note}</p>}
       </header>
       {children}
     </section>

@@ -30,8 +30,8 @@ export async function overviewOf(view: View): Promise<Overview> {
     lastEventAtMs: status.lastEventAt ? Date.parse(status.lastEventAt) : undefined,
     tasks,
     running: runningViewOf(running, nowMs),
-    rejects: status.recentRejects.map(({ reason, ...report }) => ({ ...report, text: reason })),
-    gaps: status.gaps.map(({ detail, ...report }) => ({ ...report, text: detail })),
+    rejects: status.rejectGroups,
+    gaps: status.gaps,
   };
 }
 
@@ -47,7 +47,8 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
   const running = view.knowledge
     .running(nowMs)
     .filter(({ workflow, task }) => workflow === type.workflow && task === type.task);
-  const { inputs, machine, version } = runs.at(-1)?.event ?? {};
+  const { run, subject, version, inputs, limits, machine } = runs.at(-1)?.event ?? {};
+  const subjects = [...new Set(runs.flatMap(({ event }) => event.subject ?? []))].sort();
   return {
     ...rowOf(status ?? type, running, record.held, nowMs),
     nowMs,
@@ -58,7 +59,7 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
     summary: status?.model,
     record,
     limits: status?.limits,
-    example: { inputs, machine, version },
+    example: { run, subject, version, inputs, limits, machine, subjects },
     runningTasks: runningViewOf(running, nowMs),
   };
 }

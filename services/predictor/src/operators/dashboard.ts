@@ -1,70 +1,62 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { parseWith, taskTypeSchema } from "@runcast/contract";
 import { issuePass, isValidPass, PASS_SECONDS } from "@runcast/dashboard";
 import { type Service, valueOrThrow } from "@runcast/service-kit";
 import { parseCookie, stringifySetCookie } from "cookie";
-import type { FastifyRequest } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import { METHODS } from "../methods.ts";
 import type { View } from "../view.ts";
+import { loadPage } from "./dashboard-page.ts";
 import { overviewOf, taskViewOf } from "./dashboard-views.ts";
 
-const FILES = [
-  ["/", "index.html", "text/html"],
-  ["/dashboard/main.js", "main.js", "text/javascript"],
-  ["/dashboard/main.css", "main.css", "text/css"],
-  ["/dashboard/icon.svg", "icon.svg", "image/svg+xml"],
-] as const;
+const HTML = "text/html; charset=utf-8";
 
-const HEADERS = {
-  "content-security-policy": [
-    "default-src 'none'",
-    ...["script", "style", "img", "connect"].map((kind) => `${kind}-src 'self'`),
-    ...["base-uri", "form-action", "frame-ancestors"].map((directive) => `${directive} 'none'`),
-    "require-trusted-types-for 'script'",
-  ].join("; "),
-  "referrer-policy": "no-referrer",
-  "x-content-type-options": "nosniff",
-  "cache-control": "no-store",
-};
-
-const EXPIRED = `This link has expired, or belongs to another Runcast.
-
-"runcast dashboard" prints a new one. Or leave "open" and the rest off the address, and give the token as the password.
-`;
-
-/** The pages and their data. A session opens these routes and no other, and none of them changes anything. */
-export function serveDashboard({ http, token }: Service, view: View): void {
+/** The page and its data. A session opens these routes and no other, and none of them changes anything. */
+export function serveDashboard({ http, token, config }: Service, view: View): void {
+  const page = loadPage();
+  // A token that was not configured is kept there.
+  const tokenFolder = config.token === undefined ? resolve(config.dataDir) : undefined;
   // Cookies ignore ports, so two systems on one host need two names.
   const cookieName = `runcast-${createHash("sha256").update(`cookie ${token}`).digest("hex").slice(0, 8)}`;
   const hasSession = ({ headers }: FastifyRequest) =>
     isValidPass("session", token, parseCookie(headers.cookie ?? "")[cookieName]);
+  const hasLink = ({ headers }: FastifyRequest) =>
+    isValidPass("link", token, headers.authorization?.replace("Bearer ", ""));
+  const startSession = ({ headers }: FastifyRequest, reply: FastifyReply) =>
+    reply.header(
+      "set-cookie",
+      stringifySetCookie(cookieName, issuePass("session", token), {
+        httpOnly: true,
+        sameSite: "lax",
+        secure: headers["x-forwarded-proto"] === "https",
+        maxAge: PASS_SECONDS.session,
+      }),
+    );
 
   void http.register(async (routes) => {
-    routes.addHook("onSend", async (_request, reply) => void reply.headers(HEADERS));
+    routes.addHook("onSend", async (request, reply, payload) => {
+      reply.headers(page.headers);
+      // To a basic challenge, the browser would ask for a password with no word of why, and hold up the page.
+      if (reply.statusCode === 401) reply.header("www-authenticate", 'Bearer realm="Runcast"');
+      if (request.routeOptions.url !== "/") return payload;
+      // Also with a refusal: the page holds no data, and explains how to sign in.
+      reply.type(HTML);
+      return page.html;
+    });
     const options = { config: { alsoAdmits: hasSession } };
 
+    routes.get("/", options, () => "");
     routes.get<{ Querystring: { pass?: unknown } }>("/open", { config: { public: true } }, (request, reply) => {
-      if (isValidPass("link", token, request.query.pass)) {
-        const cookie = stringifySetCookie(cookieName, issuePass("session", token), {
-          httpOnly: true,
-          sameSite: "lax",
-          secure: request.headers["x-forwarded-proto"] === "https",
-          maxAge: PASS_SECONDS.session,
-        });
-        reply.header("set-cookie", cookie);
-      } else if (!hasSession(request)) {
-        return reply.code(403).type("text/plain; charset=utf-8").send(EXPIRED);
-      }
+      if (isValidPass("link", token, request.query.pass)) startSession(request, reply);
+      else if (!hasSession(request)) return reply.code(403).type(HTML).send(page.html);
       return reply.redirect("./", 303);
     });
+    routes.post("/open", { config: { alsoAdmits: hasLink } }, (request, reply) =>
+      startSession(request, reply).send({}),
+    );
 
-    for (const [path, file, type] of FILES) {
-      routes.get(path, options, async (_request, reply) =>
-        reply.type(`${type}; charset=utf-8`).send(await readFile(new URL(`dashboard/${file}`, import.meta.url))),
-      );
-    }
-    routes.get("/dashboard/overview", options, () => overviewOf(view));
+    routes.get("/dashboard/overview", options, async () => ({ ...(await overviewOf(view)), tokenFolder }));
     routes.get("/dashboard/task", options, ({ query }) =>
       taskViewOf(view, valueOrThrow(parseWith(taskTypeSchema, query))),
     );

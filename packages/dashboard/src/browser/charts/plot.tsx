@@ -31,7 +31,7 @@ export function Plot({ label, revision, draw }: PlotProps) {
       plot.destroy();
       plot = create();
     };
-    const scheme = matchMedia("(prefers-color-scheme: dark)");
+    const scheme = matchMedia("screen and (prefers-color-scheme: dark)");
     scheme.addEventListener("change", recolour);
     const sizes = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: plot.height }));
     sizes.observe(element);

@@ -1,9 +1,11 @@
 import type { Overview } from "../../views.ts";
 import { age, count, counted } from "../format.ts";
-import { Card, Problem, Tile, Title } from "../parts.tsx";
-import { type Selecting, TaskList } from "./task-list.tsx";
+import { Problem, Tile, Title } from "../parts.tsx";
+import type { Route } from "../route.ts";
+import { FirstSteps } from "./first-steps.tsx";
+import { TaskList } from "./task-list.tsx";
 
-export function HomePage({ overview, ...selecting }: { overview: Overview } & Selecting) {
+export function HomePage({ overview, route }: { overview: Overview; route: Route }) {
   const { tasks, events, running, rejects, gaps, lastEventAtMs, nowMs } = overview;
   const drifting = tasks.filter(({ health }) => health === "drifting").length;
   const latest = (atMs: number | undefined) => (atMs === undefined ? "none so far" : `last one ${age(atMs, nowMs)}`);
@@ -16,7 +18,7 @@ export function HomePage({ overview, ...selecting }: { overview: Overview } & Se
         </Problem>
       )}
       {tasks.length === 0 ? (
-        <FirstSteps rejected={events.rejected} />
+        <FirstSteps overview={overview} />
       ) : (
         <>
           <dl class="tiles">
@@ -40,41 +42,12 @@ export function HomePage({ overview, ...selecting }: { overview: Overview } & Se
             <Tile
               label="Events rejected"
               value={count(events.rejected)}
-              note={latest(rejects[0] && Date.parse(rejects[0].at))}
+              note={latest(rejects[0] && Date.parse(rejects[0].lastAt))}
             />
           </dl>
-          <TaskList tasks={tasks} nowMs={nowMs} {...selecting} />
+          <TaskList tasks={tasks} nowMs={nowMs} route={route} />
         </>
       )}
     </>
-  );
-}
-
-function FirstSteps({ rejected }: { rejected: number }) {
-  return (
-    <Card title="No runs yet" note="A task type appears here with its first event, and gets a model after five runs.">
-      {rejected > 0 && (
-        <p class="notice overdue">
-          Events have arrived, but all were rejected. <a href="#/rejected">See why</a>.
-        </p>
-      )}
-      <dl class="steps">
-        <dt>Import the history of Nextflow, Snakemake, Slurm or a table</dt>
-        <dd>
-          <pre>runcast import trace.txt</pre>
-        </dd>
-        <dt>Or measure a command</dt>
-        <dd>
-          <pre>runcast run --task compress -- gzip -k data.csv</pre>
-        </dd>
-        <dt>
-          Or send an event to the collector, whose address under <code>runcast up</code> is this one
-        </dt>
-        <dd>
-          <pre>{`curl ${location.origin}${location.pathname}v1/events -H "Authorization: Bearer $TOKEN" \\
-  -d '{"id": "1", "task": "compress", "durationSeconds": 12.5}'`}</pre>
-        </dd>
-      </dl>
-    </Card>
   );
 }

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Health, TaskRow } from "../../views.ts";
 import { ABSENT, age, count, percent } from "../format.ts";
 import { Badge, Bar, HEALTH, TaskLink } from "../parts.tsx";
-import { taskQuery } from "../route.ts";
+import { type Route, replaceQuery, taskQuery } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
 
 const PAGE_ROWS = 50;
@@ -31,12 +31,21 @@ interface Selection {
   page: number;
 }
 
-export interface Selecting {
-  selection: Selection;
-  select: (selection: Selection) => void;
+const ORDER_NAMES = Object.keys(ORDERS) as Selection["order"][];
+
+function selectionOf({ query }: Route): Selection {
+  return {
+    search: query.get("search") ?? "",
+    health: HEALTHS.find((health) => health === query.get("health")),
+    order: ORDER_NAMES.find((order) => order === query.get("sort")) ?? ORDER_NAMES[0]!,
+    page: Math.max(0, Number.parseInt(query.get("page") ?? "", 10) - 1 || 0),
+  };
 }
 
-export const ALL_TASKS: Selection = { search: "", order: "Health", page: 0 };
+function select({ search, health, order, page }: Selection): void {
+  const sort = order === ORDER_NAMES[0] ? "" : order;
+  replaceQuery("", { search, health: health ?? "", sort, page: page > 0 ? String(page + 1) : "" });
+}
 
 const columnsAt = (nowMs: number): Column<TaskRow>[] => [
   { heading: "Task", cell: (row) => <TaskLink type={row} /> },
@@ -56,7 +65,8 @@ const columnsAt = (nowMs: number): Column<TaskRow>[] => [
   { heading: "Last run", look: "number wide", cell: ({ lastFinishedAtMs }) => age(lastFinishedAtMs, nowMs) },
 ];
 
-export function TaskList({ tasks, nowMs, selection, select }: { tasks: TaskRow[]; nowMs: number } & Selecting) {
+export function TaskList({ tasks, nowMs, route }: { tasks: TaskRow[]; nowMs: number; route: Route }) {
+  const selection = selectionOf(route);
   const change = (changes: Partial<Selection>) => select({ ...selection, page: 0, ...changes });
   const words = selection.search.toLowerCase().split(/\s+/);
   const found = tasks.filter(({ workflow, task }) => {
@@ -92,7 +102,7 @@ export function TaskList({ tasks, nowMs, selection, select }: { tasks: TaskRow[]
             value={selection.order}
             onChange={({ currentTarget }) => change({ order: currentTarget.value as Selection["order"] })}
           >
-            {Object.keys(ORDERS).map((name) => (
+            {ORDER_NAMES.map((name) => (
               <option key={name}>{name}</option>
             ))}
           </select>

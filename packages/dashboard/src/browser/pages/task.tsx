@@ -4,9 +4,9 @@ import { DurationChart, RaeChart } from "../charts/task-charts.tsx";
 import { ABSENT, age, count, counted, duration, interval, moment, percent } from "../format.ts";
 import { Badge, Card, Problem, Tile, Title } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
+import { TRIAL_NOTE, TrialForm } from "../trial/form.tsx";
 import { HistoryCard, ModelCard } from "./model.tsx";
 import { RunningCard } from "./running.tsx";
-import { Trial } from "./trial.tsx";
 
 const RUN_COLUMNS: Column<RunPoint>[] = [
   { heading: "Id", cell: ({ id }) => <code class="name">{id}</code> },
@@ -67,8 +67,8 @@ export function TaskPage({ query }: { query: string }) {
         <HistoryCard view={view} />
       </div>
       {runningTasks.count > 0 && <RunningCard running={runningTasks} />}
-      <Card title="Try a prediction" note="Filled in from the latest run. Asking changes nothing.">
-        <Trial type={{ workflow, task }} example={view.example} />
+      <Card title="Try a prediction" note={TRIAL_NOTE}>
+        <TrialForm type={{ workflow, task }} example={view.example} />
       </Card>
     </>
   );
