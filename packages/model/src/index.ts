@@ -22,3 +22,4 @@ export * from "./statistics.ts";
 export type { TaskModel } from "./task-model.ts";
 export * from "./train.ts";
 export { fitTwoStage, TwoStage, type TwoStageOptions } from "./two-stage.ts";
+export * from "./workflow-runs/index.ts";

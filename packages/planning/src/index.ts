@@ -5,3 +5,12 @@ export { findOverruns, isOverdue } from "./overruns.ts";
 export { engineUnits, slurmTime } from "./paste.ts";
 export { forecastWorkflow, type WorkflowOracle } from "./workflow/forecast.ts";
 export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";
+export {
+  forecastFromEvents,
+  forecastsUnderWay,
+  isAboutEvents,
+  listRuns,
+  type RunSource,
+  runTimeline,
+} from "./workflow-runs/questions.ts";
+export { atOnce, inTurns } from "./workflow-runs/work.ts";

@@ -32,7 +32,7 @@ export const workflowTaskSchema = z.strictObject({
 const listOf = <Item extends z.ZodType>(item: Item) => z.array(item).max(LIMITS.workflowTasks);
 
 export const forecastRequestSchema = z.strictObject({
-  tasks: listOf(workflowTaskSchema).optional(),
+  tasks: listOf(workflowTaskSchema).optional().describe("Leave them out to ask about `run` from its events"),
   wfformat: z.unknown().optional().describe("A WfFormat document, in place of tasks"),
   ...sharedFields,
   slots: z.int().positive().optional().describe("How many tasks can run at once; by default, all"),
@@ -42,8 +42,36 @@ export const forecastRequestSchema = z.strictObject({
   correlation: z.number().min(0).max(1).optional().describe("Between the errors of tasks of one type"),
 });
 
+export const holdUpSchema = z.object({
+  cause: z.enum(["late-task", "chain", "slots", "wait"]),
+  summary: z.string().describe("A sentence for people"),
+  task: z.string(),
+  id: z.string().optional(),
+  subject: z.string().optional(),
+  elapsedSeconds: z.number().optional().describe("Of that task, or of the wait"),
+});
+
+/** These are in the answer when it is about a run's events, and not about a list of tasks. */
+export const RUN_FIELDS = {
+  workflow: z.string(),
+  run: z.string(),
+  at: z.string().describe("When the forecast was made"),
+  state: z.enum(["running", "stalled", "ended", "unknown"]),
+  outcome: z.enum(["succeeded", "failed", "unfinished"]).optional().describe("Once it has ended"),
+  remainingSeconds: z.number().nullable().describe("The same as seconds"),
+  startedAt: z.string().optional(),
+  endedAt: z.string().optional(),
+  deadlineAt: z.string().optional(),
+  progress: z.number().optional().describe("The share of the work that is done, from 0 to 1"),
+  pace: z.number().optional().describe("Time taken for the same work, as a multiple of earlier runs'"),
+  size: z.number().optional().describe("Tasks expected, as a multiple of earlier runs'"),
+  holdingUp: holdUpSchema.optional(),
+  earlierRuns: z.int().describe("How many the forecast rests on"),
+};
+
 export const workflowForecastSchema = z.object({
-  seconds: z.number().nullable().describe("Median time from now to the finish; null where a task is unknown"),
+  ...z.object(RUN_FIELDS).partial().shape,
+  seconds: z.number().nullable().describe("Median time from now to the finish; null where too little is known"),
   quantiles: quantilesSchema.optional(),
   finishAt: z.object({ p05: z.string(), p50: z.string(), p95: z.string() }).optional(),
   cost: quantilesSchema.optional().describe("Of the work that is left"),
@@ -61,6 +89,7 @@ export const workflowForecastSchema = z.object({
   warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
 });
 
+export type HoldUp = z.output<typeof holdUpSchema>;
 export type WorkflowTaskSpec = z.output<typeof workflowTaskSchema>;
 export type ForecastRequest = z.output<typeof forecastRequestSchema>;
 export type ForecastRequestInput = z.input<typeof forecastRequestSchema>;

@@ -1,5 +1,6 @@
 import type { Quantiles, WorkflowForecast } from "@runcast/contract";
 import { quantilesOf, rounded, sortedQuantile, sum } from "@runcast/model";
+import { datesIn } from "../dates.ts";
 import { type Oracle, PlanningError } from "../oracle.ts";
 import { estimateSteps } from "./estimates.ts";
 import { longestChain, remainingGraph, type Step } from "./graph.ts";
@@ -8,7 +9,6 @@ import { queueSecondsOf, simulate } from "./simulate.ts";
 
 /** Independent errors would average out, and promise a large workflow's finish to the minute. */
 const DEFAULT_CORRELATION = 0.3;
-const LAST_DATE_MS = Date.UTC(9999, 11, 31);
 
 export interface WorkflowOracle extends Oracle {
   readWfFormat: WfFormatReader;
@@ -48,11 +48,10 @@ export async function forecastWorkflow(
 
   const quantiles = quantilesAmong(outcomes.seconds);
   if (unknown.length > 0) return { seconds: null, unknown, withoutUnknown: quantiles, ...outline };
-  const dateIn = (seconds: number) => new Date(Math.min(LAST_DATE_MS, nowMs + 1000 * seconds)).toISOString();
   return {
     seconds: quantiles.p50,
     quantiles,
-    finishAt: { p05: dateIn(quantiles.p05), p50: dateIn(quantiles.p50), p95: dateIn(quantiles.p95) },
+    finishAt: datesIn(quantiles, nowMs),
     cost: isPriced ? quantilesAmong(outcomes.costs) : undefined,
     deadlineChance: deadlineSeconds === undefined ? undefined : shareWithin(outcomes.seconds, deadlineSeconds),
     ...outline,

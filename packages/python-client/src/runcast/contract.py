@@ -11,6 +11,7 @@ __all__ = [
     "ForecastRequest",
     "ForecastRequestRunning",
     "Forgotten",
+    "HoldUp",
     "LimitAdvice",
     "LimitAdvicePaste",
     "LimitTallies",
@@ -347,6 +348,7 @@ class ForecastRequestRunning(TypedDict):
 
 
 class ForecastRequest(TypedDict, total=False):
+    #: Leave them out to ask about `run` from its events
     tasks: Sequence[WorkflowTask]
     #: A WfFormat document, in place of tasks
     wfformat: object
@@ -369,6 +371,20 @@ class ForecastRequest(TypedDict, total=False):
     deadlineSeconds: float
     #: Between the errors of tasks of one type
     correlation: float
+
+
+class _HoldUpOptions(TypedDict, total=False):
+    id: str
+    subject: str
+    #: Of that task, or of the wait
+    elapsedSeconds: float
+
+
+class HoldUp(_HoldUpOptions):
+    cause: Literal["late-task", "chain", "slots", "wait"]
+    #: A sentence for people
+    summary: str
+    task: str
 
 
 class WorkflowForecastFinishAt(TypedDict):
@@ -396,6 +412,27 @@ class WorkflowForecastUnknown(TypedDict):
 
 
 class _WorkflowForecastOptions(TypedDict, total=False):
+    workflow: str
+    run: str
+    #: When the forecast was made
+    at: str
+    state: Literal["running", "stalled", "ended", "unknown"]
+    #: Once it has ended
+    outcome: Literal["succeeded", "failed", "unfinished"]
+    #: The same as seconds
+    remainingSeconds: float | None
+    startedAt: str
+    endedAt: str
+    deadlineAt: str
+    #: The share of the work that is done, from 0 to 1
+    progress: float
+    #: Time taken for the same work, as a multiple of earlier runs'
+    pace: float
+    #: Tasks expected, as a multiple of earlier runs'
+    size: float
+    holdingUp: HoldUp
+    #: How many the forecast rests on
+    earlierRuns: int
     quantiles: Quantiles
     finishAt: WorkflowForecastFinishAt
     #: Of the work that is left
@@ -410,7 +447,7 @@ class _WorkflowForecastOptions(TypedDict, total=False):
 
 
 class WorkflowForecast(_WorkflowForecastOptions):
-    #: Median time from now to the finish; null where a task is unknown
+    #: Median time from now to the finish; null where too little is known
     seconds: float | None
     #: The longest chain of unfinished tasks, with each one's median time left
     criticalPath: list[WorkflowForecastCriticalPath]
