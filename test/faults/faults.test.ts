@@ -1,19 +1,36 @@
 import { taskKey } from "@runcast/contract";
 import { readStatus } from "@runcast/store";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { type LocalKafka, startLocalKafka } from "../support/kafka.ts";
+import { type LocalRedis, startLocalRedis } from "../support/redis.ts";
+import { startRelay } from "../support/relay.ts";
 import { eventually, type RuncastProcess, withRedis, withStore } from "../support/system.ts";
 import { withAdmin } from "../support/topics.ts";
+import { markRedisFile } from "./redis-faults.ts";
 import { type Rig, startRig } from "./rig.ts";
 import { MODELLED, Traffic } from "./traffic.ts";
 
+let kafka: LocalKafka;
+let server: LocalRedis;
+let relay: Awaited<ReturnType<typeof startRelay>>;
 let rig: Rig;
 let traffic: Traffic;
 
 beforeAll(async () => {
-  rig = await startRig();
+  [kafka, server] = await Promise.all([
+    startLocalKafka(),
+    startLocalRedis({ config: ["auto-aof-rewrite-percentage 0"] }),
+  ]);
+  relay = await startRelay(server.port);
+  const servicesRedisUrl = `redis://:${server.password}@127.0.0.1:${relay.port}`;
+  rig = await startRig({ brokers: kafka.address, redisUrl: server.url, servicesRedisUrl });
   traffic = new Traffic(rig);
 });
-afterAll(() => rig.remove());
+afterAll(async () => {
+  await rig?.remove();
+  relay?.close();
+  await Promise.all([kafka?.remove(), server?.remove()]);
+});
 
 beforeEach(async () => {
   traffic.start();
@@ -23,7 +40,7 @@ beforeEach(async () => {
 // Each test shows that its fault hit work in progress. This shows that nothing came of it.
 afterEach(() => traffic.verify());
 
-const status = () => withStore(rig.redis.url, readStatus);
+const status = () => withStore(server.url, readStatus);
 
 /** Waits until a count has risen above what it is now. */
 function rises(what: string, count: () => number | Promise<number>) {
@@ -37,15 +54,17 @@ async function killAtWork(service: RuncastProcess, caught: () => Promise<unknown
   await service.end("SIGKILL");
 }
 
-test("the collector that folds is killed, and the other takes over the fold and the partitions", async () => {
-  const folds = await Promise.all(rig.collectors.map((each) => rig.apiAt(each).metrics()));
-  const leader = rig.collectors[folds.findIndex((metrics) => "runcast_fold_lag" in metrics)]!;
-  await killAtWork(leader, () => eventually("unfolded events", async () => (await status()).foldLag > 0));
+test("a collector is killed, and the other takes over its shards and its partitions", async () => {
+  const foldedBy = async (collector: RuncastProcess) =>
+    (await rig.apiAt(collector).metrics()).runcast_folded_events_total!;
+  for (const collector of rig.collectors) await rises("each collector to fold", () => foldedBy(collector));
+  const victim = rig.collectors[0]!;
+  await killAtWork(victim, () => eventually("unfolded events", async () => (await status()).foldLag > 0));
   await rises("a failed POST", () => traffic.failed.http);
   await traffic.stop();
   await rig.api.settle(traffic.acknowledged.length);
   traffic.start();
-  await leader.start();
+  await victim.start();
 });
 
 test("both collectors are killed, and rebalance as they come back", async () => {
@@ -78,27 +97,27 @@ test("the predictor is killed with calls in flight", async () => {
 });
 
 test("Redis is killed and loses its last writes, while HTTP keeps answering from cached models", async () => {
-  const cutTail = await rig.markRedisFile();
+  const cutTail = await markRedisFile(server);
   const acceptedAtMark = (await status()).events.accepted;
   await eventually("events to lose", async () => (await status()).events.accepted > acceptedAtMark + 20);
   const failedPredictions = traffic.failed.predict;
-  await rig.redis.kill();
+  await server.kill();
   cutTail();
   await rises("a failed POST", () => traffic.failed.http);
   await rises("answers without Redis", () => traffic.modelled);
   expect(traffic.failed.predict).toBe(failedPredictions);
   expect((await rig.api.request("/readyz")).status).toBe(503);
-  await rig.redis.start();
+  await server.start();
 });
 
 test("every connection to Redis is silently dropped", async () => {
-  rig.relay.silence();
+  relay.silence();
   await rises("a call to time out", () => traffic.failed.rpc);
-  expect(rig.relay.swallowedBytes()).toBeGreaterThan(0);
+  expect(relay.swallowedBytes()).toBeGreaterThan(0);
 });
 
 test("Redis fills to its memory limit", async () => {
-  await withRedis(rig.redis.url, async (redis) => {
+  await withRedis(server.url, async (redis) => {
     await redis.config("SET", "maxmemory", 64 * 2 ** 20);
     await redis.setrange("ballast", 80 * 2 ** 20, "x");
     await rises("a refused POST", () => traffic.failed.http);
@@ -111,14 +130,14 @@ test("Redis fills to its memory limit", async () => {
 });
 
 test("the broker is killed", async () => {
-  await rig.kafka.kill();
+  await kafka.kill();
   await rises("a POST that is not acknowledged", () => traffic.failed.http);
   await rises("answers without Kafka", () => traffic.done.rpc);
-  await rig.kafka.start();
+  await kafka.start();
 });
 
 test("partitions are added", async () => {
-  await withAdmin(rig.kafka.address, async (admin) => {
+  await withAdmin(kafka.address, async (admin) => {
     await admin.createPartitions({ topicPartitions: [{ topic: rig.topic, count: 4 }] });
     await eventually("events in the new partitions", async () => {
       const offsets = await admin.fetchTopicOffsets(rig.topic);
@@ -129,7 +148,7 @@ test("partitions are added", async () => {
 
 test("a stored model is corrupted, and is trained again", async () => {
   const key = taskKey({ workflow: "default", task: MODELLED.task });
-  const version = await withStore(rig.redis.url, async (store) => {
+  const version = await withStore(server.url, async (store) => {
     const { redis, keys } = store.shardOfTask(key);
     const models = keys.models(key);
     const serving = await redis.hget(models, "serving");
@@ -148,6 +167,6 @@ test("a stored model is corrupted, and is trained again", async () => {
 });
 
 test("Redis is emptied, and refills from Kafka", async () => {
-  await withRedis(rig.redis.url, (redis) => redis.flushall());
+  await withRedis(server.url, (redis) => redis.flushall());
   expect((await status()).events.accepted).toBeLessThan(traffic.acknowledged.length);
 });

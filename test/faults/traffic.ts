@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { RuncastClient, RuncastError } from "@runcast/client";
-import { type Prediction, type TaskEventInput, taskKey } from "@runcast/contract";
+import { type Prediction, type TaskEventInput } from "@runcast/contract";
 import type { TaskStatus } from "@runcast/model";
-import { readHistory } from "@runcast/store";
+import { retainedRuns, storedPools, storedTaskTypes } from "@runcast/store";
 import { expect } from "vitest";
 import { kafkajs } from "../../services/collector/src/kafka/library.ts";
 import { runsOf } from "../support/runs.ts";
@@ -14,7 +14,9 @@ const DEADLINE_MS = 2_000;
 /** For this process's own timers on a busy machine. A call that hangs is late by far more. */
 const GRACE_MS = 3_000;
 /** A new task type starts after this many runs, which keeps the trainer at work and its jobs short. */
-const RUNS_PER_TASK = 200;
+const RUNS_PER_TASK = 100;
+/** Each batch has a run of four of these, and so is stored on several nodes of a cluster. */
+const WORKFLOWS = ["default", "rnaseq", "sarek", "nightly", "etl", "render", "mag", "eager"];
 const RUNS_PER_BATCH = 4;
 
 export const MODELLED = { task: "task-0", inputs: { bytes: 5e7 } };
@@ -29,13 +31,15 @@ export class Traffic {
   modelled = 0;
   readonly acknowledged: TaskEventInput[] = [];
   readonly #rig: Rig;
+  readonly #pauseMs: number;
   readonly #misbehaviour: string[] = [];
   #created = 0;
   #flowing = false;
   #loops: Promise<void>[] = [];
 
-  constructor(rig: Rig) {
+  constructor(rig: Rig, { pauseMs = 100 } = {}) {
     this.#rig = rig;
+    this.#pauseMs = pauseMs;
   }
 
   start(): void {
@@ -59,33 +63,39 @@ export class Traffic {
   async verify(): Promise<void> {
     await this.flows();
     await this.stop();
-    const { api, redis, services, apiAt } = this.#rig;
+    const { api, redisUrl, services, apiAt } = this.#rig;
     const status = await api.settle(this.acknowledged.length);
     expect(status).toMatchObject({ events: { accepted: this.acknowledged.length, rejected: 0 }, gaps: [] });
 
     const { tasks } = await api.get<{ tasks: TaskStatus[] }>("/v1/tasks");
-    const stored: string[] = [];
-    await withStore(redis.url, async (connection) => {
-      for (const task of tasks) {
-        const before = stored.length;
-        for await (const { event } of readHistory(connection, taskKey(task), "succeeded")) stored.push(event.id);
-        expect(task.samples, task.task).toBe(stored.length - before);
-        if (task.samples >= 50) expect(task.model, `a model for ${task.task}`).toBeDefined();
-      }
+    const stored: TaskEventInput[] = [];
+    await withStore(redisUrl, async (store) => {
+      const histories = [...(await storedTaskTypes(store)), ...(await storedPools(store))];
+      for await (const { event } of retainedRuns(store, histories)) stored.push(event);
     });
-    expect(stored.sort()).toEqual(this.acknowledged.map(({ id }) => id).sort());
+    expect(stored.map(({ id }) => id).sort()).toEqual(this.acknowledged.map(({ id }) => id).sort());
+    for (const { workflow, task, samples, model } of tasks) {
+      const own = stored.filter((event) => event.workflow === workflow && event.task === task);
+      expect(samples, `${workflow} ${task}`).toBe(own.length);
+      if (samples >= 50) expect(model, `a model for ${workflow} ${task}`).toBeDefined();
+    }
     expect(this.#misbehaviour).toEqual([]);
     await Promise.all(services.map((service) => eventually("readiness", () => apiAt(service).get("/readyz"))));
   }
 
   #nextBatch(): TaskEventInput[] {
-    const from = this.#created;
-    this.#created += RUNS_PER_BATCH;
-    return runsOf(`task-${Math.floor(from / RUNS_PER_TASK)}`, from, RUNS_PER_BATCH);
+    return Array.from({ length: RUNS_PER_BATCH }, () => {
+      const [index, workflow] = [
+        Math.floor(this.#created / WORKFLOWS.length),
+        WORKFLOWS[this.#created % WORKFLOWS.length],
+      ];
+      const [run] = runsOf(`task-${Math.floor(index / RUNS_PER_TASK)}`, index, 1);
+      return { ...run!, workflow, id: String(this.#created++) };
+    });
   }
 
   async #deliver(flow: Flow, send: (events: TaskEventInput[], attempt: number) => Promise<unknown>): Promise<void> {
-    for (let attempt = 0; this.#flowing; await setTimeout(100)) {
+    for (let attempt = 0; this.#flowing; await setTimeout(this.#pauseMs)) {
       const events = this.#nextBatch();
       while (!(await this.#attempt(flow, send(events, attempt++)))) await setTimeout(100);
       this.acknowledged.push(...events);
@@ -93,9 +103,9 @@ export class Traffic {
   }
 
   async #produce(): Promise<void> {
-    const { kafka, topic } = this.#rig;
+    const { brokers, topic } = this.#rig;
     const options = { createPartitioner: kafkajs.Partitioners.DefaultPartitioner, metadataMaxAge: 1_000 };
-    const producer = kafkaClient(kafka.address).producer({ ...options, retry: { retries: 0 } });
+    const producer = kafkaClient(brokers).producer({ ...options, retry: { retries: 0 } });
     await this.#deliver("kafka", async (events) => {
       await producer.connect();
       await producer.send({ topic, messages: events.map((event) => ({ value: JSON.stringify(event) })) });
@@ -117,7 +127,7 @@ export class Traffic {
       await this.#attempt(flow, client.predict(MODELLED).then(count));
       const tookMs = Date.now() - startedAtMs;
       if (tookMs > DEADLINE_MS + GRACE_MS) this.#misbehaviour.push(`a call over ${flow} took ${tookMs} ms`);
-      await setTimeout(30);
+      await setTimeout(this.#pauseMs / 3);
     }
     client.close();
   }

@@ -1,13 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ensurePrograms } from "../../infra/local/programs.ts";
+import { documentedUsers, redisCli } from "../support/redis-topologies.ts";
 import { runsOf } from "../support/runs.ts";
 import { startUp } from "../support/system.ts";
 
 test("a backup is restored as docs/failures.md says, and the events since then come back by themselves", async () => {
-  ensurePrograms("redis-cli");
   let system = await startUp();
   onTestFinished(() => system.stop());
   const { dataDir } = system;
@@ -16,8 +14,9 @@ test("a backup is restored as docs/failures.md says, and the events since then c
 
   const { port, password } = new URL(system.redis);
   const backup = join(dataDir, "backup.rdb");
-  const env = { ...process.env, REDISCLI_AUTH: password };
-  execFileSync("redis-cli", ["-p", port, "--rdb", backup], { env, stdio: "pipe" });
+  for (const user of documentedUsers("secret"))
+    await redisCli(password, "-p", port, "ACL", "SETUSER", ...user.split(" "));
+  await redisCli("secret", "--user", "backup", "-p", port, "--rdb", backup);
   const model = (await system.post<{ model: object }>("/v1/predict", { task: "align" })).model;
   await system.send(runsOf("later", 30, 2));
   await system.process.end();

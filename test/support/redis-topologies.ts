@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -134,4 +134,10 @@ export async function startSentinels(): Promise<Topology> {
   };
   await topology.whole();
   return topology;
+}
+
+/** The ACL users that the docs give, each as its name and its rules. */
+export function documentedUsers(password: string): string[] {
+  const lines = readFileSync("docs/configuration.md", "utf8").matchAll(/^ACL SETUSER (.*)$/gm);
+  return Array.from(lines, ([, rules]) => rules!.replace("PASSWORD", password));
 }

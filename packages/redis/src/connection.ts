@@ -46,7 +46,12 @@ export async function identify(address: RedisAddress): Promise<RedisAddress> {
 
 /** A connection to an identified address. It connects again for as long as it takes, and follows failovers. */
 export function openConnection(address: RedisAddress, { whileAway, silenceMs }: ConnectionOptions): Connection {
-  const options = { ...nodeOptions(address, silenceMs), maxRetriesPerRequest: whileAway === "wait" ? null : 0 };
+  const options = {
+    ...nodeOptions(address, silenceMs),
+    maxRetriesPerRequest: whileAway === "wait" ? null : 0,
+    // The check needs INFO, which a scheduler's ACL user may lack.
+    enableReadyCheck: whileAway !== "try once",
+  };
   if (address.kind === "cluster") return openCluster(address, options, whileAway);
   const where: Pick<RedisOptions, "host" | "sentinels"> = address.sentinel
     ? sentinelOptions(address)
@@ -55,8 +60,6 @@ export function openConnection(address: RedisAddress, { whileAway, silenceMs }: 
     ...options,
     ...where,
     enableOfflineQueue: whileAway !== "refuse",
-    // The check needs INFO, which a scheduler's ACL user may lack.
-    enableReadyCheck: whileAway !== "try once",
     retryStrategy: reconnectDelayMs,
     // After a failover the address leads to the new primary, while an open connection stays with the old one.
     reconnectOnError: (error) => /READONLY|UNBLOCKED/.test(error.message),
@@ -108,7 +111,7 @@ function openCluster({ nodes }: RedisAddress, redisOptions: RedisOptions, whileA
     redisOptions,
     clusterRetryStrategy: reconnectDelayMs,
     slotsRefreshTimeout: SILENCE_MS,
-    enableReadyCheck: whileAway !== "try once",
+    enableReadyCheck: redisOptions.enableReadyCheck,
     // Certificates name hosts, so names must reach TLS unresolved.
     dnsLookup: (host, found) => found(null, host),
     ...(whileAway !== "wait" && { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 }),
