@@ -58,7 +58,7 @@ describe.each(workspaces)("$folder", ({ name, folder }) => {
     expect([...upward, ...sideways]).toEqual([]);
   });
 
-  test.skipIf(name === "model")("has no ring of imports, not even of types", () => {
+  test("has no ring of imports, not even of types", () => {
     const inside = imports.filter(({ from }) => from.startsWith("."));
     expect(importsInRings(inside.map(({ file, from }) => [file, join(dirname(file), from)]))).toEqual([]);
   });

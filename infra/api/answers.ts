@@ -19,16 +19,30 @@ const modelSchema = z.object({
   contest: z.array(z.object({ learner: z.string(), rae: z.number().optional(), share: z.number() })),
 });
 
+const savingsSchema = z
+  .object({ used: z.number(), requested: z.number(), advised: z.number() })
+  .describe("Seconds or byte-seconds, over the runs that stated a limit: used, and reserved with and without advice");
+
 const taskSchema = z.object({
   workflow: z.string(),
   task: z.string(),
   samples: z.number().describe("Succeeded runs accepted so far"),
   rollingRae: z.number().optional().describe("A ratio: 0.12 is 12%"),
+  accuracy: z
+    .object({ runs: z.int(), errorShare: z.number(), lastRunErrorShare: z.number() })
+    .optional()
+    .describe('Over the latest runs: total error over total duration, ours and that of "same as last time"'),
   drifting: z.boolean(),
+  drift: z
+    .object({ factor: z.number(), sinceMs: z.number(), recoveredAtMs: z.number().optional() })
+    .optional()
+    .describe("The latest drift: how many times longer than predicted its first runs took"),
   changePointsMs: z.array(z.number()),
   lastFinishedAtMs: z.number().optional(),
   model: modelSchema.optional(),
   limits: limitTalliesSchema,
+  savings: z.object({ seconds: savingsSchema, memoryBytes: savingsSchema }),
+  recentKills: z.object({ runs: z.int(), timeouts: z.int(), memory: z.int() }),
 }) satisfies z.ZodType<TaskStatus>;
 
 export const tasksSchema = z.object({ tasks: z.array(taskSchema) });

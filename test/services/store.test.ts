@@ -6,6 +6,7 @@ import {
   type ModelSummary,
   type Notice,
   type Run,
+  Shared,
 } from "@runcast/model";
 import { Service } from "@runcast/service-kit";
 import * as store from "@runcast/store";
@@ -64,7 +65,11 @@ async function historyIds(kind: store.HistoryKind) {
 /** Folds events as the collector does. */
 async function fold(knowledge: Knowledge, events: TaskEventInput[]) {
   const entries = candidatesOf(events).map(({ event }) => {
-    const entry = knowledge.digest({ kind: "event", event, receivedAtMs: 2e12 } as Notice, () => undefined);
+    const entry = knowledge.digest(
+      { kind: "event", event, receivedAtMs: 2e12 } as Notice,
+      () => undefined,
+      new Shared(),
+    );
     knowledge.apply(entry);
     return entry;
   });

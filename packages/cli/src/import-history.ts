@@ -19,7 +19,7 @@ export async function importHistory(files: string[], options: HistoryOptions & C
   try {
     for await (const batch of batches(history.readByFinishTime(files))) {
       // Sending again is safe, since a repeated id changes nothing.
-      const receipt = await retried(() => client.publish(batch.map(({ event }) => event)));
+      const receipt = await retried(() => client.publish(batch.map(({ event }) => ({ ...event, imported: true }))));
       totals.accepted += receipt.accepted;
       totals.duplicates += receipt.duplicates;
       totals.rejected += receipt.rejected.length;

@@ -25,6 +25,7 @@ const eventFieldsSchema = taskSpecSchema.extend({
   durationSeconds: secondsSchema.optional(),
   usage: usageSchema.optional(),
   memoryScope: z.literal("node").optional().describe("States that the memory used and requested is per node"),
+  imported: z.boolean().optional().describe("It comes from a history file, so its arrival says nothing of when it ran"),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
 });
 

@@ -12,7 +12,7 @@ export const exportRequestSchema = z.strictObject({ workflow: nameSchema.optiona
 
 export const forgottenSchema = z.object({ runs: z.int().describe("Retained runs that were deleted") });
 
-const reasonSchema = z.enum(["growth", "drift", "manual"]);
+const reasonSchema = z.enum(["growth", "backlog", "drift", "manual"]);
 
 const modelChangeSchema = z.object({
   atMs: z.number(),

@@ -22,6 +22,18 @@ export const predictionSchema = z.object({
   samples: z.int().describe("Succeeded runs of this task type"),
   model: z.object({ version: z.int(), learner: z.string() }).optional(),
   borrowedFrom: z.object({ workflow: z.string(), task: z.string() }).optional(),
+  similarBy: z
+    .enum([
+      "name",
+      "numbered-name-and-request",
+      "numbered-name",
+      "user-and-request",
+      "user-and-limit",
+      "user",
+      "request",
+    ])
+    .optional()
+    .describe("What the task has in common with those that answered for it"),
   warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
 });
 

@@ -1,4 +1,4 @@
-import type { TaskEvent } from "@runcast/contract";
+import type { TaskEvent, TaskSpec } from "@runcast/contract";
 import { distinctFinished, statedSpan } from "@runcast/model";
 
 export type AskTime = "start" | "submission";
@@ -6,6 +6,7 @@ export type AskTime = "start" | "submission";
 export interface Step {
   atMs: number;
   action: "ask" | "start" | "finish";
+  /** For a start, the event that an engine would send then. */
   event: TaskEvent;
 }
 
@@ -21,24 +22,43 @@ export interface Schedule {
 const ORDER = { ask: 0, start: 1, finish: 2 } as const;
 
 /** Puts a history on its own clock. */
-export function scheduleOf(events: Iterable<TaskEvent>, askAt: AskTime): Schedule {
+export function scheduleOf(events: Iterable<TaskEvent>, askAt: AskTime, startEvents: boolean): Schedule {
   const schedule: Schedule = { steps: [], untimed: 0, withoutSubmission: 0 };
   let clockMs = 0;
-  for (const event of distinctFinished(events)) {
+  for (const { imported: _imported, ...event } of distinctFinished(events)) {
     const span = statedSpan(event);
     const { startedAtMs, finishedAtMs } = span ?? { startedAtMs: clockMs + 1, finishedAtMs: clockMs + 1 };
     clockMs = Math.max(clockMs, finishedAtMs);
     const submittedAtMs = span && event.submittedAt ? Math.min(startedAtMs, Date.parse(event.submittedAt)) : undefined;
     if (!span) schedule.untimed++;
     if (askAt === "submission" && submittedAtMs === undefined) schedule.withoutSubmission++;
-    schedule.steps.push({
-      atMs: (askAt === "submission" ? submittedAtMs : undefined) ?? startedAtMs,
-      action: "ask",
-      event,
-    });
-    if (span) schedule.steps.push({ atMs: startedAtMs, action: "start", event });
+    const askedAtMs = (askAt === "submission" ? submittedAtMs : undefined) ?? startedAtMs;
+    schedule.steps.push({ atMs: askedAtMs, action: "ask", event });
+    if (span && startEvents)
+      schedule.steps.push({ atMs: startedAtMs, action: "start", event: startOf(event, startedAtMs) });
     schedule.steps.push({ atMs: finishedAtMs, action: "finish", event });
   }
   schedule.steps.sort((a, b) => a.atMs - b.atMs || ORDER[a.action] - ORDER[b.action]);
   return schedule;
+}
+
+/** Only what was known before the run. */
+export function specOf({
+  id,
+  workflow,
+  task,
+  run,
+  subject,
+  parents,
+  version,
+  limits,
+  machine,
+  inputs,
+}: TaskEvent): TaskSpec {
+  return { id, workflow, task, run, subject, parents, version, limits, machine, inputs };
+}
+
+function startOf(event: TaskEvent, atMs: number): TaskEvent {
+  const { id, wholeRun, submittedAt } = event;
+  return { ...specOf(event), id, wholeRun, submittedAt, status: "running", startedAt: new Date(atMs).toISOString() };
 }

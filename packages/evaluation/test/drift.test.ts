@@ -3,18 +3,18 @@ import type { Random } from "@runcast/learners";
 import { median, modelSettingsSchema, statedSpan, sum } from "@runcast/model";
 import { describe, expect, test } from "vitest";
 import { noise, sized, stream, table, timeAt, trueSeconds } from "../../model/test/histories.ts";
-import { LocalLoop, replay } from "../src/index.ts";
+import { LiveLoop, replay } from "../src/index.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed + 1);
 const TYPE = { workflow: "default", task: "align" };
 const PROBE = { ...TYPE, inputs: { bytes: 4e7 } };
 
 /** For each run: whether it raised an alarm, and what was predicted for a fixed input once it was learned. */
-function follow(events: TaskEvent[], loop = new LocalLoop(modelSettingsSchema.parse({}))) {
+function follow(events: TaskEvent[], loop = new LiveLoop(modelSettingsSchema.parse({}))) {
   return events.map((event) => {
     const alarms = loop.trainings.drift;
     loop.learn(event, Math.max(statedSpan(event)!.finishedAtMs, Date.parse(timeAt(0))));
-    return { isAlarm: loop.trainings.drift > alarms, ...loop.predict(PROBE).quantiles! };
+    return { isAlarm: loop.trainings.drift > alarms, ...loop.engine.forecast(PROBE).prediction.quantiles! };
   });
 }
 
@@ -67,43 +67,45 @@ test("a change of shape, not just of level, is learned within 40 runs", () => {
     const { inputs } = sized(random);
     return { inputs, durationSeconds: (8e9 / inputs.bytes) * noise(random, 0.05) };
   };
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
   follow(
     stream(240, 1, (random, index) => (index < 200 ? sized(random) : reshaped(random))),
     loop,
   );
   for (const bytes of [1.5e7, 4e7, 8e7])
-    expect(Math.abs(loop.predict({ ...TYPE, inputs: { bytes } }).seconds! / (8e9 / bytes) - 1)).toBeLessThan(0.15);
+    expect(
+      Math.abs(loop.engine.forecast({ ...TYPE, inputs: { bytes } }).prediction.seconds! / (8e9 / bytes) - 1),
+    ).toBeLessThan(0.15);
 });
 
 test("a backfill of old, slower runs raises no drift and moves no prediction far", () => {
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
   follow(
     stream(60, 1, (random) => sized(random)),
     loop,
   );
-  const before = loop.knowledge.task(taskKey(TYPE))!.rollingRae;
+  const before = loop.engine.knowledge.task(taskKey(TYPE))!.rollingRae;
   const steps = follow(
     stream(200, 2, (random, index) => ({ ...sized(random, { factor: 3 }), startedAt: timeAt(index - 9000) })),
     loop,
   );
   expect(loop.trainings.drift).toBe(0);
-  expect(loop.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: before, samples: 260 });
+  expect(loop.engine.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: before, samples: 260 });
   for (const { p50 } of steps) expect(Math.abs(p50 / trueSeconds(4e7) - 1)).toBeLessThan(0.15);
 });
 
 test("rolling RAE is absent, not infinite, for a constant task", () => {
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
   follow(
     stream(50, 1, () => ({ durationSeconds: 0.1 })),
     loop,
   );
-  expect(loop.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: undefined, drifting: false });
+  expect(loop.engine.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: undefined, drifting: false });
 });
 
 test("a drift is reported once, and lapses when the task recovers or falls silent", () => {
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
-  const isDrifting = (hours: number) => loop.knowledge.task(taskKey(TYPE), Date.parse(timeAt(hours)))!.drifting;
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
+  const isDrifting = (hours: number) => loop.engine.knowledge.task(taskKey(TYPE), Date.parse(timeAt(hours)))!.drifting;
   const states = stream(160, 3, (random, index) => sized(random, { factor: index < 80 ? 1 : 3 })).map((event, hour) => {
     follow([event], loop);
     expect(isDrifting(hour + 48)).toBe(false);
@@ -115,7 +117,7 @@ test("a drift is reported once, and lapses when the task recovers or falls silen
 test("hung jobs that end together, long after later ones ran as usual, raise no drift", () => {
   const hung = stream(8, 2, (random) => ({ ...sized(random), durationSeconds: 150 * 3600 }));
   const usual = stream(200, 1, (random) => sized(random));
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
   const steps = follow([...usual.slice(0, 150), ...hung, ...usual.slice(158)], loop);
   expect(loop.trainings.drift).toBe(0);
   for (const { p50 } of steps.slice(100)) expect(Math.abs(p50 / trueSeconds(4e7) - 1)).toBeLessThan(0.15);

@@ -2,7 +2,7 @@ import type { Prediction, TaskEvent } from "@runcast/contract";
 import { modelSettingsSchema, statedSpan } from "@runcast/model";
 import { expect, test } from "vitest";
 import { noise, pipeline, sized, stream, table, timeAt } from "../../model/test/histories.ts";
-import { LocalLoop, type ReplayOptions, replay } from "../src/index.ts";
+import { LiveLoop, type ReplayOptions, replay } from "../src/index.ts";
 
 function predictionsOf(events: TaskEvent[], options?: ReplayOptions) {
   const predictions = new Map<string | undefined, Prediction>();
@@ -67,7 +67,7 @@ test("a slow host is learned, and answers without a host allow for it", () => {
 });
 
 test("a few runs on a new machine type correct a task type that never ran there", () => {
-  const loop = new LocalLoop(modelSettingsSchema.parse({}));
+  const loop = new LiveLoop(modelSettingsSchema.parse({}));
   const events = stream(86, 5, (random, index) => {
     const isNew = index >= 80;
     return {
@@ -78,7 +78,8 @@ test("a few runs on a new machine type correct a task type that never ran there"
   });
   for (const event of events) loop.learn(event, statedSpan(event)!.finishedAtMs);
   const secondsOn = (type: string) =>
-    loop.predict({ workflow: "default", task: "align", inputs: { bytes: 4e7 }, machine: { type } }).seconds!;
+    loop.engine.forecast({ workflow: "default", task: "align", inputs: { bytes: 4e7 }, machine: { type } }).prediction
+      .seconds!;
   expect(secondsOn("new") / secondsOn("old")).toBeGreaterThan(1.7);
   expect(secondsOn("new") / secondsOn("old")).toBeLessThan(2.3);
 });

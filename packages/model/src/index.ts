@@ -1,25 +1,26 @@
-export { type Distribution, quantilesOf, rounded } from "./estimate.ts";
-export { statedSpan } from "./event-time.ts";
+export type { Rescored } from "./engine/backtest.ts";
+export { Engine } from "./engine/engine.ts";
+export type { Forecast, ModelLookup } from "./engine/forecast.ts";
+export { type Format1, upgradeFromFormat1 } from "./engine/format-1.ts";
+export { Knowledge, workflowOf } from "./engine/knowledge.ts";
+export { distinctFinished, Predictor } from "./engine/predictor.ts";
+export type { RunningTask, TaskStatus } from "./engine/status.ts";
+export { type TrainingResult, train } from "./engine/train.ts";
 export { FeatureEncoder } from "./features/encoder.ts";
-export { type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "./features/features.ts";
-export * from "./journal.ts";
-export { Knowledge } from "./knowledge.ts";
-export type { Forecast, ModelLookup } from "./live/forecast.ts";
-export {
-  type Advice,
-  adviseLimits,
-  type Limits,
-  type PerResource,
-  perResource,
-  RESOURCES,
-  type Resource,
-  usedBy,
-} from "./live/limits.ts";
-export { decodeModel, encodeModel, NewerModelError } from "./model-codec.ts";
-export { distinctFinished, Predictor } from "./predictor.ts";
+export { type Features, INDICATOR_PREFIX, PREFIX, preRuntimeFeatures } from "./features/features.ts";
+export { chanceWithin, type Distribution, quantilesOf, rounded } from "./intervals/estimate.ts";
+export { type Advice, adviseLimits } from "./limits/advice.ts";
+export { type Limits, type PerResource, perResource, RESOURCES, type Resource, usedBy } from "./limits/record.ts";
+export * from "./numbers/collections.ts";
+export { hashText } from "./numbers/hash.ts";
+export * from "./numbers/statistics.ts";
+export { MAX_TRAINING_RUNS, MIN_TRAINING_RUNS } from "./parameters.ts";
 export * from "./settings.ts";
-export * from "./statistics.ts";
-export type { TaskModel } from "./task-model.ts";
-export * from "./train.ts";
-export { fitTwoStage, TwoStage, type TwoStageOptions } from "./two-stage.ts";
+export { statedSpan } from "./state/event-time.ts";
+export * from "./state/journal.ts";
+export { Shared } from "./state/shared.ts";
+export type { TrainingJob } from "./training/job.ts";
+export { decodeModel, encodeModel, NewerModelError } from "./training/model-codec.ts";
+export type { TaskModel } from "./training/task-model.ts";
+export { fitTwoStage, TwoStage, type TwoStageOptions } from "./training/two-stage.ts";
 export * from "./workflow-runs/index.ts";

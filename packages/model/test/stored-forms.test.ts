@@ -1,6 +1,6 @@
 import { eventSchema, taskKey, USAGE_FIELDS } from "@runcast/contract";
 import { expect, test } from "vitest";
-import { decodeModel, encodeModel, Knowledge, modelSettingsSchema, Predictor } from "../src/index.ts";
+import { decodeModel, encodeModel, Knowledge, modelSettingsSchema, Predictor, Shared } from "../src/index.ts";
 import { noise, pipeline, sized, stream, timeAt } from "./histories.ts";
 
 const KEY = taskKey({ workflow: "default", task: "align" });
@@ -18,7 +18,7 @@ test.each([{}, { twoStage: { stage1: "forest", stage2: "m5p" } }])(
     const decoded = decodeModel(encodeModel(model));
     expect(decoded.summary).toEqual(model.summary);
     for (const run of runs.slice(0, 10)) {
-      const [before, after] = [model, decoded].map((each) => each.answer(run, {}, noModels));
+      const [before, after] = [model, decoded].map((each) => each.answer(run, {}));
       expect([after!.seconds.centre, after!.seconds.above]).toEqual([before!.seconds.centre, before!.seconds.above]);
       expect(after!.usageMedians()).toEqual(before!.usageMedians());
     }
@@ -50,16 +50,16 @@ test("a replica restored from a checkpoint, and fed the journal as JSON, knows t
   let replica = new Knowledge(settings);
   for (const [index, event] of [running, ...pipeline(20, 1)].entries()) {
     if (index === 15) replica = Knowledge.restore(settings, [...leader.snapshot()]);
-    const entry = leader.digest({ kind: "event", event, receivedAtMs: Date.parse(timeAt(99)) }, noModels);
+    const entry = leader.digest({ kind: "event", event, receivedAtMs: Date.parse(timeAt(99)) }, noModels, new Shared());
     leader.apply(entry);
     replica.apply(JSON.parse(JSON.stringify(entry)));
   }
   const contents = (knowledge: Knowledge) => Array.from(knowledge.snapshot(), (chunk) => JSON.parse(chunk));
   expect(contents(replica)).toEqual(contents(leader));
   expect(replica.running(Date.parse(timeAt(1)))).toHaveLength(1);
-  expect(replica.running(Date.parse(timeAt(24 * 30)))).toEqual([]);
+  expect(replica.running(Date.parse(timeAt(24 * 30)))).toMatchObject([{ id: "open", isLost: true }]);
 });
 
 test("a checkpoint from a newer release is refused", () => {
-  expect(() => Knowledge.restore(settings, ['{"header":{"version":2}}'])).toThrow("format 2");
+  expect(() => Knowledge.restore(settings, ['{"header":{"version":3}}'])).toThrow("format 3");
 });

@@ -1,7 +1,7 @@
 import { type TaskEvent, taskKey } from "@runcast/contract";
 import { expect, test } from "vitest";
-import { candidatesFor, standingsAfter } from "../src/fit/resting.ts";
 import { type ModelSummary, modelSettingsSchema, type TaskModel, train } from "../src/index.ts";
+import { candidatesFor, standingsAfter } from "../src/training/resting.ts";
 import { sized, table } from "./histories.ts";
 
 function trainOn(events: TaskEvent[], serving?: TaskModel) {
@@ -20,7 +20,7 @@ const serving = trainOn(good.slice(0, 100)).model;
 test("a challenger that does as well on the new runs is published", () => {
   expect(trainOn(good, serving)).toMatchObject({
     model: { summary: { version: 2 } },
-    verdict: expect.stringContaining("40 new runs"),
+    verdict: expect.stringContaining("20 runs that neither had seen"),
   });
 });
 

@@ -5,7 +5,7 @@ import {
   type MachinesRequest,
   machinesRequestSchema,
 } from "@runcast/contract";
-import { type Distribution, type Forecast, mean, quantilesOf, rounded } from "@runcast/model";
+import { chanceWithin, type Distribution, type Forecast, mean, quantilesOf, rounded } from "@runcast/model";
 import { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 
 /** The midpoints of equally likely stretches, whose quantiles average to the mean. */
@@ -50,29 +50,23 @@ function appraise(
   const quantiles = quantilesOf(time);
   let memoryChance: number | undefined;
   if (machine.memoryBytes) {
-    const wasKilledWithAsMuch = (demands.memoryBytes.killedAt ?? 0) >= machine.memoryBytes;
-    memoryChance = wasKilledWithAsMuch ? 0 : peakMemoryBytes && chanceWithin(peakMemoryBytes, machine.memoryBytes);
+    const wasKilledWithAsMuch = demands.memoryBytes.killedAt >= machine.memoryBytes;
+    memoryChance = wasKilledWithAsMuch ? 0 : peakMemoryBytes && chanceOfAtMost(peakMemoryBytes, machine.memoryBytes);
   }
   return {
     seconds: quantiles.p50,
     quantiles,
     cost: rounded(mean(MEAN_LEVELS.map((level) => cost.quantile(level)))),
     costQuantiles: quantilesOf(cost),
-    deadlineChance: deadlineSeconds === undefined ? undefined : chanceWithin(time, deadlineSeconds),
+    deadlineChance: deadlineSeconds === undefined ? undefined : chanceOfAtMost(time, deadlineSeconds),
     memoryChance,
     basis,
     warnings,
   };
 }
 
-function chanceWithin(distribution: Distribution, bound: number): number {
-  let [low, high] = [0, 1];
-  while (high - low > 0.1 ** (CHANCE_DIGITS + 1)) {
-    const middle = (low + high) / 2;
-    if (rounded(distribution.quantile(middle)) <= bound) low = middle;
-    else high = middle;
-  }
-  return Number(low.toFixed(CHANCE_DIGITS));
+function chanceOfAtMost(distribution: Distribution, bound: number): number {
+  return Number(chanceWithin(distribution, bound).toFixed(CHANCE_DIGITS));
 }
 
 function bestOf(options: MachineOption[], { confidence, goal }: MachinesRequest): Omit<MachineChoice, "candidates"> {

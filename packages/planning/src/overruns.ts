@@ -11,7 +11,7 @@ export function isOverdue(task: RunningTask, nowMs: number): task is Predicted {
 export function findOverruns(params: unknown, allRunning: RunningTask[], nowMs: number): Overruns {
   const { workflow, task, limit } = checked(overrunsRequestSchema, params ?? {});
   const running = allRunning.filter(
-    (each) => each.workflow === (workflow ?? each.workflow) && each.task === (task ?? each.task),
+    (each) => !each.isLost && each.workflow === (workflow ?? each.workflow) && each.task === (task ?? each.task),
   );
   const elapsedSeconds = ({ startedAtMs }: RunningTask) => (nowMs - startedAtMs) / 1000;
   // The added second keeps tasks that should have been instant from crowding out the rest.

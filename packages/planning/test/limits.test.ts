@@ -1,5 +1,5 @@
 import { limitsRequestSchema, taskKey } from "@runcast/contract";
-import { Knowledge, modelSettingsSchema, Predictor } from "@runcast/model";
+import { Knowledge, modelSettingsSchema, Predictor, Shared } from "@runcast/model";
 import { describe, expect, test } from "vitest";
 import { limitAdvice } from "../src/index.ts";
 import { GIB, oracleOf, runs } from "./support.ts";
@@ -127,7 +127,8 @@ test("the fold counts the runs that outgrew the advice, also across a checkpoint
   const model = Predictor.fromHistory(history).model(key);
   const knowledge = new Knowledge(settings);
   const learn = (events, models) => {
-    for (const event of events) knowledge.apply(knowledge.digest({ kind: "event", event, receivedAtMs: 1 }, models));
+    for (const event of events)
+      knowledge.apply(knowledge.digest({ kind: "event", event, receivedAtMs: 1 }, models, new Shared()));
   };
   learn(history, () => undefined);
   const later = runs(

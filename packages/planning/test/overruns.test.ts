@@ -1,4 +1,4 @@
-import { Knowledge, modelSettingsSchema } from "@runcast/model";
+import { Knowledge, modelSettingsSchema, Shared } from "@runcast/model";
 import { expect, test } from "vitest";
 import { findOverruns } from "../src/index.ts";
 import { runs } from "./support.ts";
@@ -11,7 +11,7 @@ const start = (id, agoSeconds, task = "align") =>
 function overrunsAfter(events, { laterSeconds = 0, ...params } = {}) {
   const knowledge = new Knowledge(modelSettingsSchema.parse({}));
   for (const event of events.flat()) {
-    knowledge.apply(knowledge.digest({ kind: "event", event, receivedAtMs: START_MS }, () => undefined));
+    knowledge.apply(knowledge.digest({ kind: "event", event, receivedAtMs: START_MS }, () => undefined, new Shared()));
   }
   const nowMs = START_MS + 1000 * laterSeconds;
   return findOverruns(params, knowledge.running(nowMs), nowMs);

@@ -1,5 +1,4 @@
-import { taskTypeOf } from "@runcast/contract";
-import type { Notice } from "@runcast/model";
+import { type Notice, workflowOf } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
 import { script } from "./script.ts";
 import type { Shard, Store } from "./store.ts";
@@ -18,11 +17,6 @@ export type Ticket = [shard: number, appended: number][];
 const BATCHES_PER_READ = 32;
 
 const append = script<number>("append-notice");
-
-export function workflowOf(notice: Notice): string {
-  if (notice.kind === "event") return notice.event.workflow;
-  return "key" in notice ? taskTypeOf(notice.key).workflow : (notice as { workflow: string }).workflow;
-}
 
 /** Hands the fold a notice other than an event. */
 export async function appendNotice(store: Store, notice: Exclude<Notice, { kind: "event" }>): Promise<Ticket> {

@@ -5,6 +5,7 @@ import { z } from "zod";
 export const modelSchema = z.object({
   driftThreshold: z.coerce.number().positive().optional(),
   driftWindow: countSchema.optional(),
+  maxTaskTypes: countSchema.optional(),
   stage1: z.string().optional(),
   stage2: z.string().optional(),
   clustering: z.string().optional(),

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { type TaskKey, taskKey } from "@runcast/contract";
+import type { TaskKey } from "@runcast/contract";
 import { type JournalEntry, Knowledge, type ModelSettings, type ModelSummary } from "@runcast/model";
 import { readCheckpoint } from "./checkpoint.ts";
 import {
@@ -41,7 +41,7 @@ export class Replica {
   apply(entry: JournalEntry): [TaskKey, ModelSummary | undefined] | undefined {
     this.knowledge.apply(entry);
     if (entry.kind !== "published" && entry.kind !== "forgotten") return undefined;
-    const summary = this.knowledge.task(entry.key)?.model;
+    const summary = this.knowledge.summaryOf(entry.key);
     this.#options.models.serve(this.shard, entry.key, summary);
     return [entry.key, summary];
   }
@@ -91,12 +91,8 @@ export class Replica {
     const { settings, models } = this.#options;
     const checkpoint = await readCheckpoint(this.shard);
     this.knowledge = checkpoint ? Knowledge.restore(settings, checkpoint.chunks) : new Knowledge(settings);
-    models.serveOnly(this.shard, summariesOf(this.knowledge));
+    models.serveOnly(this.shard, this.knowledge.summaries());
     this.position = checkpoint?.position ?? JOURNAL_START;
     return this.position;
   }
-}
-
-export function summariesOf(knowledge: Knowledge): [TaskKey, ModelSummary][] {
-  return knowledge.tasks().flatMap((task) => (task.model ? [[taskKey(task), task.model]] : []));
 }

@@ -125,7 +125,7 @@ export class Replicas {
   }
 
   #modelNeeded(type: TaskType): TaskKey | undefined {
-    return this.of(type.workflow).modelNeeded(type);
+    return this.of(type.workflow).modelNeeded(type, this.models.shared);
   }
 
   async #repair({ key, version }: ModelVersion, damage: unknown): Promise<void> {

@@ -1,11 +1,12 @@
 import type { TaskKey } from "@runcast/contract";
-import type { ModelLookup, ModelSummary, TaskModel } from "@runcast/model";
+import { type ModelLookup, type ModelSummary, Shared, type TaskModel } from "@runcast/model";
 import { ModelCache, type ModelVersion } from "./model-cache.ts";
 import type { Shard, Store } from "./store.ts";
 
 /** Which model serves each task type, over all shards, with as many of them in memory as fit. */
 export class ServedModels {
   readonly cache: ModelCache;
+  readonly shared = new Shared();
   readonly #maxBytes: number;
   readonly #serving = new Map<TaskKey, ModelVersion & { shard: Shard }>();
 
@@ -26,6 +27,8 @@ export class ServedModels {
     if (replaced && replaced.version !== summary?.version) this.cache.drop(replaced);
     if (summary) this.#serving.set(key, { key, version: summary.version, shard });
     else this.#serving.delete(key);
+    if (summary) this.shared.publish(key, summary);
+    else this.shared.forget(key);
   }
 
   /** Replaces all that is known of a shard. Its models leave memory: after a loss, a version may be another model. */

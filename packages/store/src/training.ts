@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ModelChange, TaskKey } from "@runcast/contract";
-import type { ModelSummary, Notice, TrainingReason, TrainingRequest } from "@runcast/model";
+import type { Backtest, ModelSummary, Notice, TrainingReason, TrainingRequest } from "@runcast/model";
 import { script } from "./script.ts";
 import type { Store } from "./store.ts";
 
@@ -70,14 +70,14 @@ export async function settleTraining(
   store: Store,
   { request: { key }, token }: TrainingClaim,
   verdict: TrainingVerdict,
-  model?: { bytes: Uint8Array; summary: ModelSummary },
+  model?: { bytes: Uint8Array; summary: ModelSummary; backtest?: Backtest },
 ): Promise<boolean> {
   const shard = store.shardOfTask(key);
   const args = model && [
     model.summary.version,
     Buffer.from(model.bytes),
     JSON.stringify(model.summary),
-    JSON.stringify({ kind: "published", key, model: model.summary } satisfies Notice),
+    JSON.stringify({ kind: "published", key, model: model.summary, backtest: model.backtest } satisfies Notice),
     encodeChange(model.summary, verdict, model.summary.trainedThroughOrdinal),
   ];
   const named = { models: shard.keys.models(key), task: key, token, verdict: JSON.stringify(verdict) };

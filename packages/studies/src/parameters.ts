@@ -1,8 +1,8 @@
 import type { SucceededEvent } from "@runcast/contract";
-import { FeatureEncoder, type Features, INDICATOR_PREFIX, INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
+import { FeatureEncoder, type Features, INDICATOR_PREFIX, PREFIX, preRuntimeFeatures } from "@runcast/model";
 
 const USAGE_PREFIX = "usage.";
-export const INDICATORS = `${INPUT_PREFIX}${INDICATOR_PREFIX}*`;
+export const INDICATORS = `${PREFIX.input}${INDICATOR_PREFIX}*`;
 
 /** Pham et al.'s Table 1: what was known before a run, and what was measured during it. */
 export function parametersOf(run: SucceededEvent): Features {
@@ -34,5 +34,5 @@ export function grouped(names: readonly string[], indicators = INDICATORS): stri
 
 /** Inputs go by their own names wherever users read or write them. */
 export function shortName(name: string): string {
-  return name.startsWith(INPUT_PREFIX) && name !== `${INPUT_PREFIX}*` ? name.slice(INPUT_PREFIX.length) : name;
+  return name.startsWith(PREFIX.input) && name !== `${PREFIX.input}*` ? name.slice(PREFIX.input.length) : name;
 }

@@ -1,4 +1,4 @@
-import { groupBy, type Notice } from "@runcast/model";
+import { groupBy, type Notice, workflowOf } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
   type Commit,
@@ -10,7 +10,6 @@ import {
   type Replicas,
   type Store,
   type TrainingQueue,
-  workflowOf,
   writeCheckpoint,
 } from "@runcast/store";
 import { Counter } from "prom-client";
@@ -74,7 +73,7 @@ export class Fold {
       const needsLoading = notice.kind === "event" && !replicas.hasModelsFor(notice.event);
       const models = needsLoading ? await replicas.loadModelsFor([notice.event]) : replicas.models.cached;
       try {
-        const entry = replica.knowledge.digest(notice, models);
+        const entry = replica.knowledge.digest(notice, models, replicas.models.shared);
         const served = replica.apply(entry);
         if (served) lessons.summaries.set(...served);
         lessons.entries.push(entry);

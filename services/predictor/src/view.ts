@@ -44,7 +44,8 @@ export class View {
 
   async forecasts(requests: PredictionRequest[]): Promise<Forecast[]> {
     const models = await this.modelsFor(requests);
-    return requests.map((request) => this.knowledge.of(request.workflow).forecast(request, models));
+    const { knowledge } = this;
+    return requests.map((request) => knowledge.of(request.workflow).forecast(request, models, knowledge.models.shared));
   }
 
   /** Waits, briefly, until everything folded so far is known here, and says whether it is. */

@@ -1,5 +1,5 @@
 import { getPriority, setPriority } from "node:os";
-import { encodeModel, type ModelSummary, type Run, train } from "@runcast/model";
+import { type Backtest, encodeModel, type ModelSummary, type Run, train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
 import {
   HISTORY_KINDS,
@@ -14,7 +14,7 @@ import {
 import { workerData } from "piscina";
 
 export interface Fit {
-  model?: { bytes: Uint8Array; summary: ModelSummary };
+  model?: { bytes: Uint8Array; summary: ModelSummary; backtest?: Backtest };
   verdict: string;
 }
 
@@ -42,13 +42,18 @@ async function readInputs({ request: { key }, servingVersion: version }: Trainin
   // A history is trained on whenever it has grown, so this is also when it is compressed, out of the way of events.
   for (const kind of HISTORY_KINDS) await packHistory(store, key, kind);
   const runs: Run[] = [];
-  for await (const run of readHistory(store, key, "succeeded")) runs.push(run);
+  for (const kind of HISTORY_KINDS) for await (const run of readHistory(store, key, kind)) runs.push(run);
   return { runs, serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model };
 }
 
 export default async function fit(claim: TrainingClaim): Promise<FitResult> {
   const inputs = await readInputs(claim).catch((error: unknown) => ({ interrupted: messageOf(error) }));
   if ("interrupted" in inputs) return inputs;
-  const { model, verdict } = train({ ...inputs, request: claim.request, version: claim.nextVersion, settings });
-  return { verdict, model: model && { bytes: encodeModel(model), summary: model.summary } };
+  const { model, verdict, backtest } = train({
+    ...inputs,
+    request: claim.request,
+    version: claim.nextVersion,
+    settings,
+  });
+  return { verdict, model: model && { bytes: encodeModel(model), summary: model.summary, backtest } };
 }

@@ -28,7 +28,7 @@ export function trainerMetrics(service: Service): (verdict: TrainingVerdict, sec
   for (const outcome of ["published", "kept", "failed"]) trainings.inc({ outcome }, 0);
 
   return ({ reason, outcome }, seconds) => {
-    if (outcome !== "failed") retrains.inc({ reason });
+    if (outcome !== "failed") retrains.inc({ reason: reason === "backlog" ? "growth" : reason });
     trainings.inc({ outcome });
     duration.observe(seconds);
   };

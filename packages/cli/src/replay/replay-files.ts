@@ -1,4 +1,5 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { type AskTime, replay } from "@runcast/evaluation";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
@@ -28,6 +29,7 @@ export async function replayFiles(files: string[], options: ReplayCommandOptions
     settings,
     askAt: options.at,
     startEvents: options.startEvents,
+    threads: availableParallelism(),
     onPrediction: predictions === undefined ? undefined : (prediction) => lines.push(`${JSON.stringify(prediction)}\n`),
     onProgress: progress.update,
   });

@@ -13,6 +13,12 @@ export const limitsRequestSchema = taskSpecSchema.extend({
     .max(0.5, RISK_RANGE)
     .default(DEFAULT_RISK)
     .describe("The accepted chance of being killed at either limit"),
+  goal: z
+    .enum(["risk", "least-waste"])
+    .optional()
+    .describe("With least-waste, memory is what wastes least over kills and spare room, for an engine that retries"),
+  ceiling: taskSpecSchema.shape.limits.describe("The most that can be had, such as the partition's or the node's"),
+  engine: z.enum(["slurm", "nextflow", "snakemake"]).optional().describe("Adds what this engine needs beyond the task"),
 });
 
 const tallySchema = z.object({
@@ -34,6 +40,10 @@ export const limitAdviceSchema = predictionSchema.pick({ id: true, basis: true, 
   risk: z.number(),
   seconds: z.int().nullable().describe("Wall time, a whole number of minutes; null where declined"),
   memoryBytes: z.int().nullable().describe("Memory, a whole number of MiB; null where declined"),
+  retries: z
+    .array(z.object({ seconds: z.int().nullable(), memoryBytes: z.int().nullable() }))
+    .optional()
+    .describe("The limits for each further attempt after a kill; absent where both limits are declined"),
   paste: pasteSchema.optional().describe("Absent where both limits are declined"),
   track: limitTalliesSchema.describe("How this task type's runs have fared"),
   warnings: predictionSchema.shape.warnings,

@@ -37,7 +37,7 @@ export function savingsOf(
 ): Savings {
   const types = new Map<TaskKey, { rule: RuleOfThumb; runs: LimitedRun[] }>();
   const recordedKills = { memoryBytes: 0, seconds: 0 };
-  for (const { action, event } of scheduleOf(events, askAt).steps) {
+  for (const { action, event } of scheduleOf(events, askAt, false).steps) {
     // An event that spans a whole workflow run reserves nothing beside its tasks.
     if (event.wholeRun) continue;
     if (!isSucceeded(event)) {

@@ -1,10 +1,11 @@
 import type { SucceededEvent, TaskSpec } from "@runcast/contract";
-import type { ContextFeatures } from "../journal.ts";
+import type { Context } from "../features/features.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
-import { addLikeness, likenessesOf, typeKey } from "./own-history.ts";
-import type { Sighting } from "./sightings.ts";
-import type { Timelines } from "./timelines.ts";
-import { addUpstream, upstreamKeys } from "./upstream.ts";
+import { addGroup, groupsOf, typeKey } from "./own-history.ts";
+import { RunSlowness } from "./run-slowness.ts";
+import { learnFromSimilar, type SimilarRecord, similarKeys } from "./similar-jobs.ts";
+import { Timelines } from "./timelines.ts";
+import { addUpstream, scopeOf, upstreamKeys } from "./upstream.ts";
 
 export interface Viewpoint {
   /** Only runs that finished strictly before this are known. */
@@ -15,29 +16,48 @@ export interface Viewpoint {
   isTimed: boolean;
 }
 
-export function contextOf(
-  spec: TaskSpec,
-  timelines: Timelines,
-  view: Viewpoint,
-  settings: ModelSettings,
-): ContextFeatures {
-  const context: ContextFeatures = {};
-  if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, view.beforeMs);
-  for (const likeness of view.isTimed ? likenessesOf(spec) : []) {
-    if (usesContext(settings, likeness.kind)) addLikeness(context, timelines, likeness, view);
-  }
-  return context;
+/** How a succeeded run enters the context. */
+export interface Placement {
+  atMs: number;
+  /** When it would have been asked about. Absent where it has no timestamps. */
+  askedAtMs?: number;
+  /** The task type whose history it goes to, which for a one-off name is not its own. */
+  keptUnder: string;
+  /** Succeeded runs that its name had before. */
+  earlierRuns: number;
 }
 
-export function sightingOf(event: SucceededEvent, atMs: number): Sighting {
-  const { cpuSeconds, userCpuSeconds, readBytes, writeBytes } = event.usage ?? {};
-  return {
-    atMs,
-    task: event.task,
-    seconds: event.durationSeconds,
-    cpuSeconds: cpuSeconds ?? userCpuSeconds,
-    readBytes,
-    writeBytes,
-    keys: [typeKey(event), ...likenessesOf(event).map(({ key }) => key), ...upstreamKeys(event)],
-  };
+/** What one workflow's finished runs tell its later tasks. No model has a part in it. */
+export class WorkflowContext {
+  readonly timelines = new Timelines();
+  readonly slowness = new RunSlowness();
+  similar: SimilarRecord = {};
+
+  of(spec: TaskSpec, view: Viewpoint, settings: ModelSettings): Context {
+    const { timelines } = this;
+    const context: Context = {};
+    if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, view.beforeMs);
+    if (!view.isTimed) return context;
+    const groups = groupsOf(spec);
+    for (const group of groups) if (usesContext(settings, group.kind)) addGroup(context, timelines, group, view);
+    if (spec.run !== undefined && usesContext(settings, "slowness"))
+      this.slowness.addTo(context, timelines, scopeOf(spec.run), groups, view.beforeMs);
+    return context;
+  }
+
+  add(event: SucceededEvent, { atMs, askedAtMs, keptUnder, earlierRuns }: Placement): void {
+    const { timelines } = this;
+    const { task, run, durationSeconds: seconds, usage = {} } = event;
+    const groups = groupsOf(event);
+    const scope = scopeOf(run);
+    const isPaced = run !== undefined && askedAtMs !== undefined && !event.wholeRun;
+    const slowness = isPaced ? this.slowness.learn(timelines, scope, groups, seconds, atMs) : 0;
+    if (earlierRuns === 0) learnFromSimilar(this.similar, timelines, event, askedAtMs ?? Infinity, seconds);
+    // A pipeline's usual tasks are no guide to new names, and would only take room.
+    const similar = earlierRuns === 0 || event.inputs?.user !== undefined ? similarKeys(event) : [];
+    const keys = [typeKey(keptUnder), ...groups.map(({ key }) => key), ...similar.map(([, key]) => key)];
+    const { cpuSeconds = usage.userCpuSeconds ?? null, readBytes = null, writeBytes = null } = usage;
+    const fields = [atMs, seconds, cpuSeconds, readBytes, writeBytes, scope, slowness];
+    timelines.add([task, fields, [...keys, ...upstreamKeys(timelines, event)]]);
+  }
 }

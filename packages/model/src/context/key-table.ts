@@ -6,7 +6,7 @@ const MAX_LOAD = 0.6;
  */
 export class KeyTable {
   /** Pairs of key and value. A key is stored plus one, since zero marks a free slot. */
-  #slots = new Float64Array(2 * 1024);
+  #slots = new Float64Array(2 * 16);
   #size = 0;
 
   get(key: number): number | undefined {

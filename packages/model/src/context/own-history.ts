@@ -1,22 +1,32 @@
-import type { TaskSpec, TaskType } from "@runcast/contract";
-import { inputsSignature, machineSignature } from "../features/features.ts";
+import type { TaskSpec } from "@runcast/contract";
+import { type Context, namesItsWork, PREFIX, workHash } from "../features/features.ts";
 import { namer } from "../features/names.ts";
 import { subjectParts } from "../features/subject.ts";
-import { hashText } from "../hash.ts";
-import type { ContextFeatures } from "../journal.ts";
+import { hashText } from "../numbers/hash.ts";
+import { median } from "../numbers/statistics.ts";
+import { PARAMETERS } from "../parameters.ts";
 import type { ContextKind } from "../settings.ts";
-import { median } from "../statistics.ts";
-import { OWN_PREFIX } from "./feature-names.ts";
+import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 
-const MAX_LABELS = 4;
+const { depths, maxLabelGroups } = PARAMETERS.context;
 
-const labelLikeness = namer("label.");
-const medianFeature = namer(OWN_PREFIX, ".median");
-const lastFeature = namer(OWN_PREFIX, ".last");
+const labelGroup = namer("label.");
+const medianFeature = namer(PREFIX.own, ".median");
+const lastFeature = namer(PREFIX.own, ".last");
 
-/** A set of a task type's earlier runs that resemble this one. */
-export interface Likeness {
+/** The median duration of the same work on the same kind of machine. */
+export const REPEAT_FEATURE = medianFeature("repeat");
+/** The median duration of the latest runs. */
+export const RECENT_FEATURE = medianFeature("recent");
+
+/** The latest runs, of the task type or of one label value. */
+export function isRecentFeature(name: string): boolean {
+  return name.startsWith(`${PREFIX.own}recent.`) || name.startsWith(`${PREFIX.own}label.`);
+}
+
+/** A task type's earlier runs that have something in common with this one. */
+export interface Group {
   name: string;
   kind: ContextKind;
   key: number;
@@ -24,46 +34,46 @@ export interface Likeness {
   depth: number;
 }
 
-export function typeKey({ workflow, task }: TaskType): number {
-  return hashText(task, hashText(workflow, 2));
+export function typeKey(task: string): number {
+  return hashText(task, 2);
 }
 
-/** The same version of a task type on the same subject and inputs. */
-export function workKey(spec: TaskSpec): number {
-  return hashText(`${spec.version}\0${spec.subject}\0${inputsSignature(spec)}`, typeKey(spec));
-}
-
-export function likenessesOf(spec: TaskSpec): Likeness[] {
+/** The first is the task type's latest runs. The second, where the work is named, is that of the same work. */
+export function groupsOf(spec: TaskSpec): Group[] {
   const { subject, inputs, version, limits, machine } = spec;
-  const type = typeKey(spec);
-  const ofVersion = hashText(version ?? "", type);
-  const likenesses: Likeness[] = [{ name: "recent", kind: "recent", key: ofVersion, depth: 9 }];
+  const ofVersion = hashText(version ?? "", typeKey(spec.task));
+  const groups: Group[] = [{ name: "recent", kind: "recent", key: ofVersion, depth: depths.recent }];
   // Across machine types, a sweep that tries each input on each in turn would teach that "new" means the first type.
   const scope = hashText(`${machine?.provider}\0${machine?.type}`, ofVersion);
-  if (subject !== undefined || inputs !== undefined || limits !== undefined) {
-    const work = hashText(`${limits?.seconds}\0${subject}\0${inputsSignature(spec)}`, scope);
-    likenesses.push({ name: "work", kind: "repeats", key: work, depth: 3 });
-    likenesses.push({ name: "repeat", kind: "repeats", key: hashText(machineSignature(spec), work), depth: 7 });
+  if (namesItsWork(spec) || limits !== undefined) {
+    const work = hashText(`${workHash({ subject, inputs })}`, scope);
+    const repeat = hashText(`${limits?.seconds}\0${machine?.vcpus}\0${machine?.memoryBytes}`, work);
+    groups.push({ name: "work", kind: "repeats", key: work, depth: depths.work });
+    groups.push({ name: "repeat", kind: "repeats", key: repeat, depth: depths.repeat });
   }
-  if (subject !== undefined && inputs !== undefined) {
-    likenesses.push({ name: "subject", kind: "repeats", key: hashText(subject, scope + 1), depth: 5 });
-  }
+  if (subject !== undefined && inputs !== undefined)
+    groups.push({ name: "subject", kind: "repeats", key: hashText(subject, scope + 1), depth: depths.subject });
   const labels = Object.entries(inputs ?? {}).filter(([, value]) => typeof value === "string");
   const parts = subject === undefined ? [] : subjectParts(subject).map((part, index) => [`#${index}`, part] as const);
-  for (const [name, value] of [...labels.sort(([a], [b]) => (a < b ? -1 : 1)), ...parts].slice(0, MAX_LABELS)) {
-    likenesses.push({ name: labelLikeness(name), kind: "recent", key: hashText(`${name}\0${value}`, scope), depth: 7 });
+  for (const [name, value] of [...labels.sort(([a], [b]) => (a < b ? -1 : 1)), ...parts].slice(0, maxLabelGroups)) {
+    const key = hashText(`${name}\0${value}`, scope);
+    groups.push({ name: labelGroup(name), kind: "recent", key, depth: depths.label });
   }
-  return likenesses;
+  return groups;
 }
 
-/** Adds the last and the median duration of the runs that finished in `[sinceMs, beforeMs)`. */
-export function addLikeness(
-  context: ContextFeatures,
+/** Adds the last and the median duration of the group's runs that finished in `[sinceMs, beforeMs)`. */
+export function addGroup(
+  context: Context,
   timelines: Timelines,
-  { name, key, depth }: Likeness,
-  span: { sinceMs: number; beforeMs: number },
+  { name, key, depth }: Group,
+  { sinceMs, beforeMs }: { sinceMs: number; beforeMs: number },
 ): void {
-  const durations = timelines.durations(key, span, depth);
+  const { runs } = timelines;
+  const durations: number[] = [];
+  for (const run of timelines.latest(key, beforeMs, depth)) {
+    if (runs.field(run, AT.atMs) >= sinceMs) durations.push(runs.field(run, AT.seconds));
+  }
   if (durations.length === 0) return;
   context[medianFeature(name)] = median(durations);
   context[lastFeature(name)] = durations.at(-1)!;

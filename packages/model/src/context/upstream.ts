@@ -1,77 +1,97 @@
 import type { TaskEvent, TaskSpec } from "@runcast/contract";
+import { type Context, PREFIX } from "../features/features.ts";
 import { namer } from "../features/names.ts";
 import { subjectParts, subjectStems } from "../features/subject.ts";
-import { hashText } from "../hash.ts";
-import type { ContextFeatures } from "../journal.ts";
-import { groupBy } from "../statistics.ts";
-import { UPSTREAM_PREFIX } from "./feature-names.ts";
-import type { Measurements } from "./sightings.ts";
+import { groupBy } from "../numbers/collections.ts";
+import { hashText } from "../numbers/hash.ts";
+import { PARAMETERS } from "../parameters.ts";
+import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 
-const MAX_UPSTREAM_TASKS = 16;
-const MAX_SIGHTINGS = 64;
+// A subject's timeline in a workflow run holds one run of each task. Further runs of that task go on a timeline of
+// their own, so that no number of siblings can hide another task.
+
+const { maxUpstreamTasks, maxPieces } = PARAMETERS.context;
 const MEASURES = (["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const).map((measure) => ({
-  measure,
-  featureOf: namer(`${UPSTREAM_PREFIX}${measure}.`),
+  at: AT[measure],
+  featureOf: namer(`${PREFIX.upstream}${measure}.`),
 }));
 
-const runScope = ({ workflow, run }: TaskSpec) => hashText(run ?? "", hashText(workflow));
-const idKey = (workflow: string, id: string) => hashText(id, hashText(workflow, 1));
+/** Names a workflow run. Events that name none count as one run. */
+export const scopeOf = (run: string | undefined) => (run === undefined ? NO_RUN : hashText(run, 3));
+export const NO_RUN = 0;
+
+const idKey = (id: string) => hashText(id, 1);
 const subjectKey = (scope: number, subject: string) => hashText(subject, scope);
 const stemKey = (scope: number, stem: string) => hashText(stem, scope + 1);
+/** Leads to the workflow runs that have worked on a subject. */
+const anyRunKey = (subject: string) => hashText(subject, 4);
 
 /** The timelines on which downstream tasks will look for this run. */
-export function upstreamKeys(event: TaskEvent): number[] {
-  const keys = [idKey(event.workflow, event.id)];
-  if (event.subject === undefined) return keys;
-  const scope = runScope(event);
-  return [
-    ...keys,
-    subjectKey(scope, event.subject),
-    ...subjectStems(event.subject).map((stem) => stemKey(scope, stem)),
-  ];
+export function upstreamKeys(timelines: Timelines, { id, task, run, subject }: TaskEvent): number[] {
+  const keys = [idKey(id)];
+  if (subject === undefined) return keys;
+  const scope = scopeOf(run);
+  for (const [index, name] of [subject, ...subjectStems(subject)].entries()) {
+    const key = index === 0 ? subjectKey(scope, name) : stemKey(scope, name);
+    const listed = timelines.line(key);
+    if (listed.length === 0) keys.push(anyRunKey(name));
+    const isListed =
+      listed.length >= 16 * maxUpstreamTasks || listed.some((run) => timelines.runs.taskOf(run) === task);
+    keys.push(isListed ? hashText(task, key) : key);
+  }
+  return keys;
 }
 
 /** Adds the time and usage of each upstream task type. They reveal an input's size where the engine reports none. */
-export function addUpstream(context: ContextFeatures, timelines: Timelines, spec: TaskSpec, beforeMs: number): void {
+export function addUpstream(context: Context, timelines: Timelines, spec: TaskSpec, beforeMs: number): void {
   const seen = new Set<string>();
-  for (const relatives of relativesOf(timelines, spec, beforeMs)) {
-    if (relatives.length === 0) continue;
-    for (const [task, sightings] of groupBy(relatives, (sighting) => sighting.task)) {
-      if (seen.has(task) || seen.size >= MAX_UPSTREAM_TASKS) continue;
-      seen.add(task);
-      for (const { measure, featureOf } of MEASURES) {
-        // Several runs of one upstream task are the pieces of a merge, so they add up.
-        const total = sightings.reduce((sum, sighting) => sum + (sighting[measure] ?? Number.NaN), 0);
-        if (!Number.isNaN(total)) context[featureOf(task)] = total;
-      }
+  const add = (task: string, pieces: number[]) => {
+    if (pieces.length === 0) return;
+    seen.add(task);
+    for (const { at, featureOf } of MEASURES) {
+      // Several runs of one upstream task are the pieces of a merge, so they add up.
+      let total = 0;
+      for (const run of pieces) total += timelines.runs.field(run, at);
+      if (!Number.isNaN(total)) context[featureOf(task)] = total;
+    }
+  };
+  const isWanted = (task: string) => !seen.has(task) && seen.size < maxUpstreamTasks;
+
+  const { parents, subject } = spec;
+  const finished = parents?.flatMap((id) => timelines.latest(idKey(id), beforeMs, 1));
+  // A total over only some of the parents would pass for a small input.
+  if (finished && finished.length === parents!.length) {
+    for (const [task, pieces] of groupBy(finished, (run) => timelines.runs.taskOf(run)))
+      if (isWanted(task)) add(task, pieces);
+  }
+  if (subject === undefined) return;
+
+  // Closest kin first: the same subject, its pieces (`DA48_L1` for `DA48`), then what it is a piece of.
+  const wholes = [...subjectStems(subject), ...subjectParts(subject).slice(1).reverse()];
+  const scope = spec.run === undefined ? latestScope(timelines, [subject, ...wholes], beforeMs) : scopeOf(spec.run);
+  for (const key of [
+    subjectKey(scope, subject),
+    stemKey(scope, subject),
+    ...wholes.map((whole) => subjectKey(scope, whole)),
+  ]) {
+    for (const first of timelines.line(key).toReversed()) {
+      const task = timelines.runs.taskOf(first);
+      if (task === spec.task || !isWanted(task)) continue;
+      const further = timelines.latest(hashText(task, key), beforeMs, scope === NO_RUN ? 1 : maxPieces);
+      // With no `run` to tell reruns from pieces, only the latest of each task counts.
+      if (timelines.runs.field(first, AT.atMs) < beforeMs && (scope !== NO_RUN || further.length === 0))
+        further.push(first);
+      add(task, further);
     }
   }
 }
 
-/** Closest kin first: parents, the same subject, its pieces (`DA48_L1` for `DA48`), then what it is a piece of. */
-function relativesOf(timelines: Timelines, spec: TaskSpec, beforeMs: number): Measurements[][] {
-  const { parents = [], subject, workflow, task, run } = spec;
-  const finished = parents.flatMap((id) => timelines.latest(idKey(workflow, id), beforeMs, 1));
-  // A total over only some of the parents would pass for a small input.
-  const kin = finished.length === parents.length ? [finished] : [];
-  if (subject === undefined) return kin;
-  const scope = runScope(spec);
-  const wholes = [...subjectStems(subject), ...subjectParts(subject).slice(1).reverse()];
-  const keys = [
-    subjectKey(scope, subject),
-    stemKey(scope, subject),
-    ...wholes.map((whole) => subjectKey(scope, whole)),
-  ];
-  for (const key of keys) {
-    const others = timelines
-      .latest(key, beforeMs, MAX_SIGHTINGS)
-      .filter((other) => other.task !== task)
-      .reverse();
-    // With no `run` to tell reruns from pieces, only the latest of each task counts.
-    kin.push(
-      run === undefined ? [...groupBy(others, (other) => other.task).values()].map(([latest]) => latest!) : others,
-    );
+/** For a request that names no workflow run: the latest one that worked on its subject. */
+function latestScope(timelines: Timelines, subjects: string[], beforeMs: number): number {
+  for (const subject of subjects) {
+    const [run] = timelines.latest(anyRunKey(subject), beforeMs, 1);
+    if (run !== undefined) return timelines.runs.field(run, AT.scope);
   }
-  return kin;
+  return NO_RUN;
 }

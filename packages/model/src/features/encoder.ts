@@ -1,10 +1,10 @@
 import type { ColumnKind, Table } from "@runcast/learners";
-import { byFrequency } from "../statistics.ts";
-import { type Features, INDICATOR_PREFIX, INPUT_PREFIX } from "./features.ts";
+import { byFrequency } from "../numbers/collections.ts";
+import { PARAMETERS } from "../parameters.ts";
+import { type Features, INDICATOR_PREFIX, PREFIX } from "./features.ts";
 
-const MAX_COLUMNS = 160;
-const MAX_LABELS = 250;
-const INDICATOR = INPUT_PREFIX + INDICATOR_PREFIX;
+const { maxColumns, maxLabels } = PARAMETERS.features;
+const INDICATOR = PREFIX.input + INDICATOR_PREFIX;
 
 export interface Column {
   name: string;
@@ -40,7 +40,7 @@ export class FeatureEncoder {
       .map(([name, values]) => describe(name, values, rows.length))
       .filter(({ kind, labels }) => kind === "number" || labels.length > 0)
       .sort((a, b) => b.presence - a.presence || (a.name < b.name ? -1 : 1));
-    return new FeatureEncoder(columns.slice(0, MAX_COLUMNS));
+    return new FeatureEncoder(columns.slice(0, maxColumns));
   }
 
   row(features: Features): Float64Array {
@@ -53,7 +53,11 @@ export class FeatureEncoder {
     return {
       rowCount: rows.length,
       kinds: this.columns.map(({ kind }) => kind),
-      columns: this.columns.map((_, index) => new Float64Array(rows.map((row) => this.#encode(row, index)))),
+      columns: this.columns.map((_, index) => {
+        const values = new Float64Array(rows.length);
+        for (let row = 0; row < values.length; row++) values[row] = this.#encode(rows[row]!, index);
+        return values;
+      }),
     };
   }
 
@@ -77,7 +81,7 @@ function describe(name: string, values: (number | string)[], rowCount: number): 
   const numbers = values.filter((value) => typeof value === "number").length;
   if (2 * numbers >= values.length) return { name, kind: "number", presence, labels: [] };
   const repeated = byFrequency(values.map(String)).filter(([, count]) => count > 1);
-  return { name, kind: "label", presence, labels: repeated.slice(0, MAX_LABELS).map(([label]) => label) };
+  return { name, kind: "label", presence, labels: repeated.slice(0, maxLabels).map(([label]) => label) };
 }
 
 export function tableRow({ columns }: Table, index: number): Float64Array {

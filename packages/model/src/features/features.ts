@@ -1,14 +1,38 @@
 import type { TaskSpec } from "@runcast/contract";
+import { hashText } from "../numbers/hash.ts";
 import { namer } from "./names.ts";
+import { subjectParts } from "./subject.ts";
 
 /** Named values. A string is a label; an absent name is a missing value. */
 export type Features = Map<string, number | string>;
 
-export const INPUT_PREFIX = "inputs.";
+/** Named numbers about what had finished before a task started. */
+export type Context = Record<string, number>;
+
+/** A feature's name starts with where it comes from. */
+export const PREFIX = {
+  input: "inputs.",
+  machine: "machine.",
+  limit: "limits.",
+  /** Time and usage of upstream tasks, which are unknown until those have finished. */
+  upstream: "upstream.",
+  /** How slow this workflow run is, which is unknown until its first tasks have finished. */
+  run: "run.",
+  /** Durations of the task type's own earlier runs. */
+  own: "own.",
+} as const;
+
 /** Inputs such as `has.age` name the columns of a data set. Where a run has some, each that it lacks is zero. */
 export const INDICATOR_PREFIX = "has.";
 
-const inputFeature = namer(INPUT_PREFIX);
+/** Whether a scheduler that asks early may be without this feature. */
+export const comesLate = (name: string) => name.startsWith(PREFIX.upstream) || name.startsWith(PREFIX.run);
+
+/** Whether this feature moves with the task's own duration when that drifts. */
+export const followsDrift = (name: string) => name.startsWith(PREFIX.own) || name.startsWith(PREFIX.run);
+
+const inputFeature = namer(PREFIX.input);
+const partFeature = namer("subject.");
 
 /** The paper's pre-runtime parameters: the task's inputs, and the machine it is to run on. */
 export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpec): Features {
@@ -27,13 +51,28 @@ export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpe
   return features;
 }
 
-/** The same text for the same inputs, in whatever order they were written. */
-export function inputsSignature({ inputs = {} }: TaskSpec): string {
-  let signature = "";
-  for (const name of Object.keys(inputs).sort()) signature += `${name}\0${inputs[name]}\0`;
-  return signature;
+/** All that the default model sees. */
+export function featuresOf(spec: TaskSpec, context: Context): Features {
+  const features = preRuntimeFeatures(spec);
+  if (spec.subject !== undefined) {
+    features.set("subject", spec.subject);
+    for (const [index, part] of subjectParts(spec.subject).entries()) features.set(partFeature(`${index}`), part);
+  }
+  for (const name in context) features.set(name, context[name]!);
+  return features;
 }
 
-export function machineSignature({ machine }: TaskSpec): string {
-  return `${machine?.provider}\0${machine?.type}\0${machine?.vcpus}\0${machine?.memoryBytes}`;
+/**
+ * Equal for the same work: the same version, subject and inputs, in whatever order those were written, on the same
+ * kind of machine. Stored models hold these hashes, so the text must not change.
+ */
+export function workHash({ version, subject, machine, inputs = {} }: Omit<TaskSpec, "workflow" | "task">): number {
+  let text = `${version}\0${subject}\0${machine?.provider}\0${machine?.type}\0${machine?.vcpus}\0${machine?.memoryBytes}\0`;
+  for (const name of Object.keys(inputs).sort()) text += `${name}\0${inputs[name]}\0`;
+  return hashText(text);
+}
+
+/** Whether anything tells this task's work from that of others of its type. */
+export function namesItsWork({ subject, inputs }: TaskSpec): boolean {
+  return subject !== undefined || inputs !== undefined;
 }

@@ -1,5 +1,5 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
-import { hashText } from "../hash.ts";
+import { hashText } from "../numbers/hash.ts";
 
 /** Past either limit a run's tasks are no longer recorded, and it gets no finish time. */
 export const MAX_TASKS_PER_RUN = 100_000;

@@ -1,6 +1,6 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
-import { statedSpan } from "../event-time.ts";
-import { sum } from "../statistics.ts";
+import { sum } from "../numbers/statistics.ts";
+import { statedSpan } from "../state/event-time.ts";
 import { MAX_TASKS_PER_RUN, type RunFacts, RunLog, type SavedRunLog } from "./run-log.ts";
 
 /** Of the runs that are plainly over. A forecast learns from the latest eight that succeeded. */

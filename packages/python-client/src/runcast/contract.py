@@ -14,6 +14,7 @@ __all__ = [
     "HoldUp",
     "LimitAdvice",
     "LimitAdvicePaste",
+    "LimitAdviceRetries",
     "LimitTallies",
     "LimitTalliesMemoryBytes",
     "LimitTalliesSeconds",
@@ -92,6 +93,8 @@ class _EventOptions(TypedDict, total=False):
     usage: Usage
     #: States that the memory used and requested is per node
     memoryScope: Literal["node"]
+    #: It comes from a history file, so its arrival says nothing of when it ran
+    imported: bool
     #: The event spans its whole workflow run, which ends when it does
     wholeRun: bool
 
@@ -163,6 +166,8 @@ class _PredictionOptions(TypedDict, total=False):
     usageQuantiles: PredictionUsageQuantiles
     model: PredictionModel
     borrowedFrom: PredictionBorrowedFrom
+    #: What the task has in common with those that answered for it
+    similarBy: Literal["name", "numbered-name-and-request", "numbered-name", "user-and-request", "user-and-limit", "user", "request"]
     #: Each is `code: detail`
     warnings: list[str]
 
@@ -187,10 +192,21 @@ class _LimitsRequestOptions(TypedDict, total=False):
     inputs: Mapping[str, float | str | bool | None]
     #: The accepted chance of being killed at either limit
     risk: float
+    #: With least-waste, memory is what wastes least over kills and spare room, for an engine that retries
+    goal: Literal["risk", "least-waste"]
+    #: The most that can be had, such as the partition's or the node's
+    ceiling: Limits
+    #: Adds what this engine needs beyond the task
+    engine: Literal["slurm", "nextflow", "snakemake"]
 
 
 class LimitsRequest(_LimitsRequestOptions):
     task: str
+
+
+class LimitAdviceRetries(TypedDict):
+    seconds: int | None
+    memoryBytes: int | None
 
 
 class LimitAdvicePaste(TypedDict):
@@ -229,6 +245,8 @@ class LimitTallies(TypedDict):
 
 class _LimitAdviceOptions(TypedDict, total=False):
     id: str
+    #: The limits for each further attempt after a kill; absent where both limits are declined
+    retries: list[LimitAdviceRetries]
     #: Absent where both limits are declined
     paste: LimitAdvicePaste
     #: Each is `code: detail`
@@ -502,7 +520,7 @@ class ModelRecordKept(_ModelRecordKeptOptions):
 
 class ModelRecordChanges(TypedDict):
     atMs: float
-    reason: Literal["growth", "drift", "manual", "rollback"]
+    reason: Literal["growth", "backlog", "drift", "manual", "rollback"]
     version: int
     learner: str
     #: Succeeded runs that the task type had by then
@@ -511,7 +529,7 @@ class ModelRecordChanges(TypedDict):
 
 class ModelRecordLastTraining(TypedDict):
     atMs: float
-    reason: Literal["growth", "drift", "manual"]
+    reason: Literal["growth", "backlog", "drift", "manual"]
     outcome: Literal["published", "kept", "failed"]
     detail: str
 

@@ -1,14 +1,12 @@
 import { randomInt } from "node:crypto";
 import { type TaskKey, taskTypeOf } from "@runcast/contract";
-import { type JournalEntry, Knowledge, type ModelSettings, type Run } from "@runcast/model";
+import { type ModelSettings, upgradeFromFormat1, workflowOf } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
 import type { Service } from "@runcast/service-kit";
 import { writeDraft } from "../checkpoint.ts";
-import { workflowOf } from "../inbox.ts";
 import { positionAfter } from "../journal.ts";
 import { KEYS } from "../keys.ts";
 import { readModelSettings } from "../model-settings.ts";
-import { summariesOf } from "../replica.ts";
 import { type ScriptArgument, script } from "../script.ts";
 import type { Shard, Store } from "../store.ts";
 import { encodeRequest } from "../training.ts";
@@ -80,7 +78,7 @@ async function installShard(store: Store, shard: Shard, old: Format1, settings: 
     const batch = notices.slice(from, from + NOTICES_PER_BATCH);
     args.push("notices", batch.join("\n"), batch.length);
   }
-  const summaries = new Map(summariesOf(knowledge));
+  const summaries = new Map(knowledge.summaries());
   for (const [key, summary] of summaries) args.push("summary", key, JSON.stringify(summary));
   for (const key of taskTypes.filter((each) => (summaries.has(each) || old.due.has(each)) && !old.held.has(each))) {
     const training = knowledge.manualTraining(key, Date.now());
@@ -121,25 +119,4 @@ async function* keysOf(redis: Connection): AsyncGenerator<string> {
     yield* keys;
     cursor = next;
   } while (cursor !== "0");
-}
-
-interface Format1Knowledge {
-  settings: ModelSettings;
-  includes: (workflow: string) => boolean;
-  chunks: string[];
-  entries: object[];
-  runs: Run[];
-}
-
-/** A shard's part of the one checkpoint, with the journal after it applied. */
-function upgradeFromFormat1({ settings, includes, chunks, entries }: Format1Knowledge): Knowledge {
-  const isOwn = (key: TaskKey) => includes(taskTypeOf(key).workflow);
-  const own = chunks.map((text) => {
-    const chunk = JSON.parse(text) as { tracks?: [TaskKey][]; starts?: { key: TaskKey }[] };
-    const tracks = chunk.tracks?.filter(([key]) => isOwn(key));
-    return JSON.stringify({ ...chunk, tracks, starts: chunk.starts?.filter(({ key }) => isOwn(key)) });
-  });
-  const knowledge = own.length > 0 ? Knowledge.restore(settings, own) : new Knowledge(settings);
-  for (const entry of entries) knowledge.apply(entry as JournalEntry);
-  return knowledge;
 }

@@ -1,5 +1,5 @@
 import type { SucceededEvent } from "@runcast/contract";
-import { INPUT_PREFIX, preRuntimeFeatures } from "@runcast/model";
+import { PREFIX, preRuntimeFeatures } from "@runcast/model";
 import { ownerOf, type TaskHistory, unknownName } from "../history.ts";
 import { INDICATORS, matches, shortName, usefulParameters } from "../parameters.ts";
 import { parseExpression, type Resolve } from "./expression.ts";
@@ -84,7 +84,7 @@ function whyUnusable(feature: string, runs: readonly SucceededEvent[]): string {
 
 /** From the cheapest to the fullest. */
 function usualSets(useful: string[]): FeatureSet[] {
-  const inputs = (...names: string[]) => names.map((name) => INPUT_PREFIX + name);
+  const inputs = (...names: string[]) => names.map((name) => PREFIX.input + name);
   const columnCounts = inputs("numericColumns", "categoricalColumns").filter((name) => useful.includes(name));
   const indicators = useful.filter((name) => matches(INDICATORS, name));
   const withRows = (features: string[]) => (features.length > 0 ? [...inputs("rows"), ...features] : []);
@@ -92,7 +92,7 @@ function usualSets(useful: string[]): FeatureSet[] {
     { name: "size", features: inputs("bytes") },
     { name: "counts", features: withRows(columnCounts) },
     { name: "indicators", features: withRows(indicators) },
-    { name: "all inputs", features: useful.filter((name) => name.startsWith(INPUT_PREFIX)) },
+    { name: "all inputs", features: useful.filter((name) => name.startsWith(PREFIX.input)) },
     { name: "inputs and setting", features: useful },
   ];
 }
@@ -115,7 +115,7 @@ function complexitySet(
     return feature;
   };
   const meanings = new Map([
-    ...USUAL_DEFINITIONS.filter(([name]) => !known.kinds.has(INPUT_PREFIX + name)),
+    ...USUAL_DEFINITIONS.filter(([name]) => !known.kinds.has(PREFIX.input + name)),
     ...definitions,
   ]);
   const resolve: Resolve = (name) => (meanings.has(name) ? parseExpression(meanings.get(name)!, column) : column(name));
@@ -132,7 +132,7 @@ function complexitySet(
 
 function columnsMatching(pattern: string, { kinds, owner }: Columns): string[] {
   const names = [...kinds.keys()];
-  const found = names.filter((name) => matches(INPUT_PREFIX + pattern, name) || matches(pattern, name));
+  const found = names.filter((name) => matches(PREFIX.input + pattern, name) || matches(pattern, name));
   if (found.length === 0) throw unknownName("column", pattern, names.map(shortName), owner);
   return found;
 }

@@ -1,0 +1,64 @@
+import { type TaskEvent, taskKey } from "@runcast/contract";
+import { PARAMETERS } from "../parameters.ts";
+import { DEFAULT_SETTINGS } from "../settings.ts";
+import { statedSpan } from "../state/event-time.ts";
+import { AGELESS_MS, type FinishedDigest, ONE_OFF_TASK, type StartedEntry } from "../state/journal.ts";
+import type { TaskState } from "../state/task-state.ts";
+import { assess, expectationOf } from "./assessment.ts";
+import { caseOf, forecastOf, type Sources } from "./forecast.ts";
+import { scoreRun } from "./scoring.ts";
+
+const { outrunFactor, outrunRuns, lateMs } = PARAMETERS.training;
+
+/** Predicts a task that has started. */
+export function digestStart(event: TaskEvent, receivedAtMs: number, sources: Sources): StartedEntry {
+  const { workflow } = sources;
+  const statedMs = statedSpan(event)?.startedAtMs ?? receivedAtMs;
+  const startedAtMs = Math.min(statedMs + workflow.clocks.skewOf(event.machine?.host, statedMs), receivedAtMs);
+  const key = taskKey(event);
+  const given = caseOf(event, key, workflow.stateOf(event.task), Infinity, true, sources);
+  const said =
+    given.task.samples > 0
+      ? expectationOf(given, assess(given))
+      : { predicted: forecastOf(event, sources).prediction.quantiles };
+  return {
+    kind: "started",
+    key,
+    event: { ...event, parents: undefined, imported: undefined },
+    startedAtMs,
+    context: given.context,
+    ...said,
+  };
+}
+
+/** Works out all that needs a model: the run's score, its frozen context, and whether training is due. */
+export function digestEnd({ imported, ...event }: TaskEvent, receivedAtMs: number, sources: Sources): FinishedDigest {
+  const { workflow, settings } = sources;
+  const task = workflow.stateOf(event.task);
+  const span = statedSpan(event);
+  const skewMs = span ? workflow.clocks.skewOf(event.machine?.host, span.finishedAtMs) : 0;
+  // A live run with no timestamps, or from a clock that is ahead, follows whatever arrived before it.
+  const finishedAtMs = span ? Math.min(span.finishedAtMs + skewMs, receivedAtMs) : imported ? AGELESS_MS : receivedAtMs;
+  const startedAtMs = span ? Math.min(span.startedAtMs + skewMs, receivedAtMs + 1) : Infinity;
+
+  const hasType = workflow.hasTypeFor(event.task, settings.maxTaskTypes);
+  const key = taskKey(hasType ? event : { workflow: event.workflow, task: ONE_OFF_TASK });
+  const run = { event, finishedAtMs, ordinal: task.samples + 1, context: {} };
+  const entry: FinishedDigest = { kind: "finished", key, run, receivedAtMs };
+  if (!hasType) return entry;
+
+  const { driftThreshold, driftWindow } = settings;
+  if (driftThreshold !== DEFAULT_SETTINGS.driftThreshold || driftWindow !== DEFAULT_SETTINGS.driftWindow)
+    entry.settings = { driftThreshold, driftWindow };
+  const start = workflow.running.get(event.id);
+  const mayBeHistory = !start && (!span || receivedAtMs - finishedAtMs > lateMs);
+  if (imported || (mayBeHistory && hasOutrunTraining(task))) entry.isBacklog = true;
+  const given = caseOf(event, key, task, startedAtMs, span !== undefined, sources);
+  run.context = given.context;
+  scoreRun(entry, given, { start, running: workflow.running.of(event.task), settings });
+  return entry;
+}
+
+function hasOutrunTraining({ samples, model, backlogSince }: TaskState): boolean {
+  return backlogSince !== undefined || samples >= outrunFactor * (model?.trainedThroughOrdinal ?? 0) + outrunRuns;
+}

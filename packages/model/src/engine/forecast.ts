@@ -1,0 +1,208 @@
+import {
+  type Prediction,
+  type PredictionRequest,
+  type TaskKey,
+  type TaskSpec,
+  taskKey,
+  taskTypeOf,
+  USAGE_FIELDS,
+} from "@runcast/contract";
+import { newRuleRecord } from "../candidates/rules.ts";
+import { answerFromSimilar } from "../context/similar-jobs.ts";
+import { scopeOf } from "../context/upstream.ts";
+import {
+  adjusted,
+  chanceWithin,
+  type Distribution,
+  deviationOf,
+  distributionOf,
+  type Estimate,
+  quantilesOf,
+  rounded,
+  survivorDistribution,
+} from "../intervals/estimate.ts";
+import type { Demand } from "../limits/advice.ts";
+import { largestUse, type PerResource } from "../limits/record.ts";
+import { PARAMETERS } from "../parameters.ts";
+import type { ModelSettings } from "../settings.ts";
+import { isLost } from "../state/running.ts";
+import type { Shared } from "../state/shared.ts";
+import { isStraggler, newTaskState, type TaskState } from "../state/task-state.ts";
+import type { WorkflowState } from "../state/workflow-state.ts";
+import type { TaskModel } from "../training/task-model.ts";
+import { type Assessment, assess, type Case, demandsOf, withinLimit } from "./assessment.ts";
+
+const MAX_WARNINGS = 20;
+
+export type ModelLookup = (key: TaskKey) => TaskModel | undefined;
+
+/** What an answer can draw on. */
+export interface Sources {
+  workflow: WorkflowState;
+  models: ModelLookup;
+  shared: Shared;
+  settings: ModelSettings;
+}
+
+export interface Forecast {
+  prediction: Prediction;
+  /** What the task needs, which may be more than its own limit allows. */
+  seconds?: Distribution;
+  peakMemoryBytes?: Distribution;
+  /** The share of the log error's variance that it has in common with the other tasks of its workflow run. */
+  runCorrelation(): number | undefined;
+  /** For `adviseLimits`. */
+  demands: PerResource<Demand>;
+}
+
+/** Gathers what bears on a task that starts at `beforeMs`. */
+export function caseOf(
+  spec: TaskSpec,
+  key: TaskKey,
+  task: TaskState,
+  beforeMs: number,
+  isTimed: boolean,
+  sources: Sources,
+): Case {
+  const { workflow, models, shared, settings } = sources;
+  const changedAtMs = task.model?.change?.atMs ?? -Infinity;
+  const sinceMs = changedAtMs < beforeMs ? changedAtMs : -Infinity;
+  return {
+    spec,
+    context: workflow.context.of(spec, { beforeMs, sinceMs, isTimed }, settings),
+    beforeMs,
+    task,
+    model: task.model && models(key),
+    speeds: shared.speeds.correctionFor(key, spec.machine),
+    workflowRules: workflow.rules,
+    running: runningBeside(spec, task, workflow),
+  };
+}
+
+function runningBeside(
+  { task: name }: TaskSpec,
+  task: TaskState,
+  { running, clocks }: WorkflowState,
+): Demand["running"] {
+  const starts = running.of(name);
+  let skipped = 0;
+  for (const start of starts) {
+    const longestSeconds = Math.max(0, clocks.latestMs - start.startedAtMs) / 1000;
+    const isHung = isLost(start, clocks.latestMs) || isStraggler(task, start.startedAtMs, longestSeconds);
+    if (!isHung) return { count: starts.size - skipped, longestSeconds };
+    if (++skipped > 20) break;
+  }
+  return { count: 0, longestSeconds: 0 };
+}
+
+/** The task type that answers for one with no runs of its own: a namesake here, or else in another workflow. */
+export function lenderFor(
+  { workflow: name, task }: Pick<TaskSpec, "workflow" | "task">,
+  workflow: WorkflowState,
+  shared: Shared,
+) {
+  const here = workflow.namesakeOf(task);
+  return here === undefined ? shared.namesakeOf(task) : taskKey({ workflow: name, task: here });
+}
+
+export function forecastOf(request: PredictionRequest, sources: Sources): Forecast {
+  const { workflow } = sources;
+  const task = workflow.stateOf(request.task);
+  if (task.samples === 0) return borrowedForecast(request, task, sources);
+  const given = caseOf(request, taskKey(request), task, Infinity, true, sources);
+  const assessment = assess(given);
+  const memoryBytes = assessment.memoryBytes();
+  const forecast = forecastFrom(request, task, assessment.seconds, memoryBytes, assessment);
+  const { prediction } = forecast;
+  if (given.model) Object.assign(prediction, { basis: "model", model: modelNamed(given.model) });
+  return {
+    ...forecast,
+    runCorrelation() {
+      const variance = workflow.context.slowness.varianceOf(scopeOf(request.run));
+      const deviation = (deviationOf(assessment.seconds, "below") + deviationOf(assessment.seconds, "above")) / 2;
+      return variance && Math.min(PARAMETERS.slowness.maxCorrelation, variance / deviation ** 2);
+    },
+    demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer.lacksInputs),
+  };
+}
+
+const modelNamed = ({ summary: { version, learner } }: TaskModel) => ({ version, learner });
+
+/** Limits never rest on a borrowed answer. */
+function borrowedForecast(request: PredictionRequest, task: TaskState, sources: Sources): Forecast {
+  const { workflow, models, shared } = sources;
+  const rest = {
+    runCorrelation: () => undefined,
+    demands: demandsOf({ spec: request, task, running: { count: 0, longestSeconds: 0 } }),
+  };
+  const key = lenderFor(request, workflow, shared);
+  const lender = key && taskTypeOf(key);
+  const isNear = lender?.workflow === request.workflow;
+  // This workflow's record vouches for its similar jobs. Nothing vouches for a name that another workflow shares.
+  const similar = isNear
+    ? undefined
+    : answerFromSimilar(workflow.context.similar, workflow.context.timelines, request, Infinity);
+  if (similar) {
+    const forecast = forecastFrom(request, task, similar.seconds);
+    const borrowedFrom = { workflow: request.workflow, task: similar.task };
+    Object.assign(forecast.prediction, { basis: "similar", borrowedFrom, similarBy: similar.source });
+    return { ...forecast, ...rest };
+  }
+  const model = key && models(key);
+  if (!lender || !(isNear || model))
+    return { prediction: { id: request.id, seconds: null, basis: "none", samples: 0 }, ...rest };
+
+  const spec = isNear ? { ...request, task: lender.task } : request;
+  const given = caseOf(spec, key, isNear ? workflow.stateOf(lender.task) : newTaskState(), Infinity, true, sources);
+  const assessment = assess(isNear ? given : { ...given, model, workflowRules: newRuleRecord() });
+  const doubted = (estimate?: Estimate) =>
+    estimate && adjusted(estimate, { doubt: PARAMETERS.intervals.borrowedDoubt });
+  const forecast = forecastFrom(
+    request,
+    task,
+    doubted(assessment.seconds)!,
+    doubted(assessment.memoryBytes()),
+    assessment,
+  );
+  Object.assign(
+    forecast.prediction,
+    { basis: "similar", borrowedFrom: lender, similarBy: "name" },
+    model && { model: modelNamed(model) },
+  );
+  return { ...forecast, ...rest };
+}
+
+function forecastFrom(
+  request: PredictionRequest,
+  task: TaskState,
+  total: Estimate,
+  memoryBytes?: Estimate,
+  assessment?: Assessment,
+) {
+  const { id, elapsedSeconds, limits } = request;
+  const seconds = elapsedSeconds ? survivorDistribution(total, elapsedSeconds) : distributionOf(total);
+  const needed = quantilesOf(seconds);
+  const limit = limits?.seconds || Infinity;
+  const quantiles = (elapsedSeconds ?? 0) < limit ? withinLimit(needed, { spec: request, task }) : needed;
+  const prediction: Prediction = { id, seconds: quantiles.p50, quantiles, basis: "history", samples: task.samples };
+  if (elapsedSeconds !== undefined) prediction.remainingSeconds = rounded(quantiles.p50 - elapsedSeconds);
+
+  const warnings = assessment?.answer.warnings.map(({ code, detail }) => `${code}: ${detail}`) ?? [];
+  const longest = largestUse(task.limits.seconds);
+  if (warnings.length === 0 && longest > 0 && needed.p50 > PARAMETERS.features.farFactor * longest)
+    warnings.unshift(`beyond-history: no recent run took more than ${rounded(longest)} s`);
+  if (needed.p95 > limit) {
+    const chance = Math.round(100 * (1 - chanceWithin(seconds, limit)));
+    warnings.unshift(`may-pass-limit: there is a ${chance}% chance that it needs more than limits.seconds`);
+  }
+  if (warnings.length > 0) prediction.warnings = warnings.slice(0, MAX_WARNINGS);
+
+  const medians = assessment?.answer.usageMedians() ?? {};
+  for (const field of USAGE_FIELDS) {
+    const amount = medians[field];
+    if (amount !== undefined) (prediction.usage ??= {})[field] = rounded(amount);
+  }
+  const peakMemoryBytes = memoryBytes && distributionOf(memoryBytes);
+  if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
+  return { prediction, seconds, peakMemoryBytes };
+}

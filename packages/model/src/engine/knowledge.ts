@@ -1,0 +1,134 @@
+import { type PredictionRequest, type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
+import { distributionOf, quantilesOf } from "../intervals/estimate.ts";
+import { PARAMETERS } from "../parameters.ts";
+import type { ModelSettings } from "../settings.ts";
+import { readCheckpoint, writeCheckpoint } from "../state/checkpoint.ts";
+import type { Digest, JournalEntry, ModelSummary, Notice, TrainingRequest } from "../state/journal.ts";
+import { isLost } from "../state/running.ts";
+import type { Shared } from "../state/shared.ts";
+import { WorkflowState } from "../state/workflow-state.ts";
+import { digestEnd, digestStart } from "./digest.ts";
+import { type Forecast, forecastOf, lenderFor, type ModelLookup } from "./forecast.ts";
+import { answerFromHistory } from "./history-answer.ts";
+import { trainingRequest } from "./scoring.ts";
+import { type RunningTask, statusOf, type TaskStatus } from "./status.ts";
+
+/** Stands in for a workflow that has sent nothing. It is only ever read. */
+const UNHEARD = new WorkflowState();
+
+export function workflowOf(item: Notice | JournalEntry): string {
+  if ("workflow" in item) return item.workflow;
+  if ("event" in item) return item.event.workflow;
+  return item.kind === "finished" ? item.run.event.workflow : taskTypeOf(item.key).workflow;
+}
+
+/**
+ * Everything that is known about some workflows, apart from their models. It is a pure fold. Whoever leads digests each
+ * notice and applies the entry that this gives; replicas only apply.
+ */
+export class Knowledge {
+  readonly #settings: ModelSettings;
+  readonly #workflows: Map<string, WorkflowState>;
+
+  constructor(settings: ModelSettings, workflows = new Map<string, WorkflowState>()) {
+    this.#settings = settings;
+    this.#workflows = workflows;
+  }
+
+  static restore(settings: ModelSettings, chunks: Iterable<string>): Knowledge {
+    return new Knowledge(settings, readCheckpoint(chunks));
+  }
+
+  /** Nothing may be applied while this is being read. */
+  snapshot(): Iterable<string> {
+    return writeCheckpoint(this.#workflows);
+  }
+
+  /** Changes nothing. */
+  digest(notice: Notice, models: ModelLookup, shared: Shared): Digest {
+    if (notice.kind !== "event") return notice;
+    const { event, receivedAtMs } = notice;
+    const sources = { workflow: this.#stateOf(event.workflow), models, shared, settings: this.#settings };
+    return (event.status === "running" ? digestStart : digestEnd)(event, receivedAtMs, sources);
+  }
+
+  apply(entry: JournalEntry): void {
+    const name = workflowOf(entry);
+    const state = this.#workflows.get(name) ?? new WorkflowState();
+    state.apply(entry);
+    if (entry.kind === "started" || entry.kind === "finished") this.#workflows.set(name, state);
+    else if (entry.kind === "forgotten" && state.tasks.size + state.oneOffs.size === 0) this.#workflows.delete(name);
+  }
+
+  /** The one model that `digest` and `forecast` may look up for this task type: its own, or a namesake's. */
+  modelNeeded(type: TaskType, shared: Shared): TaskKey | undefined {
+    const state = this.#stateOf(type.workflow);
+    return state.tasks.get(type.task)?.samples ? taskKey(type) : lenderFor(type, state, shared);
+  }
+
+  forecast(request: PredictionRequest, models: ModelLookup, shared: Shared): Forecast {
+    return forecastOf(request, { workflow: this.#stateOf(request.workflow), models, shared, settings: this.#settings });
+  }
+
+  /** A request to train now, outside the policy. */
+  manualTraining(key: TaskKey, nowMs: number): TrainingRequest {
+    const { workflow, task } = taskTypeOf(key);
+    const state = this.#stateOf(workflow);
+    return trainingRequest(key, "manual", state.stateOf(task), [...state.running.of(task)], nowMs, this.#settings);
+  }
+
+  /** Without `nowMs`, a drift does not lapse with silence. */
+  task(key: TaskKey, nowMs = 0): TaskStatus | undefined {
+    const type = taskTypeOf(key);
+    const task = this.#stateOf(type.workflow).tasks.get(type.task);
+    return task && statusOf(type, task, nowMs);
+  }
+
+  tasks(nowMs = 0): TaskStatus[] {
+    return [...this.#workflows].flatMap(([workflow, { tasks }]) =>
+      Array.from(tasks, ([task, state]) => statusOf({ workflow, task }, state, nowMs)),
+    );
+  }
+
+  /** The serving model's summary, with all that `Shared` needs. */
+  summaryOf(key: TaskKey): ModelSummary | undefined {
+    const { workflow, task } = taskTypeOf(key);
+    return this.#stateOf(workflow).tasks.get(task)?.model;
+  }
+
+  *summaries(): Iterable<[TaskKey, ModelSummary]> {
+    for (const [workflow, { tasks }] of this.#workflows) {
+      for (const [task, { model }] of tasks) if (model) yield [taskKey({ workflow, task }), model];
+    }
+  }
+
+  running(nowMs: number): RunningTask[] {
+    return [...this.#workflows].flatMap(([workflow, state]) =>
+      Array.from(state.running.all(), (start): RunningTask => {
+        const { task, id, run, subject } = start.event;
+        const predicted = start.predicted ?? typicalOf(state, task);
+        return {
+          workflow,
+          task,
+          id,
+          run,
+          subject,
+          startedAtMs: start.startedAtMs,
+          predicted,
+          isLost: isLost(start, nowMs),
+        };
+      }),
+    );
+  }
+
+  #stateOf(workflow: string): WorkflowState {
+    return this.#workflows.get(workflow) ?? UNHEARD;
+  }
+}
+
+/** A task that started before any of its type had finished is judged by those that have finished since. */
+function typicalOf({ tasks }: WorkflowState, task: string) {
+  const { samples = 0, recent = [] } = tasks.get(task) ?? {};
+  if (samples < PARAMETERS.training.minRuns) return undefined;
+  return quantilesOf(distributionOf(answerFromHistory({}, recent).seconds));
+}

@@ -1,0 +1,66 @@
+import type { LimitTally, Quantiles, TaskType } from "@runcast/contract";
+import { isDrifting } from "../drift/policy.ts";
+import { type PerResource, perResource, type Savings } from "../limits/record.ts";
+import { sum } from "../numbers/statistics.ts";
+import type { ModelSummary, RecentRun } from "../state/journal.ts";
+import { rollingRaeOf, type TaskState } from "../state/task-state.ts";
+
+export interface TaskStatus extends TaskType {
+  /** Succeeded runs accepted so far. */
+  samples: number;
+  rollingRae?: number;
+  /** Over the latest runs: the sum of the errors over the sum of the durations, ours and that of "same as last time". */
+  accuracy?: { runs: number; errorShare: number; lastRunErrorShare: number };
+  /** True from a detected drift until the error is back to normal, or the task type has been silent for a day. */
+  drifting: boolean;
+  /** The latest drift: how many times longer than predicted its first runs took. */
+  drift?: { factor: number; sinceMs: number; recoveredAtMs?: number };
+  changePointsMs: number[];
+  lastFinishedAtMs?: number;
+  model?: Omit<ModelSummary, "machines">;
+  limits: PerResource<LimitTally>;
+  savings: PerResource<Savings>;
+  /** Of the latest runs that succeeded or were killed. */
+  recentKills: { runs: number; timeouts: number; memory: number };
+}
+
+export interface RunningTask extends TaskType {
+  id: string;
+  run?: string;
+  subject?: string;
+  startedAtMs: number;
+  predicted?: Quantiles;
+  /** Its end is so long in coming that the event will have been lost. */
+  isLost: boolean;
+}
+
+export function statusOf(type: TaskType, task: TaskState, nowMs: number): TaskStatus {
+  const { samples, recent, endings, drift, heardAtMs = 0 } = task;
+  const { machines: _machines, ...model } = task.model ?? {};
+  const killedBy = (resource: string) => endings.filter((ending) => ending === resource).length;
+  const { latest } = drift;
+  return {
+    ...type,
+    samples,
+    rollingRae: rollingRaeOf(recent),
+    accuracy: accuracyOf(recent),
+    drifting: isDrifting(drift, nowMs - heardAtMs),
+    drift: latest && { factor: latest.factor, sinceMs: latest.sinceMs, recoveredAtMs: latest.recoveredAtMs },
+    changePointsMs: drift.changePointsMs,
+    lastFinishedAtMs: recent.at(-1)?.atMs || undefined,
+    model: task.model && (model as TaskStatus["model"]),
+    limits: perResource((resource) => ({ ...task.limits[resource].tally })),
+    savings: perResource((resource) => ({ ...task.limits[resource].savings })),
+    recentKills: { runs: endings.length, timeouts: killedBy("seconds"), memory: killedBy("memoryBytes") },
+  };
+}
+
+function accuracyOf(recent: RecentRun[]): TaskStatus["accuracy"] {
+  const runs = recent.filter((run) => run.predictedSeconds !== undefined && run.lastRunSeconds !== undefined);
+  const total = sum(runs.map(({ seconds }) => seconds));
+  const shareOf = (said: "predictedSeconds" | "lastRunSeconds") =>
+    sum(runs.map((run) => Math.abs(run.seconds - run[said]!))) / total;
+  return total > 0
+    ? { runs: runs.length, errorShare: shareOf("predictedSeconds"), lastRunErrorShare: shareOf("lastRunSeconds") }
+    : undefined;
+}

@@ -1,0 +1,133 @@
+import { DEFAULT_RISK } from "@runcast/contract";
+import type { Distribution } from "../intervals/estimate.ts";
+import { sum } from "../numbers/statistics.ts";
+import { PARAMETERS } from "../parameters.ts";
+import {
+  type Limits,
+  largestUse,
+  type PerResource,
+  perResource,
+  type Resource,
+  reservedWithRetries,
+  type UseRecord,
+} from "./record.ts";
+
+const P = PARAMETERS.limits;
+
+/** All that one limit for one task is worked out from. */
+export interface Demand {
+  need?: Distribution;
+  record: UseRecord;
+  /** Then the limit must do for any of the inputs seen. */
+  lacksInputs: boolean;
+  /** The highest limit that this task is known to have outgrown, or 0. */
+  killedAt: number;
+  /** The task type's other tasks that are running. */
+  running: { count: number; longestSeconds: number };
+}
+
+export interface Wishes {
+  risk?: number;
+  goal?: "risk" | "least-waste";
+  /** What the task would ask for without us. */
+  limits?: Limits;
+  ceiling?: Limits;
+}
+
+export interface Advice {
+  /** Absent where there is too little history and no kill to go by. */
+  limit?: number;
+  /** For each further attempt after a kill at this limit. */
+  retries: number[];
+  /** Present where the history is too short: how many runs this risk takes. */
+  runsNeeded?: number;
+  /** What decided the limit, if the stated risk did not. */
+  boundBy?: "kill" | "own-limit" | "ceiling";
+}
+
+export function adviseLimits(demands: PerResource<Demand>, wishes: Wishes = {}): PerResource<Advice> {
+  const { risk = DEFAULT_RISK, goal } = wishes;
+  // The tail is extrapolated at most ten times further than the history reaches.
+  const runsNeeded = Math.max(P.minRuns, Math.round(0.1 / risk));
+  const isKnown = perResource(
+    (resource) => demands[resource].need !== undefined && demands[resource].record.measured >= runsNeeded,
+  );
+  return perResource((resource) => {
+    const demand = demands[resource];
+    // Either limit can kill a run. Spare time is cheap, so memory gets most of the risk.
+    const share = resource === "memoryBytes" && !isKnown.seconds ? 1 : P.riskShare[resource];
+    const safe = isKnown[resource] ? safeLimit(demand, resource, risk * share) : undefined;
+    const wanted = safe && goal === "least-waste" && resource === "memoryBytes" ? leastWaste(demand, safe) : safe;
+    return {
+      ...bounded(wanted, safe, demand, resource, wishes),
+      runsNeeded: isKnown[resource] ? undefined : runsNeeded,
+    };
+  });
+}
+
+/** The largest of several guards, each against another way in which the model's own tail can be too short. */
+function safeLimit({ need, record, lacksInputs, running }: Demand, resource: Resource, risk: number): number {
+  const median = Math.max(P.minimum[resource], need!.quantile(0.5));
+  const ruleOfThumb = P.largestFactor * largestUse(record);
+  // Conformal prediction: of n earlier ratios of use to prediction, the next passes the k-th largest k times in n + 1.
+  const excess = record.excesses[Math.max(0, Math.floor(risk * Math.min(record.measured, P.excessRuns)) - 1)];
+  const limit = Math.max(
+    need!.quantile(1 - risk),
+    Math.min(median * (excess?.ratio ?? 0), largestUse(record)),
+    lacksInputs ? ruleOfThumb : 0,
+    // In a batch the short tasks finish first, so the running ones may be all that is known of the long.
+    resource === "seconds" && running.count > P.batchShare * record.measured ? running.longestSeconds : 0,
+  );
+  return limit * (P.margin[resource] + P.shortHistoryMargin[resource] / Math.sqrt(record.measured));
+}
+
+/** The first attempt's memory that reserves least in all, over spare room and the attempts that are killed. */
+function leastWaste({ need }: Demand, safe: number): number {
+  const levels = Array.from({ length: P.wasteLevels }, (_, at) => (at + 0.5) / P.wasteLevels);
+  const needs = levels.map((level) => Math.max(P.minimum.memoryBytes, need!.quantile(level) * P.wasteMargin));
+  const costOf = (first: number) => sum(needs.map((each) => reservedWithRetries(first, each, "memoryBytes")));
+  // Each kill also costs a wait in the queue, so they are kept rare even where more would save memory.
+  const choices = needs.filter((first, at) => levels[at]! >= 1 - P.mostKills && first < safe);
+  return choices.reduce((best, first) => (costOf(first) < costOf(best) ? first : best), safe);
+}
+
+function bounded(
+  wanted: number | undefined,
+  safe: number | undefined,
+  demand: Demand,
+  resource: Resource,
+  wishes: Wishes,
+): Advice {
+  // A limit of zero is how engines write "none".
+  const own = wishes.limits?.[resource] || undefined;
+  const ceiling = wishes.ceiling?.[resource] || Infinity;
+  const afterKill = P.retryFactor * demand.killedAt;
+  if (wanted === undefined && afterKill === 0) return { retries: [] };
+
+  let limit = roundedUp(wanted ?? own ?? 0, resource);
+  let boundBy: Advice["boundBy"];
+  if (own && limit > own && !isTooSmall(own, demand)) [limit, boundBy] = [own, "own-limit"];
+  if (afterKill > limit) {
+    const isOwnEnough = own !== undefined && own > demand.killedAt && own < afterKill;
+    [limit, boundBy] = [isOwnEnough ? own : roundedUp(afterKill, resource), "kill"];
+  }
+  if (limit > ceiling) [limit, boundBy] = [ceiling, "ceiling"];
+
+  // The first retry goes by the history, and from the second on none is below what the task would have asked for.
+  const retries: number[] = [];
+  for (let last = limit; retries.length < P.retries; ) {
+    const least =
+      retries.length === 0 ? Math.min(safe ?? 0, own ?? Infinity) : Math.max(own ?? 0, largestUse(demand.record));
+    retries.push((last = Math.min(ceiling, roundedUp(Math.max(P.retryFactor * last, least), resource))));
+  }
+  return { limit, retries, boundBy };
+}
+
+/** Evidence, as opposed to caution: runs have needed more than this, and this one well may. */
+function isTooSmall(own: number, { need, record }: Demand): boolean {
+  return need !== undefined && need.quantile(largestUse(record) > own ? P.evidenceLevel : 0.5) > own;
+}
+
+function roundedUp(amount: number, resource: Resource): number {
+  return Math.max(P.minimum[resource], Math.ceil(amount / P.step[resource]) * P.step[resource]);
+}

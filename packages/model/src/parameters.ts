@@ -1,0 +1,361 @@
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+const DAY_MS = 24 * HOUR_MS;
+const MEBIBYTE = 2 ** 20;
+
+/**
+ * Every number that was chosen by judgement or by trial, with its reason. Users never set these: see `settings.ts`.
+ * Deviations, doubts and shifts are on the log scale, where 0.1 is about 10%.
+ */
+export const PARAMETERS = {
+  features: {
+    /** Bounds on a model's size, well above what engines send. */
+    maxColumns: 160,
+    maxLabels: 250,
+    maxRememberedValues: 500,
+    /** A trend gives only the commonest labels a term, since its cost grows with the cube of the terms. */
+    maxLabelTerms: 40,
+    /** A bend in the trend needs rows on both sides. */
+    rowsPerKnot: 20,
+    maxKnots: 3,
+    /** Fewer machine types than this are cheap to learn one by one. */
+    catalogueTypes: 10,
+    /** How far a trend is followed beyond the range seen, in lengths of that range. An upstream time is a noisier guide. */
+    inputReach: 6,
+    upstreamReach: 1,
+    /** An input that this share of the runs had is expected of every request. */
+    usualPresence: 0.95,
+    /** An input with more distinct values than this share of its runs is an id: a new value is no surprise. */
+    idLikeShare: 0.2,
+    /** A limit or an answer this many times the largest seen gets a warning. */
+    farFactor: 4,
+  },
+
+  context: {
+    /** A workflow keeps its latest runs, and more while they are fresh enough to be upstream of a task to come. */
+    keptRuns: 10_000,
+    busyRuns: 100_000,
+    busyMs: 2 * DAY_MS,
+    /** So that a busy task type cannot push out all that is known of a monthly one. */
+    keptPerTaskType: 20,
+    /** Over a year, so that a yearly task still finds its last run. */
+    maxAgeMs: 400 * DAY_MS,
+    /** The runs in each group's median. The closer the group, the fewer it needs. */
+    depths: { recent: 9, work: 3, repeat: 7, subject: 5, label: 7 },
+    /** Bounds on the work for one prediction. */
+    maxLabelGroups: 4,
+    maxUpstreamTasks: 16,
+    maxPieces: 512,
+  },
+
+  slowness: {
+    /** A workflow run starts out as slow as the one before, with the weight of this many tasks. */
+    priorWeight: 1,
+    /** Slowness follows about this many tasks, so that it can change during a run. */
+    memory: 12,
+    /** A task this short counts half. */
+    halfWeightSeconds: 5,
+    /** The n-th task of one type in a run counts 1 / n to this power. */
+    siblingDecay: 0.5,
+    /** One odd task says little about its run. */
+    maxEvidence: 1.5,
+    /** Keeps a task that took no time off the far end of the log scale. */
+    offsetSeconds: 0.05,
+    /** A task is compared with this many earlier workflow runs, and at most this many tasks in them. */
+    runsCompared: 3,
+    typeDepth: 60,
+    /** Bounds on what is stored. Revisions smaller than `resolution` are merged. */
+    keptRuns: 50,
+    keptRevisions: 100,
+    resolution: 0.03,
+    /** Fewer workflow runs cannot show how much they differ. */
+    minRunsForVariance: 4,
+    /** Some of a task's error is always its own. */
+    maxCorrelation: 0.9,
+  },
+
+  similar: {
+    /** The latest jobs of a source that an answer takes. */
+    depth: 5,
+    /** Similar jobs answer once this many trial answers were, on average, within this factor. */
+    minTrials: 5,
+    maxErrorFactor: 3.5,
+    /** A source is calibrated by itself from this many trials on, and by the latest ones. */
+    minOwnScores: 40,
+    keptErrors: 200,
+    /** Jobs that all took the same do not promise that the next will. */
+    spreadFloor: 0.1,
+  },
+
+  names: {
+    /** With this many task types that ran only once, a new name needs a second run to become one. Few pipelines have more. */
+    maxSingleRunTypes: 200,
+    /** The one-off names that are remembered, in case they come again. */
+    keptOneOffs: 5_000,
+  },
+
+  clocks: {
+    /** A smaller lag does no harm, and a larger one is no time zone. */
+    minSkewMs: 5 * MINUTE_MS,
+    maxSkewMs: 26 * HOUR_MS,
+    /** A clock is behind once this many lags in a row agree within this share. */
+    readings: 3,
+    tolerance: 0.2,
+    maxHosts: 2_000,
+  },
+
+  running: {
+    /** Per workflow. Past the second number, lost tasks make room for new ones. */
+    maxRunning: 100_000,
+    maxLost: 1_000,
+    /** A task is lost after a day, or this many times its p95, whichever is later. */
+    minPatienceMs: DAY_MS,
+    patienceFactor: 10,
+    /** With no prediction to go by. */
+    blindPatienceMs: 14 * DAY_MS,
+  },
+
+  machines: {
+    /** A task type measures its commonest machines of each level, and asks the task types that know one best. */
+    maxPerLevel: 100,
+    maxWitnesses: 32,
+    /** A host is measured over this many of its runs, each against this many runs of the same time. */
+    hostRuns: 15,
+    hostNeighbours: 60,
+    /** How much one machine's effect differs from one task type to another, before any evidence. */
+    taskDeviation: 0.1,
+  },
+
+  trend: {
+    /** Of reweighting rows and penalties. More change little. */
+    rounds: 4,
+    /** Residuals beyond this many deviations lose weight, and wild ones nearly all of it. */
+    outlierDeviations: 3,
+    /** How strongly each term's penalty is drawn to the common one. Less would overfit short histories. */
+    pooling: 0.5,
+  },
+
+  contest: {
+    /** Candidates are judged, and intervals calibrated, on this many of the latest runs. */
+    judgedRuns: 3_000,
+    /** Runs that weigh less are from before a change of shape, and their errors are not today's. */
+    minJudgedWeight: 0.25,
+    /** The blend's shares come in this many parts. With `shortHistoryRows` rows, half are given without evidence. */
+    votes: 10,
+    shortHistoryRows: 50,
+    /** The most terms in a trend: for the duration, for finding steps, and for a runtime parameter. */
+    durationTerms: 80,
+    baselineTerms: 32,
+    usageTerms: 24,
+    /** A few rows need few trees, and on long histories fewer keep a model's size and training time in bounds. */
+    treesOf: { fewest: 28, most: 48, rowBudget: 180_000 },
+    forest: { minLeafRows: 3, featureFraction: 0.5 },
+    /** Fewer trees give ragged quantiles. */
+    minServedTrees: 10,
+    usageTrees: 10,
+    /** Below this many rows a forest adds nothing to the trend of a runtime parameter that sets no limit. */
+    usageForestRows: 100,
+    /** The share of the trees for early answers and for trials, which are the less precise anyway. */
+    lesserEffort: 0.4,
+    /** The upstream measurements that a model may use. */
+    upstreamColumns: 14,
+    /** Limits are features only where they cut the error by this share. */
+    limitsGain: 0.1,
+    /** With this many tasks running per finished one, a batch is under way. */
+    midBatchShare: 0.2,
+    /** The runs of the same work in the table's median. */
+    repeatsRemembered: 9,
+  },
+
+  resting: {
+    /** A shorter history is cheap to fit. */
+    minRuns: 100,
+    /** A loser whose error fell by less than this share, this many times in a row, is past its learning curve's elbow. */
+    levelledOff: 0.02,
+    flatLosses: 3,
+    /** A resting candidate is tried again once the history is this many times longer. */
+    growthToReturn: 4,
+  },
+
+  lowerBounds: {
+    /** Of guessing the true values and fitting again. */
+    rounds: 1,
+    /** The range of the logistic scale of errors, from about 10% to a factor of three per deviation. */
+    minScale: 0.06,
+    maxScale: 0.6,
+    /** From this share of lower bounds on, the bias that they reveal is corrected in full. */
+    fullCorrectionShare: 0.3,
+    /** The running tasks that travel with a training request. */
+    maxRunning: 200,
+  },
+
+  rules: {
+    /** Each run's errors fade by this with every later run, so that a record covers about 30. */
+    fade: 0.97,
+    /** A rule's log weight is `eagerness` times its lead over the model, in standard errors, less `handicap`. */
+    eagerness: 2,
+    handicap: 1.5,
+    /** A rule has no say until it has been tried this often. */
+    minTrials: 3,
+    /** The workflow's record counts as much as the square of this many of the task type's own runs, once it has `workflowRuns`. */
+    workflowWeight: 3,
+    workflowRuns: 20,
+    /** After this many runs, an error counts as at most this many usual ones. */
+    settledRuns: 5,
+    wildErrors: 30,
+  },
+
+  intervals: {
+    /** Fewer errors than this cannot show a skew, so each counts for both signs. */
+    minErrorsForSkew: 60,
+    /** Without a model: the runs used, and the deviation expected before they say otherwise. */
+    historyRuns: 15,
+    priorDeviation: 0.7,
+    /** The further error that each warning stands for, and that of another task type's answer. */
+    warningDoubt: {
+      "unseen-machine": 0.3,
+      "unseen-version": 0.3,
+      "missing-input": 0.1,
+      "unknown-input": 0.1,
+      "input-out-of-range": 0.05,
+    },
+    borrowedDoubt: 0.6,
+    /** A feature that this share of the training runs had is one whose absence the model has not learned to expect. */
+    expectedPresence: 0.9,
+    /** How far off an extrapolation, or a correction by the latest runs, may be, as a share of its size. */
+    extrapolationDoubt: 0.25,
+    correctionDoubt: 0.33,
+    /** At this many runs the interval is doubled. */
+    shortHistoryRuns: 4,
+    /** Honest errors often reach this share of an alarm. After an alarm, the widening halves in this many runs. */
+    usualSuspicion: 0.25,
+    alarmHalvingRuns: 4,
+    /** The step is `runs` over the length of the history, or the longest runs of one batch would widen all of the next. */
+    feedback: { runs: 8, leastStep: 0.03, mostStep: 0.15, narrowest: -0.3, widest: 1.4 },
+    /** From `minRuns` on the tail is capped, but never below these multiples of the median and the largest run. */
+    tail: { minRuns: 5, medianFactor: 4, largestFactor: 1.2 },
+    /** Whatever is known about a task still running, it may well need this much longer. */
+    minOverrunDeviation: 0.25,
+  },
+
+  drift: {
+    /** One run counts for at most this many deviations, so that it takes several to raise an alarm. */
+    maxSurprise: 4,
+    /** What each sum lets pass per run. Honest errors average 0 with a sign, and 0.8 without. */
+    allowance: { slower: 0.8, faster: 0.8, wilder: 1.6 },
+    /** Four runs that are far off reach this; an honest model needs thousands. */
+    alarm: { slower: 11, faster: 11, wilder: 9.5 },
+    /** Tasks that start together end in order of duration, so only their errors far out in the tail are evidence. */
+    inBatch: { allowance: 3.5, maxSurprise: 5 },
+    /** Starts that lie within this share of a run's duration are one batch. */
+    sameBatchShare: 0.25,
+    /** Errors under this share of the duration are no drift, however unusual. */
+    materialError: 0.12,
+    /** Below this deviation an error is timing noise. */
+    minDeviation: 0.03,
+    /** A model fitted to fewer runs has no validation worth comparing with. */
+    minModelRuns: 15,
+    /** A run that this many newer ones have overtaken is a backfill. */
+    overtakenBy: 10,
+    /** A straggler is this many times the usual longest run, which one run can move only by these factors. */
+    stragglerFactor: 20,
+    longestFade: 0.99,
+    longestRise: 3,
+    /** The wait after a first alarm. */
+    backOffRuns: 6,
+    /** From this share of an alarm, growth waits this many runs. */
+    patienceStrength: 0.1,
+    patienceRuns: 10,
+    /** From this share of an alarm, answers are corrected by the errors of this many runs. */
+    correctionStrength: 0.8,
+    correctionRuns: 9,
+    silenceMs: DAY_MS,
+    keptChangePoints: 20,
+  },
+
+  regimes: {
+    /** The fewest runs on either side of a step, and the depth of the search for more. */
+    minRuns: 4,
+    maxDepth: 3,
+    /** In standard errors. High, because the best of all positions is tested, at every refit. */
+    significance: 5.5,
+    /** A smaller step is left to the models, and smaller noise is the clock's. */
+    minStep: 0.1,
+    minNoise: 0.02,
+    /** A coarse forest is enough to tell a bend from a step. */
+    forest: { trees: 24, minLeafRows: 5, featureFraction: 0.7 },
+    /** Runs from before a step, once scaled to the new level, still show how the inputs matter. */
+    earlierWeight: 0.5,
+    /** If the new runs' errors are this many times the old ones', more than the level has changed. */
+    reshapedErrorRatio: 2,
+    /** After such a change, this many new runs need no old ones. */
+    selfSufficientRuns: 10,
+    /** Starts this much more scattered than the ends are not real. */
+    derivedStartsRatio: 1.2,
+  },
+
+  training: {
+    /** Fewer runs leave nothing to hold out, and more than the latest add cost but no accuracy. */
+    minRuns: 5,
+    maxRuns: 20_000,
+    maxKilledRuns: 2_000,
+    /** Refitting at each fifth costs six times the last fit in all, however long the history. */
+    growthShare: 0.2,
+    maxGrowthRuns: 2_000,
+    /** A trial on fewer runs could hardly ever be decisive. A difference within this many standard errors is a draw. */
+    minTrialRuns: 15,
+    drawStandardErrors: 2,
+    /** Runs that come this late, when the model is this far behind, are a backlog. */
+    lateMs: MINUTE_MS,
+    outrunFactor: 1.5,
+    outrunRuns: 15,
+    /** A backlog is trained until less than this share is left, and this many of its latest runs are scored. */
+    backlogShare: 0.02,
+    backtestRuns: 300,
+  },
+
+  limits: {
+    /** Fewer runs say too little about a tail. */
+    minRuns: 10,
+    /** Slurm and Snakemake count whole minutes and megabytes. */
+    step: { seconds: 60, memoryBytes: MEBIBYTE },
+    /** Engines sample memory, so short tasks report too little or none; a shell and a container need about this much. */
+    minimum: { seconds: 60, memoryBytes: 128 * MEBIBYTE },
+    /** Of the stated risk. */
+    riskShare: { seconds: 0.2, memoryBytes: 0.8 },
+    /** A limit is multiplied by the first, plus the second over the root of the runs. Time varies with what no event shows. */
+    margin: { seconds: 1.5, memoryBytes: 1.03 },
+    shortHistoryMargin: { seconds: 3, memoryBytes: 0.2 },
+    /** The usual rule of thumb is the largest use seen plus a fifth. */
+    largestFactor: 1.2,
+    /** The largest use is remembered for between one and two blocks of this many runs. */
+    blockRuns: 1_000,
+    /** This many of the largest ratios of use to prediction are remembered, each for this many runs. */
+    keptExcesses: 6,
+    excessRuns: 500,
+    /** With this many tasks running per finished one, the history is mostly a batch's short tasks. */
+    batchShare: 0.1,
+    /** Once runs have needed more than a task's own limit, it is passed where the need at this level does. */
+    evidenceLevel: 0.95,
+    /** For least waste: the levels tried, the share of runs that may be killed, and a margin for runs that were all alike. */
+    wasteLevels: 100,
+    mostKills: 0.05,
+    wasteMargin: 1.01,
+    /** A killed run says only that more was needed. Doubling finds enough in few attempts. */
+    retryFactor: 2,
+    retries: 3,
+    /** A timeout wastes all of its limit, and a memory kill on average half of the run. */
+    lostShare: { seconds: 1, memoryBytes: 0.5 },
+    keptKills: 32,
+    runsToForgive: 3,
+    /** This many kills with no success between them are a change in the task, and no longer hangs. */
+    killsInARow: 3,
+    /** A kill at this many times the largest use is taken for a hang, and at the second number even on a retry. */
+    hangFactor: 2,
+    hopelessFactor: 64,
+    /** Batch systems let a job run a little past its limit. */
+    graceSeconds: 600,
+  },
+} as const;
+
+export const { minRuns: MIN_TRAINING_RUNS, maxRuns: MAX_TRAINING_RUNS } = PARAMETERS.training;

@@ -1,0 +1,80 @@
+import type { RuleRecord } from "../candidates/rules.ts";
+import type { SavedRun } from "../context/finished-runs.ts";
+import type { Slowness } from "../context/run-slowness.ts";
+import type { SimilarRecord } from "../context/similar-jobs.ts";
+import { Clocks, type SavedClocks } from "./clocks.ts";
+import type { Start } from "./running.ts";
+import type { TaskState } from "./task-state.ts";
+import { type OneOff, WorkflowState } from "./workflow-state.ts";
+
+const FORMAT = 2;
+const ITEMS_PER_CHUNK = { tasks: 50, oneOffs: 1_000, slowness: 20, finished: 2_000, starts: 500 };
+
+/** A checkpoint is a header, then for each workflow a chunk that names it and the chunks of its lists. */
+interface Chunk {
+  header?: { version: number };
+  workflow?: { name: string; clocks: SavedClocks; rules: RuleRecord; similar: SimilarRecord; sweepAt: number };
+  tasks?: [string, TaskState][];
+  oneOffs?: [string, OneOff][];
+  slowness?: [number, Slowness][];
+  finished?: SavedRun[];
+  starts?: Start[];
+}
+
+export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>): Iterable<string> {
+  yield JSON.stringify({ header: { version: FORMAT } });
+  for (const [name, { clocks, rules, tasks, oneOffs, context, running }] of workflows) {
+    const { timelines, slowness, similar } = context;
+    yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt } });
+    yield* chunksOf("tasks", tasks);
+    yield* chunksOf("oneOffs", oneOffs);
+    yield* chunksOf("slowness", slowness.runs);
+    yield* chunksOf("finished", timelines.runs.saved());
+    yield* chunksOf("starts", running.all());
+  }
+}
+
+/** Chunk by chunk, so that no more than one of them is ever unpacked. */
+export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowState> {
+  const workflows = new Map<string, WorkflowState>();
+  let state = new WorkflowState();
+  let version: number | undefined;
+  for (const text of texts) {
+    const {
+      header,
+      workflow,
+      tasks = [],
+      oneOffs = [],
+      slowness = [],
+      finished = [],
+      starts = [],
+    } = JSON.parse(text) as Chunk;
+    version ??= header?.version;
+    if (version !== FORMAT) break;
+    if (workflow) {
+      workflows.set(workflow.name, (state = new WorkflowState()));
+      state.clocks = new Clocks(workflow.clocks);
+      state.rules = workflow.rules;
+      state.context.similar = workflow.similar;
+      state.context.timelines.sweepAt = workflow.sweepAt;
+    }
+    for (const [name, task] of tasks) state.setTask(name, task);
+    for (const [name, oneOff] of oneOffs) state.oneOffs.set(name, oneOff);
+    for (const [scope, run] of slowness) state.context.slowness.runs.set(scope, run);
+    for (const run of finished) state.context.timelines.add(run);
+    for (const start of starts) state.running.start(start);
+  }
+  if (version === FORMAT) return workflows;
+  throw new Error(`The checkpoint has format ${version}, and this release reads ${FORMAT}`);
+}
+
+function* chunksOf<Part extends keyof typeof ITEMS_PER_CHUNK>(
+  part: Part,
+  items: Iterable<NonNullable<Chunk[Part]>[number]>,
+) {
+  const chunk: unknown[] = [];
+  for (const item of items) {
+    if (chunk.push(item) === ITEMS_PER_CHUNK[part]) yield JSON.stringify({ [part]: chunk.splice(0) });
+  }
+  if (chunk.length > 0) yield JSON.stringify({ [part]: chunk });
+}

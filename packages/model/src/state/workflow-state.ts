@@ -1,0 +1,137 @@
+import { isSucceeded, type TaskEvent, taskTypeOf } from "@runcast/contract";
+import { newRuleRecord } from "../candidates/rules.ts";
+import { WorkflowContext } from "../context/context.ts";
+import { typeKey } from "../context/own-history.ts";
+import { setLatest } from "../numbers/collections.ts";
+import { PARAMETERS } from "../parameters.ts";
+import { Clocks } from "./clocks.ts";
+import { startOf, statedSpan } from "./event-time.ts";
+import { type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
+import { RunningTasks } from "./running.ts";
+import { bareName } from "./shared.ts";
+import { adoptModel, learnRun, newTaskState, type TaskState } from "./task-state.ts";
+
+const { maxSingleRunTypes, keptOneOffs } = PARAMETERS.names;
+
+/** What is remembered of a one-off name's run, in case the name comes again. */
+export type OneOff = Pick<
+  TaskEvent,
+  "status" | "endReason" | "durationSeconds" | "limits" | "usage" | "subject" | "inputs"
+> & {
+  atMs: number;
+};
+
+/** All that the fold holds about one workflow. Nothing in it depends on any other workflow. */
+export class WorkflowState {
+  readonly tasks = new Map<string, TaskState>();
+  /** By name, oldest first. */
+  readonly oneOffs = new Map<string, OneOff>();
+  readonly context = new WorkflowContext();
+  readonly running = new RunningTasks();
+  clocks = new Clocks();
+  /** How the simple rules have done on all its task types together. */
+  rules = newRuleRecord();
+  readonly #byBareName = new Map<string, Set<string>>();
+  /** Task types that have had a single run. */
+  readonly #singles = new Set<string>();
+
+  /** Whether a run of this name goes to a task type of its own. A workflow full of names used once waits for a second. */
+  hasTypeFor(task: string, maxTaskTypes: number): boolean {
+    if (this.tasks.has(task)) return true;
+    return this.tasks.size < maxTaskTypes && (this.#singles.size < maxSingleRunTypes || this.oneOffs.has(task));
+  }
+
+  /** For a name that is no task type, a new state with its one-off run, if it had one. */
+  stateOf(task: string): TaskState {
+    const known = this.tasks.get(task);
+    if (known) return known;
+    const state = newTaskState();
+    const oneOff = this.oneOffs.get(task);
+    if (oneOff) {
+      const run = { event: { ...oneOff, workflow: "", task, id: "" }, finishedAtMs: oneOff.atMs, ordinal: 1 };
+      learnRun(state, { run, receivedAtMs: oneOff.atMs });
+    }
+    return state;
+  }
+
+  setTask(task: string, state: TaskState): void {
+    this.tasks.set(task, state);
+    this.oneOffs.delete(task);
+    this.#byBareName.set(bareName(task), (this.#byBareName.get(bareName(task)) ?? new Set<string>()).add(task));
+    if (state.samples < 2) this.#singles.add(task);
+  }
+
+  /** The best-known task type here whose name differs only in letter case or in a Nextflow path. */
+  namesakeOf(task: string): string | undefined {
+    const samplesOf = (name?: string) => (name === undefined ? 0 : this.tasks.get(name)!.samples);
+    let best: string | undefined;
+    for (const name of this.#byBareName.get(bareName(task)) ?? []) if (samplesOf(name) > samplesOf(best)) best = name;
+    return best;
+  }
+
+  apply(entry: JournalEntry): void {
+    switch (entry.kind) {
+      case "started": {
+        const { event, startedAtMs, context, predicted, expectation } = entry;
+        this.#observeClock(event, statedSpan(event)?.startedAtMs, startedAtMs);
+        return this.running.start({ event, startedAtMs, context, predicted, expectation });
+      }
+      case "finished":
+        return this.#applyFinished(entry);
+      case "published": {
+        // A model can land after its task type was forgotten.
+        const task = this.tasks.get(taskTypeOf(entry.key).task);
+        return task && adoptModel(task, entry.model, entry.backtest);
+      }
+      case "forgotten":
+        return this.#forget(taskTypeOf(entry.key).task);
+      case "closed":
+        return entry.id === undefined ? this.#close(entry.run) : void this.running.end(entry.id);
+    }
+  }
+
+  #applyFinished(entry: FinishedEntry): void {
+    const { event, finishedAtMs: atMs, isStraggler } = entry.run;
+    const isOneOff = isOneOffKey(entry.key);
+    const start = this.running.end(event.id);
+    const task = this.stateOf(event.task);
+    this.#observeClock(event, statedSpan(event)?.finishedAtMs, atMs);
+    if (isSucceeded(event) && !isStraggler) {
+      const startedAtMs = startOf(entry.run);
+      const askedAtMs =
+        startedAtMs && Math.min(startedAtMs, event.submittedAt ? Date.parse(event.submittedAt) : Infinity);
+      const keptUnder = isOneOff ? ONE_OFF_TASK : event.task;
+      this.context.add(event, { atMs, askedAtMs, keptUnder, earlierRuns: task.samples });
+    }
+    if (isOneOff) {
+      const { status, endReason, durationSeconds, limits, usage, subject, inputs } = event;
+      const work = endReason ? { limits, subject, inputs } : {};
+      setLatest(this.oneOffs, event.task, { status, endReason, durationSeconds, usage, ...work, atMs }, keptOneOffs);
+    } else {
+      learnRun(task, entry, entry.expectation ?? start?.expectation, this.rules);
+      if (!this.tasks.has(event.task)) this.setTask(event.task, task);
+      else if (task.samples > 1) this.#singles.delete(event.task);
+    }
+    if (event.wholeRun) this.#close(event.run);
+  }
+
+  /** A time that was in the future has been cut back to that of its arrival. */
+  #observeClock({ machine }: TaskEvent, statedMs: number | undefined, takenMs: number): void {
+    if (statedMs !== undefined) this.clocks.observe(machine?.host, Math.min(statedMs, takenMs));
+  }
+
+  #close(run: string | undefined): void {
+    if (run !== undefined) this.running.endAll(({ event }) => event.run === run);
+  }
+
+  #forget(task: string): void {
+    const isOneOffs = task === ONE_OFF_TASK;
+    this.running.endAll(({ event }) => (isOneOffs ? !this.tasks.has(event.task) : event.task === task));
+    this.context.timelines.forget(typeKey(task));
+    if (isOneOffs) this.oneOffs.clear();
+    this.tasks.delete(task);
+    this.#singles.delete(task);
+    const namesakes = this.#byBareName.get(bareName(task));
+    if (namesakes?.delete(task) && namesakes.size === 0) this.#byBareName.delete(bareName(task));
+  }
+}
