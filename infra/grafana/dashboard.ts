@@ -52,15 +52,15 @@ function chart(title: string, unit: string, exprByLegend: Record<string, string>
 
 const quantile = (level: number, histogram: string, by: string) =>
   `histogram_quantile(${level}, ${rate(`${histogram}_bucket`, by)})`;
-const limitRuns = (outcome: string) => `max by (resource) (runcast_limit_runs{outcome="${outcome}"})`;
+const limitRuns = (outcome: string) => `sum by (resource) (runcast_limit_runs{outcome="${outcome}"})`;
 
 const rows = () => ({
   Now: [
     stat("Services down", `sum(1 - ${UP})`, { warnsFrom: 1 }),
-    stat("Task types", "max(runcast_task_types)"),
-    stat("Drifting task types", "max(runcast_drifting_task_types)", { warnsFrom: 1 }),
-    stat("Running tasks", "max(runcast_running_tasks)"),
-    stat("Overdue tasks", "max(runcast_overdue_tasks)"),
+    stat("Task types", "sum(runcast_task_types)"),
+    stat("Drifting task types", "sum(runcast_drifting_task_types)", { warnsFrom: 1 }),
+    stat("Running tasks", "sum(runcast_running_tasks)"),
+    stat("Overdue tasks", "sum(runcast_overdue_tasks)"),
     stat("Since the last event", "time() - max(runcast_last_event_timestamp_seconds > 0)", { unit: "s" }),
   ],
   Accuracy: [
@@ -72,13 +72,24 @@ const rows = () => ({
       )
       .span(24),
     chart("Drift", "short", {
-      "drifting task types": "max(runcast_drifting_task_types)",
-      "task types with no RAE series": "max(runcast_task_types_without_series)",
+      "drifting task types": "sum(runcast_drifting_task_types)",
+      "task types with no RAE series": "sum(runcast_task_types_without_series)",
     }),
-    chart("Running tasks", "short", { running: "max(runcast_running_tasks)", overdue: "max(runcast_overdue_tasks)" }),
+    chart("Running tasks", "short", { running: "sum(runcast_running_tasks)", overdue: "sum(runcast_overdue_tasks)" }),
     chart("Runs over the advised limit", "percentunit", {
       "{{resource}}": `${limitRuns("exceeded")} / (${limitRuns("checked")} > 0)`,
     }).description("Of all runs so far. The advice aims at 1%."),
+  ],
+  Deadlines: [
+    chart("Runs under way with a deadline", "short", {
+      all: "sum(runcast_runs_with_deadline)",
+      "likely to miss it": "sum(runcast_runs_likely_late)",
+    }).span(12),
+    chart("Chance of meeting it", "percentunit", {
+      "{{workflow}}": "min by (workflow) (runcast_deadline_chance)",
+    })
+      .description("Of each workflow's run that is most at risk.")
+      .span(12),
   ],
   Events: [
     chart("Events", "ops", { "{{outcome}}": rate("runcast_events_total", "outcome") }),

@@ -19,6 +19,7 @@ tests:
       - { series: runcast_running_tasks, values: 1000x180 }
       - { series: runcast_overdue_tasks, values: 50x180 }
       - { series: runcast_data_gaps, values: 1x180 }
+      - { series: runcast_runs_likely_late, values: 0x180 }
     promql_expr_test:
       - { expr: "count_over_time(ALERTS[3h])", eval_time: 3h, exp_samples: [] }
 
@@ -104,6 +105,32 @@ tests:
     promql_expr_test:
       - { expr: *firing, eval_time: 29m, exp_samples: [] }
       - { expr: *firing, eval_time: 46m, exp_samples: [{ labels: '{alertname="RuncastOverruns"}', value: 1 }] }
+
+  - name: overdue tasks are judged over all collectors together
+    interval: 1m
+    input_series:
+      - *up
+      - *folding
+      - { series: 'runcast_running_tasks{instance="a"}', values: 5x60 }
+      - { series: 'runcast_running_tasks{instance="b"}', values: 5x60 }
+      - { series: 'runcast_overdue_tasks{instance="a"}', values: 2x60 }
+      - { series: 'runcast_overdue_tasks{instance="b"}', values: 0x29 2x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 29m, exp_samples: [] }
+      - { expr: *firing, eval_time: 46m, exp_samples: [{ labels: '{alertname="RuncastOverruns"}', value: 1 }] }
+
+  - name: a moment's doubt about a deadline passes, and a run that stays late pages until it ends
+    interval: 1m
+    input_series:
+      - *up
+      - *folding
+      - { series: 'runcast_runs_likely_late{instance="a"}', values: 0x70 }
+      - { series: 'runcast_runs_likely_late{instance="b"}', values: 0x9 1x2 0x16 2x19 0x20 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 13m, exp_samples: [] }
+      - { expr: *firing, eval_time: 34m, exp_samples: [] }
+      - { expr: *firing, eval_time: 36m, exp_samples: [{ labels: '{alertname="RuncastDeadlineAtRisk"}', value: 1 }] }
+      - { expr: *firing, eval_time: 52m, exp_samples: [] }
 
   - name: a restart passes, and a collector that stays down pages once
     interval: 1m

@@ -13,11 +13,14 @@ export const UP = 'up{job=~"runcast.*"}';
 /** A failed scrape or a change of collector leaves a hole, which must not end an alert and then page again. */
 const latest = (gauge: string) => `max(last_over_time(${gauge}[3m]))`;
 
+/** Each collector counts only the workflows that it folds. After a takeover, two count the same ones for a while. */
+const total = (gauge: string) => `sum(last_over_time(${gauge}[3m]))`;
+
 const lastEvent = (offset = "") => `max(runcast_last_event_timestamp_seconds${offset} > 0)`;
 /** A jump of the timestamp is a silence that has ended. Eight days reach back to the last weekend's. */
 const LONGEST_SILENCE = `(max_over_time((${lastEvent()} - ${lastEvent(" offset 15m")})[8d:15m]) or vector(0))`;
 
-const OVERDUE = latest("runcast_overdue_tasks");
+const OVERDUE = total("runcast_overdue_tasks");
 
 /** Both Prometheus's rules and Grafana's are made from these. None has a label per task type, so each pages once. */
 export const ALERTS: Alert[] = [
@@ -26,7 +29,7 @@ export const ALERTS: Alert[] = [
     severity: "warning",
     summary: "The rolling RAE of some task types has drifted, and retraining has not yet brought it back.",
     // Not runcast_rolling_rae: that is near 1 for any task of steady duration, and has a capped number of series.
-    query: latest("runcast_drifting_task_types"),
+    query: total("runcast_drifting_task_types"),
     above: 0,
     forDuration: "10m",
   },
@@ -67,9 +70,17 @@ export const ALERTS: Alert[] = [
     severity: "warning",
     summary: "Three or more tasks, and over a fifth of those running, are past their 95% quantile.",
     // One healthy run in twenty passes that quantile, so a bare count would page for ever on a large cluster.
-    query: `${OVERDUE} > 0.2 * ${latest("runcast_running_tasks")}`,
+    query: `${OVERDUE} > 0.2 * ${total("runcast_running_tasks")}`,
     above: 2,
     forDuration: "15m",
+  },
+  {
+    name: "RuncastDeadlineAtRisk",
+    severity: "warning",
+    summary: "A workflow run will probably miss its deadline, or has missed it and is still under way.",
+    query: total("runcast_runs_likely_late"),
+    above: 0,
+    forDuration: "5m",
   },
   {
     name: "RuncastServiceDown",

@@ -60,6 +60,15 @@ test("Prometheus scrapes the running system, every panel has data, and drift pas
   await eventually("a first scrape", async () => (await query("runcast_task_types")).length > 0);
   await system.send([...runsOf("a", 30, 8, 4), ...runsOf("b", 30, 8, 4), { task: "no id" }]);
   await system.settle();
+  await system.send({
+    id: "night",
+    task: "load",
+    run: "night",
+    status: "running",
+    startedAt: new Date(Date.now() - 120_000).toISOString(),
+  });
+  await system.settle();
+  await system.post("/v1/deadline", { withinSeconds: 60 });
 
   const { panels } = JSON.parse(read("infra/grafana/generated/dashboards/runcast.json"));
   const expressions: string[] = panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => expr));
@@ -73,7 +82,9 @@ test("Prometheus scrapes the running system, every panel has data, and drift pas
   }
 
   const raised = async () => (await query("ALERTS")).map(({ metric }) => metric.alertname).sort();
-  await expect.poll(raised, { timeout: 60_000 }).toEqual(["RuncastDrift", "RuncastEventsRejected"]);
+  await expect
+    .poll(raised, { timeout: 60_000 })
+    .toEqual(["RuncastDeadlineAtRisk", "RuncastDrift", "RuncastEventsRejected"]);
   expect(await query("count(runcast_rolling_rae)")).toMatchObject([{ value: 1 }]);
   expect(await query(ALERTS[0]!.query)).toMatchObject([{ value: 2 }]);
 

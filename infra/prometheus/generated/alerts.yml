@@ -3,7 +3,7 @@ groups:
   - name: runcast
     rules:
       - alert: RuncastDrift
-        expr: (max(last_over_time(runcast_drifting_task_types[3m]))) > 0
+        expr: (sum(last_over_time(runcast_drifting_task_types[3m]))) > 0
         for: 10m
         labels:
           severity: warning
@@ -43,13 +43,21 @@ groups:
           summary: A training failed. The model before it still serves.
           runbook: docs/runbook.md#runcasttrainingfailed
       - alert: RuncastOverruns
-        expr: (max(last_over_time(runcast_overdue_tasks[3m])) > 0.2 * max(last_over_time(runcast_running_tasks[3m]))) > 2
+        expr: (sum(last_over_time(runcast_overdue_tasks[3m])) > 0.2 * sum(last_over_time(runcast_running_tasks[3m]))) > 2
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: Three or more tasks, and over a fifth of those running, are past their 95% quantile.
           runbook: docs/runbook.md#runcastoverruns
+      - alert: RuncastDeadlineAtRisk
+        expr: (sum(last_over_time(runcast_runs_likely_late[3m]))) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A workflow run will probably miss its deadline, or has missed it and is still under way.
+          runbook: docs/runbook.md#runcastdeadlineatrisk
       - alert: RuncastServiceDown
         expr: (count by (job, instance) (up{job=~"runcast.*"} == 0) or count(absent(up{job=~"runcast.*"}))) > 0
         for: 2m

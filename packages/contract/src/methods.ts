@@ -6,6 +6,13 @@ import { forecastRequestSchema, workflowForecastSchema } from "./planning/foreca
 import { limitAdviceSchema, limitsRequestSchema } from "./planning/limit-advice.ts";
 import { machineChoiceSchema, machinesRequestSchema } from "./planning/machines.ts";
 import { overrunsRequestSchema, overrunsSchema } from "./planning/overruns.ts";
+import {
+  deadlineRequestSchema,
+  runListSchema,
+  runsRequestSchema,
+  runTimelineSchema,
+  timelineRequestSchema,
+} from "./planning/workflow-runs.ts";
 import { predictionSchema } from "./prediction.ts";
 import { requestSchema } from "./request.ts";
 
@@ -39,10 +46,22 @@ export const QUESTIONS = {
     result: machineChoiceSchema,
   },
   forecast: {
-    summary: "Forecast when a workflow will finish, and at what cost",
+    summary: "Forecast when a workflow run will finish, from its events or from a list of its tasks",
     params: forecastRequestSchema,
     result: workflowForecastSchema,
     // A large workflow takes seconds, and gives way to every other caller.
+    timeoutSeconds: 60,
+  },
+  runs: {
+    summary: "List the workflow runs under way, with their finish times, and the recent ones",
+    params: runsRequestSchema,
+    result: runListSchema,
+    timeoutSeconds: 60,
+  },
+  timeline: {
+    summary: "Give a workflow run's finished, running and expected tasks",
+    params: timelineRequestSchema,
+    result: runTimelineSchema,
     timeoutSeconds: 60,
   },
   overruns: {
@@ -67,6 +86,12 @@ export const OPERATIONS = {
     summary: "Serve an earlier model, and hold it",
     params: rollbackRequestSchema,
     result: modelRecordSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  deadline: {
+    summary: "Set or lift the deadline of one workflow run, or of all a workflow's runs",
+    params: deadlineRequestSchema,
+    result: deadlineRequestSchema,
     timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
   },
   forget: {

@@ -1,3 +1,4 @@
+export type { FinishScore } from "./finish-times.ts";
 export type { JobScore } from "./job-scores.ts";
 export { LiveLoop, type TrainingCost } from "./live-loop.ts";
 export { type ReplayOptions, type ReplayReport, replay } from "./replay.ts";

@@ -13,6 +13,7 @@ import {
 import { MIN_TRAINING_RUNS, type ModelSettingsInput, modelSettingsSchema } from "@runcast/model";
 import { limitAdvice } from "@runcast/planning";
 import { Baselines } from "./baselines.ts";
+import { type FinishScore, type FinishTimeOptions, FinishTimes } from "./finish-times.ts";
 import { type JobScore, JobScores } from "./job-scores.ts";
 import { LiveLoop, type TrainingCost } from "./live-loop.ts";
 import { type AskTime, scheduleOf, specOf } from "./schedule.ts";
@@ -34,6 +35,8 @@ export interface ReplayOptions {
   /** Each is called once for each succeeded event. */
   onPrediction?: (prediction: Prediction) => void;
   onLimits?: (advice: LimitAdvice, event: SucceededEvent) => void;
+  /** Asks for the finish time of each workflow run under way, at every multiple of this period since 1970. */
+  finishTimes?: FinishTimeOptions;
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -42,6 +45,8 @@ export interface ReplayReport {
   tasks: (TaskType & Score)[];
   /** Present for a batch system's log, whose jobs name their user. */
   jobs?: JobScore;
+  /** Present where finish times were asked for, and a run had one. */
+  finishTimes?: FinishScore;
   trainings: TrainingCost;
   untimedEvents: number;
   eventsWithoutSubmission: number;
@@ -57,6 +62,7 @@ export function replay(events: Iterable<TaskEvent>, options: ReplayOptions = {})
   const loop = new LiveLoop(settings, { trainingMs, fit: threads.fit });
   const types = new Map<TaskKey, { baselines: Baselines; scored: ScoredRun[] }>();
   const jobs = new JobScores();
+  const finishTimes = options.finishTimes && new FinishTimes(loop.engine.knowledge, options.finishTimes);
 
   const typeOf = (event: TaskEvent) => {
     const key = taskKey(event);
@@ -79,6 +85,8 @@ export function replay(events: Iterable<TaskEvent>, options: ReplayOptions = {})
 
   try {
     for (const [index, { action, event, atMs }] of steps.entries()) {
+      if (action !== "ask") finishTimes?.advanceTo(atMs);
+      if (action === "finish") finishTimes?.learn(event);
       if (action === "ask") loop.advanceTo(atMs);
       else loop.learn(event, atMs);
       if (action === "ask" && isSucceeded(event)) ask(event);
@@ -96,6 +104,7 @@ export function replay(events: Iterable<TaskEvent>, options: ReplayOptions = {})
     overall: scoreOf(Array.from(types.values(), ({ scored }) => scored)),
     tasks: Array.from(types, ([key, { scored }]) => ({ ...taskTypeOf(key), ...scoreOf([scored]) })),
     jobs: jobs.total(),
+    finishTimes: finishTimes?.score(),
     trainings: loop.trainings,
     untimedEvents: untimed,
     eventsWithoutSubmission: withoutSubmission,

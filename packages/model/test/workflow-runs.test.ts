@@ -6,6 +6,7 @@ const eventOf = (run, id, fields = {}) => {
   const span = { finishedAt: "2026-03-01T00:00:00Z", durationSeconds: 5 };
   return { workflow: "w", run, id: `${run}/${id}`, task: `t${id % 3}`, status: "succeeded", ...span, ...fields };
 };
+const textOf = (runs) => JSON.stringify({ header: runs.header, saved: runs.saved() });
 const namesIn = (runs) => runs.all().map(({ facts }) => facts.name);
 
 function addRun(runs, day) {
@@ -17,12 +18,14 @@ test("a restored copy goes on exactly as the original does", () => {
   addRun(original, 0);
   original.started(eventOf("open", 0), DAY_MS, { p05: 1, p50: 2, p95: 3 });
   original.setDeadline({ withinSeconds: 60 });
-  const copy = new WorkflowRuns(JSON.parse(JSON.stringify(original)));
+  const { header, saved } = JSON.parse(textOf(original));
+  const copy = new WorkflowRuns(header);
+  for (const run of saved) copy.restore(run);
   for (const runs of [original, copy]) {
     runs.ended(eventOf("r0", 52, { parents: ["r0/0"] }), 99_000);
     for (let day = 1; day < 30; day++) addRun(runs, day);
   }
-  expect(JSON.stringify(copy)).toBe(JSON.stringify(original));
+  expect(textOf(copy)).toBe(textOf(original));
 });
 
 test("an old history that arrives late pushes out none of the present", () => {
@@ -44,7 +47,7 @@ test("it stays within its bounds whatever comes", () => {
 test("a forgotten task type can be sent again without counting twice", () => {
   const runs = new WorkflowRuns();
   addRun(runs, 0);
-  runs.forget("t0");
+  runs.forget((task) => task === "t0");
   runs.ended(eventOf("r0", 0), 0);
   const tasks = runs
     .all()[0]

@@ -8,6 +8,7 @@ export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";
 export {
   forecastFromEvents,
   forecastsUnderWay,
+  forecastsWithDeadlines,
   isAboutEvents,
   listRuns,
   type RunSource,

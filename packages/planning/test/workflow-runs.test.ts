@@ -206,10 +206,19 @@ describe("a run's end", () => {
   test("is taken from the engine at once, and a later start opens the run again", () => {
     const nowMs = lastMs - 10 * MINUTE_MS;
     const runs = runsAt([...usual, ...events], nowMs);
-    runs.close("r9", nowMs, true);
+    runs.close({ run: "r9", atMs: nowMs, failed: true });
     expect(ask(runs, "r9", nowMs)).toMatchObject({ state: "ended", outcome: "failed", tasks: { running: 0 } });
     runs.started({ ...events.at(-2), id: "again" }, lastMs);
     expect(ask(runs, "r9", lastMs).state).toBe("running");
+  });
+
+  test("comes some time after the last task where it did so before, even if no task is reported at all", () => {
+    const runs = new WorkflowRuns();
+    const whole = { task: "application", wholeRun: true, status: "succeeded", durationSeconds: 600 };
+    for (const day of [0, 1, 2]) runs.ended({ ...whole, run: `r${day}` }, day * 1e8);
+    runs.started({ ...whole, run: "r3" }, 3e8);
+    const { state, seconds } = ask(runs, "r3", 3e8 + 200_000);
+    expect([state, Math.round(seconds / 50) * 50]).toEqual(["running", 400]);
   });
 
   test("need not be known for the next run to learn from the first", () => {

@@ -6,6 +6,7 @@ import {
   NewerModelError,
   type RunningTask,
   type TaskStatus,
+  type WorkflowRuns,
 } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
 import { countSchema, type Log, readConfig, type Service } from "@runcast/service-kit";
@@ -67,6 +68,14 @@ export class Replicas {
 
   running(nowMs: number): RunningTask[] {
     return byWorkflow(this.all().flatMap((knowledge) => knowledge.running(nowMs)));
+  }
+
+  workflows(): string[] {
+    return this.all().flatMap((knowledge) => knowledge.workflows());
+  }
+
+  runsOf(workflow: string): WorkflowRuns | undefined {
+    return this.#held.get(this.#store.shardOf(workflow))?.knowledge.runsOf(workflow);
   }
 
   /** Whether `models.cached` has all that this task type needs. */

@@ -3,12 +3,14 @@ import { isOverdue } from "@runcast/planning";
 import { type Service, within } from "@runcast/service-kit";
 import { type Redis, readStatus, type Status } from "@runcast/store";
 import { Gauge, Registry } from "prom-client";
+import { deadlineReporter } from "./deadline-metrics.ts";
 import type { Folds } from "./folds.ts";
 
 const STATUS_TIMEOUT_MS = 2_000;
 
 /** Gauges about the whole system. Each collector reports on the shards that it folds, and one of them on the rest. */
 export function reportSystemMetrics(service: Service, redis: Redis, fold: Folds, maxSeries: number): void {
+  const reportDeadlines = deadlineReporter(fold.knowledge);
   service.metricSources.push(async () => {
     const { knowledge } = fold;
     const registry = new Registry();
@@ -41,6 +43,7 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Folds,
       }
     }
 
+    await reportDeadlines(gauge);
     const status = fold.reportsStatus && (await within(STATUS_TIMEOUT_MS, readStatus(redis)).catch(() => undefined));
     for (const [name, help, value] of status ? statusGauges(status) : []) gauge(name, help).set(value);
 

@@ -1,7 +1,7 @@
 import { parseRequest, type Questions } from "@runcast/contract";
 import { limitAdvice, parseLimitsRequest } from "@runcast/planning";
 import { type Method, oneOrMany } from "./method.ts";
-import { forecast, machines, overruns } from "./planning.ts";
+import { forecast, machines, overruns, runs, timeline } from "./planning.ts";
 
 /** What answers each question that the contract declares. */
 const ANSWERS: Record<keyof Questions, Method> = {
@@ -9,6 +9,8 @@ const ANSWERS: Record<keyof Questions, Method> = {
   limits: oneOrMany(parseLimitsRequest, limitAdvice),
   machines,
   forecast,
+  runs,
+  timeline,
   overruns,
 };
 

@@ -1,4 +1,15 @@
-import { chooseMachine, findOverruns, forecastWorkflow, type Oracle, PlanningError } from "@runcast/planning";
+import {
+  chooseMachine,
+  findOverruns,
+  forecastFromEvents,
+  forecastWorkflow,
+  inTurns,
+  isAboutEvents,
+  listRuns,
+  type Oracle,
+  PlanningError,
+  runTimeline,
+} from "@runcast/planning";
 import { InvalidInput, Unavailable } from "@runcast/service-kit";
 import type { Method } from "./method.ts";
 import { turnTaker } from "./turns.ts";
@@ -11,17 +22,26 @@ let forecastsUnderWay = 0;
 
 export const machines = planned(chooseMachine);
 
-export const forecast = planned(async (params, oracle) => {
+export const forecast = planned(async (params, oracle, { knowledge }) => {
   if (forecastsUnderWay >= MAX_FORECASTS_AT_ONCE) {
     throw new Unavailable(`${MAX_FORECASTS_AT_ONCE} forecasts are under way; try again later`);
   }
   forecastsUnderWay += 1;
   try {
+    if (isAboutEvents(params)) return await inTurns(forecastFromEvents(params, knowledge, Date.now()), oracle);
     return await forecastWorkflow(params, { ...oracle, readWfFormat }, Date.now());
   } finally {
     forecastsUnderWay -= 1;
   }
 });
+
+export const runs = planned((params, oracle, { knowledge }) =>
+  inTurns(listRuns(params, knowledge, Date.now()), oracle),
+);
+
+export const timeline = planned((params, oracle, { knowledge }) =>
+  inTurns(runTimeline(params, knowledge, Date.now()), oracle),
+);
 
 export const overruns = planned((params, _oracle, view) => {
   const nowMs = Date.now();

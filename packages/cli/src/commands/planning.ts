@@ -8,6 +8,9 @@ import type { MachinesOptions } from "../planning/machines.ts";
 import type { OverrunsOptions } from "../planning/overruns.ts";
 import type { TimeLeftOptions } from "../planning/time-left.ts";
 import { addTaskOptions, machineOption } from "../task-options.ts";
+import type { DeadlineOptions } from "../workflow-runs/deadline.ts";
+import type { RunsOptions } from "../workflow-runs/list.ts";
+import type { WatchOptions } from "../workflow-runs/watch.ts";
 
 const ENGINES = ["slurm", "nextflow", "nextflow-config", "snakemake"];
 
@@ -57,7 +60,7 @@ export const planningCommands = [
     }),
 
   fromAnyHistory(question("forecast", "say when a workflow will finish, and at what cost"))
-    .argument("<file>", "a forecast request or a WfFormat document; - for standard input")
+    .argument("[file]", "a forecast request or a WfFormat document, or - (default: the events of --run)")
     .option("--slots <number>", "how many tasks can run at once (default: all)")
     .option("--finished <id>", "a task that will not run again (repeatable)", texts)
     .option("--running <id=duration>", "a running task and how long it has run (repeatable)", pairs)
@@ -66,13 +69,37 @@ export const planningCommands = [
     .option("--queue <duration>", "how long each task waits to start (default: no time)")
     .option("--fallback <duration>", "the duration of tasks of which nothing is known")
     .addOption(deadlineOption())
-    .action(async (file: string, options: ForecastOptions) => {
-      await (await import("../planning/forecast.ts")).showForecast(file, options);
+    .action(async (file: string | undefined, options: ForecastOptions) => {
+      if (file === undefined) await (await import("../workflow-runs/forecast.ts")).showRunForecast(options);
+      else await (await import("../planning/forecast.ts")).showForecast(file, options);
+    }),
+
+  question("runs", "list the workflow runs under way, with their finish times, and the recent ones")
+    .option("--workflow <name>", "only this workflow")
+    .option("--limit <number>", "how many of each to list (default: 50)")
+    .action(async (options: RunsOptions) => (await import("../workflow-runs/list.ts")).showRuns(options)),
+
+  question("watch", "follow a workflow run with a progress bar until it ends")
+    .option("--workflow <name>", "its workflow")
+    .option("--run <name>", "the run (default: the latest under way)")
+    .addOption(deadlineOption())
+    .option("--every <duration>", "how often to ask", "5s")
+    .action(async (options: WatchOptions) => (await import("../workflow-runs/watch.ts")).watchRun(options)),
+
+  new Command("deadline")
+    .description("set the deadline of a workflow's runs, for the alert and the dashboard")
+    .argument("<when>", "a duration from a run's start such as 6h, an ISO time for one run, or none")
+    .option("--workflow <name>", "the workflow", "default")
+    .option("--run <name>", "only this run (default: every run)")
+    .addOption(connectionOption())
+    .action(async (when: string, options: DeadlineOptions) => {
+      await (await import("../workflow-runs/deadline.ts")).setDeadline(when, options);
     }),
 
   question("overruns", "list the tasks that are running past their 95% quantile")
     .option("--workflow <name>", "only this workflow")
     .option("--task <name>", "only this task type")
+    .option("--run <name>", "only this workflow run")
     .option("--limit <number>", "how many to list (default: 100)")
     .action(async (options: OverrunsOptions) => {
       await (await import("../planning/overruns.ts")).showOverruns(options);

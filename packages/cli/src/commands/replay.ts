@@ -7,6 +7,8 @@ export const replayCommand = addModelOptions(addHistoryOptions(new Command("repl
   .description("run the live loop on a history, with no servers, and compare it with the usual rules")
   .argument("<files...>", "files, folders, or - for standard input")
   .option("--predictions <file>", "write one prediction line per succeeded event")
+  .option("--finish-times <file>", "write the time left of each workflow run under way, at every tick")
+  .option("--every <duration>", "the time between those ticks (default: 10m)")
   .addOption(
     new Option("--at <moment>", "when each task is predicted").choices(["start", "submission"]).default("start"),
   )

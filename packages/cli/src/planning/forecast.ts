@@ -3,7 +3,7 @@ import type { Pair } from "@runcast/importers";
 import { asForecastRequest } from "@runcast/planning";
 import { percent, printable, textTable } from "../terminal.ts";
 import { type Document, machineOf, numberOf, overlaid, readDocuments, secondsOf } from "./arguments.ts";
-import { costText, durationText, rangeText, show } from "./output.ts";
+import { costText, durationText, rangeText, show, timeText } from "./output.ts";
 import { type PlannerOptions, plannerFor } from "./planner.ts";
 
 const MAX_PATH_ROWS = 30;
@@ -49,21 +49,27 @@ async function readWorkflowFile(path: string): Promise<Document> {
 }
 
 function linesOf(forecast: WorkflowForecast): string[] {
-  const { quantiles, finishAt, cost, deadlineChance, tasks, criticalPath, unknown = [] } = forecast;
-  if (!quantiles || !finishAt) {
+  const { quantiles, criticalPath, unknown = [] } = forecast;
+  if (!quantiles) {
     const names = unknown.map(({ workflow, task }) => printable(`${workflow}/${task}`)).join(", ");
     throw new Error(`nothing is known of ${names}. Check --workflow, or give such tasks a duration with --fallback`);
   }
   const rows = criticalPath.slice(0, MAX_PATH_ROWS).map(({ id, task, seconds }) => [id, task, durationText(seconds)]);
   return [
-    `Tasks      ${tasks.finished} finished, ${tasks.running} running, ${tasks.pending} pending`,
-    `Time left  ${rangeText(quantiles, durationText)}`,
-    `Finish     ${finishAt.p50}, and by ${finishAt.p95} with a chance of 95%`.replace(/\.\d+Z/g, "Z"),
-    ...(cost ? [`Cost       ${rangeText(cost, costText)}`] : []),
-    ...(deadlineChance === undefined ? [] : [`Deadline   met with a chance of ${percent(deadlineChance)}`]),
+    ...finishLines(forecast),
     "",
     `Critical path: ${durationText(forecast.criticalPathSeconds)}`,
     textTable(["id", "task", "time left"], rows, { textColumns: 2 }),
     ...(criticalPath.length > rows.length ? [`and ${criticalPath.length - rows.length} more; --json lists all`] : []),
   ];
+}
+
+export function finishLines({ tasks, quantiles, finishAt, cost, deadlineChance }: WorkflowForecast): string[] {
+  return [
+    `Tasks      ${tasks.finished} finished, ${tasks.running} running, ${tasks.pending} pending`,
+    quantiles && `Time left  ${rangeText(quantiles, durationText)}`,
+    finishAt && `Finish     ${timeText(finishAt.p50)}, and by ${timeText(finishAt.p95)} with a chance of 95%`,
+    cost && `Cost       ${rangeText(cost, costText)}`,
+    deadlineChance === undefined ? undefined : `Deadline   met with a chance of ${percent(deadlineChance)}`,
+  ].filter((line) => line !== undefined);
 }

@@ -18,6 +18,11 @@ export function durationText(seconds: number): string {
   return `${Math.floor(whole / largeSize)}${large} ${rest}${small}`;
 }
 
+/** An ISO time, to the second. */
+export function timeText(time: string): string {
+  return time.replace(/\.\d+Z$/, "Z");
+}
+
 export function costText(cost: number): string {
   return cost >= 1 ? cost.toFixed(2) : String(Number(cost.toPrecision(3)));
 }

@@ -7,21 +7,29 @@ import { durationText, show } from "./output.ts";
 export interface OverrunsOptions extends ConnectionOptions {
   workflow?: string;
   task?: string;
+  run?: string;
   limit?: string;
   json?: boolean;
 }
 
 export async function showOverruns(options: OverrunsOptions): Promise<void> {
-  const request = { workflow: options.workflow, task: options.task, limit: numberOf("--limit", options.limit) };
-  show(await connect(options).overruns(request), options, ({ running, overdue, unpredicted, tasks }) => {
-    const rows = tasks.map(({ workflow, task, id, elapsedSeconds, quantiles }) => [
-      workflow,
-      task,
-      id,
-      ...[elapsedSeconds, quantiles.p50, quantiles.p95].map(durationText),
+  const { workflow, task, run } = options;
+  const answer = await connect(options).overruns({ workflow, task, run, limit: numberOf("--limit", options.limit) });
+  show(answer, options, ({ running, overdue, lost, unpredicted, tasks }) => {
+    const rows = tasks.map(({ run = "-", subject = "-", ...each }) => [
+      each.workflow,
+      run,
+      each.task,
+      subject,
+      each.id,
+      ...[each.elapsedSeconds, each.quantiles.p50, each.quantiles.p95].map(durationText),
+      each.lost ? "lost" : durationText(each.lateSeconds),
     ]);
-    const table = textTable(["workflow", "task", "id", "running for", "median", "p95"], rows, { textColumns: 3 });
-    const summary = `${overdue} overdue of ${running} running; ${unpredicted} with too little history to judge`;
-    return rows.length > 0 ? [table, "", summary] : [summary];
+    const headings = ["workflow", "run", "task", "subject", "id", "running for", "median", "p95", "late by"];
+    return [
+      ...(rows.length > 0 ? [textTable(headings, rows, { textColumns: 5 }), ""] : []),
+      `${overdue} overdue of ${running} running; ${unpredicted} with too little history to judge`,
+      ...(lost > 0 ? [`${lost} more started long ago and never ended; \`runcast close\` takes them off the list`] : []),
+    ];
   });
 }

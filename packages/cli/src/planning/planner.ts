@@ -51,7 +51,7 @@ export async function plannerFor(options: PlannerOptions): Promise<Planner> {
 }
 
 /** A history that has this workflow is left alone, so that other workflows' namesakes are not mixed into it. */
-function inWorkflow(events: TaskEvent[], workflow: string | undefined): TaskEvent[] {
+export function inWorkflow(events: TaskEvent[], workflow: string | undefined): TaskEvent[] {
   if (workflow === undefined || events.some((event) => event.workflow === workflow)) return events;
   return events.map((event) => ({ ...event, workflow }));
 }

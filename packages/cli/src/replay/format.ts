@@ -1,4 +1,4 @@
-import { METHODS, type ReplayReport, type Score } from "@runcast/evaluation";
+import { type FinishScore, METHODS, type ReplayReport, type Score } from "@runcast/evaluation";
 import { MIN_TRAINING_RUNS } from "@runcast/model";
 import { percent, textTable } from "../terminal.ts";
 
@@ -27,5 +27,12 @@ export function formatReplay({ overall, tasks, trainings }: ReplayReport): strin
     "Two-stage is the method of Pham et al. Coverage is the share of runs between our p05 and p95, ideally 90%.",
     unscored > 0 ? `${warmUp} Task types with none: ${unscored}.` : warmUp,
     `Trainings: ${trainings.growth} for growth, ${trainings.drift} for drift.`,
+  ].join("\n");
+}
+
+export function formatFinishTimes({ runs, error, lastRunError, coverage }: FinishScore): string {
+  return [
+    `Finish times, over ${runs} of the workflow runs: off by ${percent(error)} of a run's length, with coverage ${percent(coverage)}.`,
+    `The last run's length is off by ${percent(lastRunError)}.`,
   ].join("\n");
 }

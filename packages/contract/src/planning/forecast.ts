@@ -39,7 +39,12 @@ export const forecastRequestSchema = z.strictObject({
   finished: listOf(nameSchema).optional().describe("Ids of the tasks that will not run again"),
   running: listOf(z.strictObject({ id: nameSchema, elapsedSeconds: secondsSchema })).optional(),
   deadlineSeconds: secondsSchema.optional().describe("From now"),
-  correlation: z.number().min(0).max(1).optional().describe("Between the errors of tasks of one type"),
+  correlation: z
+    .number()
+    .min(0)
+    .max(1)
+    .optional()
+    .describe("Between the errors of tasks of one type, in place of what was learned"),
 });
 
 export const holdUpSchema = z.object({

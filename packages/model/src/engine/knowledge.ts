@@ -7,6 +7,7 @@ import type { Digest, JournalEntry, ModelSummary, Notice, TrainingRequest } from
 import { isLost } from "../state/running.ts";
 import type { Shared } from "../state/shared.ts";
 import { WorkflowState } from "../state/workflow-state.ts";
+import type { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { digestEnd, digestStart } from "./digest.ts";
 import { type Forecast, forecastOf, lenderFor, type ModelLookup } from "./forecast.ts";
 import { answerFromHistory } from "./history-answer.ts";
@@ -119,6 +120,14 @@ export class Knowledge {
         };
       }),
     );
+  }
+
+  workflows(): string[] {
+    return [...this.#workflows.keys()];
+  }
+
+  runsOf(workflow: string): WorkflowRuns | undefined {
+    return this.#workflows.get(workflow)?.runs;
   }
 
   #stateOf(workflow: string): WorkflowState {

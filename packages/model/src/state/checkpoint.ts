@@ -2,35 +2,46 @@ import type { RuleRecord } from "../candidates/rules.ts";
 import type { SavedRun } from "../context/finished-runs.ts";
 import type { Slowness } from "../context/run-slowness.ts";
 import type { SimilarRecord } from "../context/similar-jobs.ts";
+import type { SavedRunLog } from "../workflow-runs/run-log.ts";
+import { type RunsHeader, WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks, type SavedClocks } from "./clocks.ts";
 import type { Start } from "./running.ts";
 import type { TaskState } from "./task-state.ts";
 import { type OneOff, WorkflowState } from "./workflow-state.ts";
 
 const FORMAT = 2;
-const ITEMS_PER_CHUNK = { tasks: 50, oneOffs: 1_000, slowness: 20, finished: 2_000, starts: 500 };
+const ITEMS_PER_CHUNK = { tasks: 50, oneOffs: 1_000, slowness: 20, finished: 2_000, starts: 500, runLogs: 4 };
 
 /** A checkpoint is a header, then for each workflow a chunk that names it and the chunks of its lists. */
 interface Chunk {
   header?: { version: number };
-  workflow?: { name: string; clocks: SavedClocks; rules: RuleRecord; similar: SimilarRecord; sweepAt: number };
+  workflow?: {
+    name: string;
+    clocks: SavedClocks;
+    rules: RuleRecord;
+    similar: SimilarRecord;
+    sweepAt: number;
+    runs: RunsHeader;
+  };
   tasks?: [string, TaskState][];
   oneOffs?: [string, OneOff][];
   slowness?: [number, Slowness][];
   finished?: SavedRun[];
   starts?: Start[];
+  runLogs?: SavedRunLog[];
 }
 
 export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>): Iterable<string> {
   yield JSON.stringify({ header: { version: FORMAT } });
-  for (const [name, { clocks, rules, tasks, oneOffs, context, running }] of workflows) {
+  for (const [name, { clocks, rules, tasks, oneOffs, context, running, runs }] of workflows) {
     const { timelines, slowness, similar } = context;
-    yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt } });
+    yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt, runs: runs.header } });
     yield* chunksOf("tasks", tasks);
     yield* chunksOf("oneOffs", oneOffs);
     yield* chunksOf("slowness", slowness.runs);
     yield* chunksOf("finished", timelines.runs.saved());
     yield* chunksOf("starts", running.all());
+    yield* chunksOf("runLogs", runs.saved());
   }
 }
 
@@ -48,12 +59,14 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
       slowness = [],
       finished = [],
       starts = [],
+      runLogs = [],
     } = JSON.parse(text) as Chunk;
     version ??= header?.version;
     if (version !== FORMAT) break;
     if (workflow) {
       workflows.set(workflow.name, (state = new WorkflowState()));
       state.clocks = new Clocks(workflow.clocks);
+      state.runs = new WorkflowRuns(workflow.runs);
       state.rules = workflow.rules;
       state.context.similar = workflow.similar;
       state.context.timelines.sweepAt = workflow.sweepAt;
@@ -63,6 +76,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
     for (const [scope, run] of slowness) state.context.slowness.runs.set(scope, run);
     for (const run of finished) state.context.timelines.add(run);
     for (const start of starts) state.running.start(start);
+    for (const run of runLogs) state.runs.restore(run);
   }
   if (version === FORMAT) return workflows;
   throw new Error(`The checkpoint has format ${version}, and this release reads ${FORMAT}`);

@@ -5,6 +5,7 @@ import type { Context } from "../features/features.ts";
 import type { Limits, PerResource, UseRecord } from "../limits/record.ts";
 import type { MachineEffect } from "../machines/effects.ts";
 import type { DriftSettings } from "../settings.ts";
+import type { Deadline } from "../workflow-runs/workflow-runs.ts";
 
 // Everything in this file is plain JSON, and is stored.
 
@@ -108,7 +109,8 @@ export type Notice =
   | { kind: "published"; key: TaskKey; model: ModelSummary; backtest?: Backtest }
   | { kind: "forgotten"; key: TaskKey }
   /** Ends one running task, or else a workflow run, without using up any id. */
-  | { kind: "closed"; workflow: string; run?: string; id?: string; atMs: number; failed?: true };
+  | { kind: "closed"; workflow: string; run?: string; id?: string; atMs: number; failed?: true }
+  | ({ kind: "deadline"; workflow: string } & Deadline);
 
 /** What was said about a task at its start, and is judged at its end. */
 export interface Expectation {

@@ -4,9 +4,10 @@ import { WorkflowContext } from "../context/context.ts";
 import { typeKey } from "../context/own-history.ts";
 import { setLatest } from "../numbers/collections.ts";
 import { PARAMETERS } from "../parameters.ts";
+import { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks } from "./clocks.ts";
 import { startOf, statedSpan } from "./event-time.ts";
-import { type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
+import { AGELESS_MS, type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
 import { RunningTasks } from "./running.ts";
 import { bareName } from "./shared.ts";
 import { adoptModel, learnRun, newTaskState, type TaskState } from "./task-state.ts";
@@ -28,6 +29,7 @@ export class WorkflowState {
   readonly oneOffs = new Map<string, OneOff>();
   readonly context = new WorkflowContext();
   readonly running = new RunningTasks();
+  runs = new WorkflowRuns();
   clocks = new Clocks();
   /** How the simple rules have done on all its task types together. */
   rules = newRuleRecord();
@@ -74,6 +76,7 @@ export class WorkflowState {
       case "started": {
         const { event, startedAtMs, context, predicted, expectation } = entry;
         this.#observeClock(event, statedSpan(event)?.startedAtMs, startedAtMs);
+        this.runs.started(event, startedAtMs, predicted);
         return this.running.start({ event, startedAtMs, context, predicted, expectation });
       }
       case "finished":
@@ -86,7 +89,10 @@ export class WorkflowState {
       case "forgotten":
         return this.#forget(taskTypeOf(entry.key).task);
       case "closed":
+        this.runs.close(entry);
         return entry.id === undefined ? this.#close(entry.run) : void this.running.end(entry.id);
+      case "deadline":
+        return this.runs.setDeadline(entry);
     }
   }
 
@@ -96,6 +102,7 @@ export class WorkflowState {
     const start = this.running.end(event.id);
     const task = this.stateOf(event.task);
     this.#observeClock(event, statedSpan(event)?.finishedAtMs, atMs);
+    if (atMs !== AGELESS_MS) this.runs.ended(event, atMs);
     if (isSucceeded(event) && !isStraggler) {
       const startedAtMs = startOf(entry.run);
       const askedAtMs =
@@ -126,7 +133,9 @@ export class WorkflowState {
 
   #forget(task: string): void {
     const isOneOffs = task === ONE_OFF_TASK;
-    this.running.endAll(({ event }) => (isOneOffs ? !this.tasks.has(event.task) : event.task === task));
+    const isForgotten = (name: string) => (isOneOffs ? !this.tasks.has(name) : name === task);
+    this.running.endAll(({ event }) => isForgotten(event.task));
+    this.runs.forget(isForgotten);
     this.context.timelines.forget(typeKey(task));
     if (isOneOffs) this.oneOffs.clear();
     this.tasks.delete(task);

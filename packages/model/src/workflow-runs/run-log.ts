@@ -163,12 +163,12 @@ export class RunLog {
     if (this.#running.delete(id)) this.revision++;
   }
 
-  forget(task: string): void {
-    for (const attempt of this.running()) if (attempt.task === task) this.drop(attempt.id);
-    const forgotten = this.#typeNumbers.get(task);
-    if (forgotten === undefined) return;
+  forget(matches: (task: string) => boolean): void {
+    for (const attempt of this.running()) if (matches(attempt.task)) this.drop(attempt.id);
+    const isForgotten = this.#types.map(({ task }) => matches(task));
+    if (!isForgotten.includes(true)) return;
     const { idHash, type, subject, startMs, spanMs, hasFailed } = this.#ended;
-    const kept = <Cell>(column: Cell[]) => column.filter((_, row) => type[row] !== forgotten);
+    const kept = <Cell>(column: Cell[]) => column.filter((_, row) => !isForgotten[type[row]!]);
     this.#ended = {
       idHash: kept(idHash),
       type: kept(type),

@@ -19,9 +19,10 @@ export interface Deadline {
   withinSeconds?: number;
 }
 
-export interface SavedWorkflowRuns {
-  runs: SavedRunLog[];
+/** What is saved besides the runs themselves. */
+export interface RunsHeader {
   eventsSinceSweep: number;
+  /** The deadline of every run. */
   withinSeconds?: number;
 }
 
@@ -30,19 +31,19 @@ export interface SavedWorkflowRuns {
  * same for the same calls. Events that name no `run` are ignored.
  */
 export class WorkflowRuns {
-  readonly #runs: Map<string, RunLog>;
-  #eventsSinceSweep: number;
-  #withinSeconds: number | undefined;
+  readonly header: RunsHeader;
+  readonly #runs = new Map<string, RunLog>();
 
-  constructor(saved: SavedWorkflowRuns = { runs: [], eventsSinceSweep: 0 }) {
-    this.#runs = new Map(saved.runs.map((run) => [run.facts.name, new RunLog(run)]));
-    this.#eventsSinceSweep = saved.eventsSinceSweep;
-    this.#withinSeconds = saved.withinSeconds;
+  constructor(header: RunsHeader = { eventsSinceSweep: 0 }) {
+    this.header = header;
   }
 
-  toJSON(): SavedWorkflowRuns {
-    const runs = this.all().map((run) => run.toJSON());
-    return { runs, eventsSinceSweep: this.#eventsSinceSweep, withinSeconds: this.#withinSeconds };
+  saved(): SavedRunLog[] {
+    return this.all().map((run) => run.toJSON());
+  }
+
+  restore(run: SavedRunLog): void {
+    this.#runs.set(run.facts.name, new RunLog(run));
   }
 
   all(): RunLog[] {
@@ -50,7 +51,7 @@ export class WorkflowRuns {
   }
 
   deadlineMsOf({ facts }: RunLog): number | undefined {
-    const withinSeconds = this.#withinSeconds;
+    const { withinSeconds } = this.header;
     return facts.deadlineMs ?? (withinSeconds === undefined ? undefined : facts.firstMs + 1000 * withinSeconds);
   }
 
@@ -75,40 +76,37 @@ export class WorkflowRuns {
     run.close(endMs, event.status !== "succeeded");
   }
 
-  close(run: string, atMs: number, hasFailed = false): void {
-    this.#runs.get(run)?.close(atMs, hasFailed);
+  /** Gives up on the running task `id`, whose end will never come, or else ends the whole run. */
+  close({ run, id, atMs, failed = false }: { run?: string; id?: string; atMs: number; failed?: boolean }): void {
+    if (id !== undefined) for (const each of this.#runs.values()) each.drop(id);
+    else if (run !== undefined) this.#runs.get(run)?.close(atMs, failed);
   }
 
-  /** Gives up on one running task, whose end will never come. */
-  drop(id: string): void {
-    for (const run of this.#runs.values()) run.drop(id);
-  }
-
-  /** Takes a task type out of every run, so that its events can be sent again. */
-  forget(task: string): void {
+  /** Takes task types out of every run, so that their events can be sent again. */
+  forget(matches: (task: string) => boolean): void {
     for (const run of this.all()) {
       const { size } = run;
-      run.forget(task);
+      run.forget(matches);
       if (size > 0 && run.size === 0) this.#runs.delete(run.facts.name);
     }
   }
 
   setDeadline({ run, dueAtMs, withinSeconds }: Deadline): void {
-    if (run === undefined) this.#withinSeconds = withinSeconds;
+    if (run === undefined) this.header.withinSeconds = withinSeconds;
     const facts = run === undefined ? undefined : this.#runs.get(run)?.facts;
     if (facts) facts.deadlineMs = withinSeconds === undefined ? dueAtMs : facts.firstMs + 1000 * withinSeconds;
   }
 
   #runOf({ run: name }: TaskEvent, atMs: number): RunLog | undefined {
     if (name === undefined) return undefined;
-    if (++this.#eventsSinceSweep >= EVENTS_PER_SWEEP) this.#sweep();
+    if (++this.header.eventsSinceSweep >= EVENTS_PER_SWEEP) this.#sweep();
     if (!this.#runs.has(name)) this.#runs.set(name, RunLog.empty(name, atMs));
     return this.#runs.get(name);
   }
 
   /** Goes by the events' own times, so that a history that arrives late or backwards cannot push out the present. */
   #sweep(): void {
-    this.#eventsSinceSweep = 0;
+    this.header.eventsSinceSweep = 0;
     const latestFirst = this.all().sort((a, b) => b.facts.lastMs - a.facts.lastMs);
     const nowMs = latestFirst[0]?.facts.lastMs ?? 0;
     for (const { facts } of latestFirst.filter((run) => isPlainlyOver(run, nowMs)).slice(KEPT_PAST_RUNS)) {

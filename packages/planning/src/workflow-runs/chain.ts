@@ -14,29 +14,43 @@ export interface StageEnd {
   behind?: StageEnd;
 }
 
-/** The unfinished stages' ends, for a quantile's level and the pace of the tasks to come. */
-export function stageEnds({ stages, observed }: Comparison, level: number, pace: number): StageEnd[] {
+/** Gives the function that finds the unfinished stages' ends, at a quantile's level and a pace of the tasks to come. */
+export function stageEndsOf({ stages, observed }: Comparison): (level: number, pace: number) => StageEnd[] {
+  const unfinished = stages.filter(({ running, pending }) => running.length + pending > 0);
+  const positions = new Map(unfinished.map(({ task }, at) => [task, at]));
+  // A stage that has started beside another does not wait for all of it, whatever earlier runs suggested.
+  const awaitedBy = unfinished.map(({ after, pending, tasks }, at) =>
+    after
+      .filter(({ isBarrier }) => !isBarrier || pending === tasks)
+      .map(({ task }) => positions.get(task) ?? at)
+      .filter((position) => position < at),
+  );
   const isIdle = stages.every(({ running }) => running.length === 0);
-  const ends = new Map<string, StageEnd>();
-  for (const stage of stages) {
-    const { task, running, pending, usual, after, wait, lag } = stage;
-    if (running.length + pending === 0) continue;
-    let end: StageEnd = { stage, seconds: 0 };
-    for (const { span, expected } of running) {
-      end.seconds = Math.max(end.seconds, timeLeft(expected, lengthOf(span), level));
+
+  return (level, pace) => {
+    const ends: StageEnd[] = [];
+    for (const [at, stage] of unfinished.entries()) {
+      const { running, pending, usual, wait, lag } = stage;
+      let end: StageEnd = { stage, seconds: 0 };
+      for (const { span, expected } of running) {
+        end.seconds = Math.max(end.seconds, timeLeft(expected, lengthOf(span), level));
+      }
+      if (pending > 0 && usual) {
+        const behind = latest(awaitedBy[at]!.map((position) => ends[position]!));
+        const seconds = behind
+          ? behind.seconds + pace * (wait + lag)
+          : (isIdle ? waitLeft(wait, observed.quiet, level) : 0) + pace * sortedQuantile(usual.seconds, 0.5);
+        if (seconds > end.seconds) end = { stage, seconds, behind };
+      }
+      ends.push(end);
     }
-    if (pending > 0 && usual) {
-      // A stage that has started beside another does not wait for all of it, whatever earlier runs suggested.
-      const awaited = after.filter(({ isBarrier }) => !isBarrier || pending === stage.tasks);
-      const behind = latest(awaited.flatMap((link) => ends.get(link.task) ?? []));
-      const waitLeft = isIdle ? timeLeft({ seconds: wait, deviation: WAIT_DEVIATION }, observed.quiet, level) : 0;
-      const start = behind ? behind.seconds + wait * pace : waitLeft;
-      const seconds = start + pace * (behind ? lag : sortedQuantile(usual.seconds, 0.5));
-      if (seconds > end.seconds) end = { stage, seconds, behind };
-    }
-    ends.set(task, end);
-  }
-  return [...ends.values()];
+    return ends;
+  };
+}
+
+/** What is left of a wait that usually takes `seconds`. */
+export function waitLeft(seconds: number, waited: number, level: number): number {
+  return timeLeft({ seconds, deviation: WAIT_DEVIATION }, waited, level);
 }
 
 export function latest(ends: StageEnd[]): StageEnd | undefined {

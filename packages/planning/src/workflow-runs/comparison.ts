@@ -112,7 +112,8 @@ export function compare(observed: Observed, reference: Shape, { order, influence
       ...newStages.map(([task, seen]) => newStage(task, seen)),
       ...usualStages.map(({ task }) => progressByTask.get(task)!),
     ],
-    size: sum(Array.from(counts.values(), ({ tasks }) => tasks)) / sum(usualStages.map(({ spans }) => spans.length)),
+    size:
+      sum(Array.from(counts.values(), ({ tasks }) => tasks)) / sum(usualStages.map(({ spans }) => spans.length)) || 1,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { RunLog } from "@runcast/model";
-import { latest, type StageEnd, stageEnds } from "./chain.ts";
+import { latest, type StageEnd, stageEndsOf } from "./chain.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { influenceOf } from "./influence.ts";
 import { observe } from "./observed.ts";
@@ -36,12 +36,9 @@ export function* outlookOf(run: RunLog, references: RunLog[], nowMs: number): Wo
   }
   const scenarios = scenariosOf(comparisons);
   const secondsLeft: Weighted[] = [];
-  for (const scenario of scenarios) {
-    yield;
-    secondsLeft.push(...timesLeft(scenario));
-  }
+  for (const scenario of scenarios) secondsLeft.push(...(yield* timesLeft(scenario)));
   const likeliest = scenarios.reduce((best, scenario) => (scenario.weight > best.weight ? scenario : best));
-  const ends = stageEnds(likeliest.comparison, 0.5, likeliest.pace);
+  const ends = stageEndsOf(likeliest.comparison)(0.5, likeliest.pace);
   const chain: StageEnd[] = [];
   for (let end = latest(ends); end; end = end.behind) chain.unshift(end);
   return { secondsLeft, scenarios, likeliest, ends, chain };

@@ -69,18 +69,19 @@ export function* listRuns(params: unknown, source: RunSource, nowMs: number): Wo
   };
 }
 
-/** Every run that may still be under way, or with `withDeadline` only those that have one. */
-export function* forecastsUnderWay(
-  source: RunSource,
-  nowMs: number,
-  { withDeadline = false } = {},
-): Work<RunForecast[]> {
+/** Every run that may still be under way. */
+export function* forecastsUnderWay(source: RunSource, nowMs: number): Work<RunForecast[]> {
+  const runs = yield* surveyed(source, source.workflows(), nowMs);
+  return yield* forecastEach(runs.filter(({ outcome }) => !outcome));
+}
+
+/** The runs under way that have a deadline, or as many of them as `limit` with the earliest. */
+export function* forecastsWithDeadlines(source: RunSource, nowMs: number, limit: number): Work<RunForecast[]> {
   const hasDeadline = (runs?: WorkflowRuns) => runs?.all().some((log) => runs.deadlineMsOf(log) !== undefined);
-  const workflows = [...source.workflows()].filter((workflow) => !withDeadline || hasDeadline(source.runsOf(workflow)));
+  const workflows = [...source.workflows()].filter((workflow) => hasDeadline(source.runsOf(workflow)));
   const runs = yield* surveyed(source, workflows, nowMs);
-  return yield* forecastEach(
-    runs.filter(({ outcome, deadlineMs }) => !outcome && (!withDeadline || deadlineMs !== undefined)),
-  );
+  const due = runs.filter(({ outcome, deadlineMs }) => !outcome && deadlineMs !== undefined);
+  return yield* forecastEach(due.sort((a, b) => a.deadlineMs! - b.deadlineMs!).slice(0, limit));
 }
 
 type RunInSurvey = SurveyedRun & { survey: Survey };

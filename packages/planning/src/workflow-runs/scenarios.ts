@@ -55,7 +55,7 @@ export function scenariosOf(comparisons: Comparison[]): Scenario[] {
     const { realShare, likelihood } = judge(slowness, done / (done + left), runDeviation);
     const pace = Math.exp(slowness * realShare);
     // This is 0 for a chain of tasks, which cannot catch up, and nears 1 as more of them run at once.
-    const busyness = Math.max(0, 1 - reference.seconds / reference.work) ** 2;
+    const busyness = Math.max(0, 1 - reference.seconds / (reference.work || reference.seconds)) ** 2;
     const room = Math.min((left * pace) / 2, 2 * ORDER_DEVIATION * (done + left) * pace);
     const catchUp = clamp(CATCH_UP * busyness * (spent - done * pace), -room, room);
     const fit = Math.sqrt(likelihood) * (1.01 - strangeness) ** 4;

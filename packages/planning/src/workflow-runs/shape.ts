@@ -44,7 +44,9 @@ export interface Shape {
   spans: Span[];
   /** The seconds that all its tasks took together. */
   work: number;
-  /** The longest time in which nothing ran. */
+  /** The time from its last task's end to the end that its engine stated. */
+  closing: number;
+  /** The longest time between tasks in which nothing ran. */
   longestPause: number;
   /** The same as far as its events showed: where starts are not reported, the longest time between two ends. */
   longestSilence: number;
@@ -68,8 +70,10 @@ export function shapeOf(run: RunLog): Shape {
   const stages = Array.from(groupBy(spans, ({ task }) => task).values(), (own) => stageOf(own, clock))
     .filter((stage) => stage !== undefined)
     .sort((a, b) => a.lastEnd - b.lastEnd);
+  const seconds = (run.facts.lastMs - run.facts.firstMs) / 1000;
   const shape = {
-    seconds: (run.facts.lastMs - run.facts.firstMs) / 1000,
+    seconds,
+    closing: Math.max(0, seconds - (spans.at(-1)?.end ?? 0)),
     stages: new Map(stages.map((stage) => [stage.task, stage])),
     spans,
     work: sum(spans.map(lengthOf)),

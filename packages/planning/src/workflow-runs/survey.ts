@@ -73,13 +73,11 @@ function outcomeOf(log: RunLog, usual: Shape | undefined, nowMs: number): Outcom
   if (quietSeconds <= GRACE_SECONDS) return undefined;
 
   const shape = shapeOf(log);
-  const silence = Math.max(shape.longestSilence, usual?.longestSilence ?? 0);
+  const silence = Math.max(shape.longestSilence, usual?.longestSilence ?? 0, usual?.closing ?? 0);
   const isComplete = !isTooLarge && !endsInFailure(shape) && hasReachedEnd(shape, usual);
-  const owed = isAnnounced ? OWED_END_PATIENCE_SECONDS : 0;
-  const patience =
-    usual && isComplete
-      ? GRACE_SECONDS + 2 * silence
-      : Math.max(MIN_PATIENCE_SECONDS, 10 * silence, usual?.seconds ?? 0, owed);
+  const longPatience = Math.max(MIN_PATIENCE_SECONDS, 10 * silence);
+  let patience = Math.max(longPatience, usual?.seconds ?? 0, isAnnounced ? OWED_END_PATIENCE_SECONDS : 0);
+  if (usual && isComplete) patience = isAnnounced ? longPatience : GRACE_SECONDS + 2 * silence;
   if (quietSeconds <= patience) return undefined;
   return isComplete ? "succeeded" : endsInFailure(shape) ? "failed" : "unfinished";
 }
@@ -105,6 +103,6 @@ function endsInFailure({ spans }: Shape): boolean {
 function isMeasurable(log: RunLog): boolean {
   if (log.facts.isTooLarge) return false;
   const { spans, stages, seconds } = shapeOf(log);
-  if (stages.size === 0) return false;
+  if (stages.size === 0) return seconds > 0 && spans.length === 0;
   return !log.facts.isUntimed || spans.length === 1 || spans.at(-1)!.end - spans[0]!.end > 0.1 * seconds;
 }

@@ -1,8 +1,9 @@
 import { sum } from "@runcast/model";
-import { latest, stageEnds } from "./chain.ts";
+import { latest, stageEndsOf, waitLeft } from "./chain.ts";
 import type { Scenario } from "./scenarios.ts";
 import { scoreAt } from "./task-times.ts";
 import type { Weighted } from "./weighted.ts";
+import type { Work } from "./work.ts";
 
 const LEVEL_COUNT = 51;
 const LEVELS = Array.from({ length: LEVEL_COUNT }, (_, at) => (at + 0.5) / LEVEL_COUNT);
@@ -10,12 +11,21 @@ const LEVELS = Array.from({ length: LEVEL_COUNT }, (_, at) => (at + 0.5) / LEVEL
 const GROWTH_TAIL = 0.25;
 
 /** Equally likely values of the time left. Each is the longer of what the work left and its longest chain take. */
-export function timesLeft({ comparison, weight, pace, workSeconds, deviation }: Scenario): Weighted[] {
+export function* timesLeft({ comparison, weight, pace, workSeconds, deviation }: Scenario): Work<Weighted[]> {
   const growing = pace * sum(comparison.stages.map(({ isGrowing, done, left }) => (isGrowing ? done + left : 0)));
-  return LEVELS.map((level) => {
+  const { reference, observed } = comparison;
+  const stageEnds = stageEndsOf(comparison);
+  const times: Weighted[] = [];
+  for (const level of LEVELS) {
+    yield;
     const luck = Math.exp(deviation * scoreAt(level));
-    const chain = latest(stageEnds(comparison, level, pace * luck))?.seconds ?? 0;
+    const chain = latest(stageEnds(level, pace * luck));
+    const closing = reference.closing && waitLeft(reference.closing, chain ? 0 : observed.quiet, level);
     const growth = growing * ((1 - level) ** -GROWTH_TAIL - 1);
-    return { value: Math.max(workSeconds * luck + growth, chain), weight: weight / LEVEL_COUNT };
-  });
+    times.push({
+      value: Math.max(workSeconds * luck + growth, chain?.seconds ?? 0) + closing,
+      weight: weight / LEVEL_COUNT,
+    });
+  }
+  return times;
 }

@@ -25,15 +25,23 @@ export class Durations {
   readonly #typeOf: Int32Array;
   readonly #typeNumbers = new Map<string, number>();
   readonly #strandOf: Int32Array;
+  /** For each task, the weights of the run's good or bad day and of all its other errors. Their squares add up to 1. */
+  readonly #dayWeights: Float64Array;
+  readonly #otherWeights: Float64Array;
 
   /** `strandOf` gives each task the position of the first task that works on the same data. */
   constructor(strandOf: Int32Array) {
     this.#table = new Float64Array(strandOf.length * POINTS);
     this.#typeOf = new Int32Array(strandOf.length);
     this.#strandOf = strandOf;
+    this.#dayWeights = new Float64Array(strandOf.length);
+    this.#otherWeights = new Float64Array(strandOf.length);
   }
 
-  set(at: number, type: string, secondsLeft: Distribution): void {
+  /** `runCorrelation` is the share of the task's variance that past runs showed to be common to a whole run. */
+  set(at: number, type: string, secondsLeft: Distribution, runCorrelation: number): void {
+    this.#dayWeights[at] = Math.sqrt(runCorrelation);
+    this.#otherWeights[at] = Math.sqrt(1 - runCorrelation);
     if (!this.#typeNumbers.has(type)) this.#typeNumbers.set(type, this.#typeNumbers.size);
     this.#typeOf[at] = this.#typeNumbers.get(type)!;
     this.#table.set(
@@ -56,8 +64,10 @@ export class Durations {
     const ofStrand = new Float64Array(into.length);
     for (let at = 0; at < into.length; at++) ofStrand[at] = strandWeight * normal(random);
     const ownWeight = 1 - correlation;
+    const day = normal(random);
     for (let at = 0; at < into.length; at++) {
-      const score = shared[this.#typeOf[at]!]! + ofStrand[this.#strandOf[at]!]! + ownWeight * normal(random);
+      const other = shared[this.#typeOf[at]!]! + ofStrand[this.#strandOf[at]!]! + ownWeight * normal(random);
+      const score = this.#dayWeights[at]! * day + this.#otherWeights[at]! * other;
       const position = clamp((score + MAX_SCORE) / SCORE_STEP, 0, POINTS - 1);
       const point = Math.min(Math.floor(position), POINTS - 2);
       const below = table[at * POINTS + point]!;

@@ -15,7 +15,11 @@ export interface Estimates {
 }
 
 /** Asks for every step's time left. A task of which nothing is known takes none, and is counted in `unknown`. */
-export async function estimateSteps(graph: Graph, oracle: Oracle): Promise<Estimates> {
+export async function estimateSteps(
+  graph: Graph,
+  oracle: Oracle,
+  { learnsCorrelation }: { learnsCorrelation: boolean },
+): Promise<Estimates> {
   const durations = new Durations(strandsOf(graph));
   const unknown = new Map<TaskKey, number>();
   const warnings = new Set<string>();
@@ -25,9 +29,8 @@ export async function estimateSteps(graph: Graph, oracle: Oracle): Promise<Estim
       const forecast = forecasts[at]!;
       const key = taskKey(task);
       const total = exactly(task.seconds) ?? forecast.seconds ?? exactly(task.fallbackSeconds);
-      durations.set(start + at, key, {
-        quantile: (level) => Math.max(0, (total?.quantile(level) ?? 0) - elapsedSeconds),
-      });
+      const left = { quantile: (level: number) => Math.max(0, (total?.quantile(level) ?? 0) - elapsedSeconds) };
+      durations.set(start + at, key, left, (learnsCorrelation && forecast.runCorrelation()) || 0);
       if (!total) unknown.set(key, (unknown.get(key) ?? 0) + 1);
       else if (task.seconds === undefined && warnings.size < MAX_WARNINGS) {
         for (const code of doubtsAbout(forecast)) warnings.add(`${code}: ${task.task}`);

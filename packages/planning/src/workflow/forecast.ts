@@ -28,7 +28,9 @@ export async function forecastWorkflow(
   const isPriced = tasks.some(({ pricePerHour }) => pricePerHour !== undefined);
   requireRunnable(steps, slots, isPriced);
 
-  const { durations, unknown, warnings } = await estimateSteps(graph, oracle);
+  const { durations, unknown, warnings } = await estimateSteps(graph, oracle, {
+    learnsCorrelation: settings.correlation === undefined,
+  });
   const outcomes = await simulate(steps, durations, { slots, correlation }, oracle);
   const medians = steps.map((step, at) => queueSecondsOf(step) + durations.median(at));
   const chain = longestChain(graph, medians);

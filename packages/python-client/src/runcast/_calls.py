@@ -26,8 +26,16 @@ class Questions(_Caller):
         return cast(contract.MachineChoice, self.call("machines", request, timeout_seconds=timeout_seconds))
 
     def forecast(self, request: contract.ForecastRequest | None = None, *, timeout_seconds: float = 60) -> contract.WorkflowForecast:
-        """Forecast when a workflow will finish, and at what cost."""
+        """Forecast when a workflow run will finish, from its events or from a list of its tasks."""
         return cast(contract.WorkflowForecast, self.call("forecast", request or {}, timeout_seconds=timeout_seconds))
+
+    def runs(self, request: contract.RunsRequest | None = None, *, timeout_seconds: float = 60) -> contract.RunList:
+        """List the workflow runs under way, with their finish times, and the recent ones."""
+        return cast(contract.RunList, self.call("runs", request or {}, timeout_seconds=timeout_seconds))
+
+    def timeline(self, request: contract.TimelineRequest, *, timeout_seconds: float = 60) -> contract.RunTimeline:
+        """Give a workflow run's finished, running and expected tasks."""
+        return cast(contract.RunTimeline, self.call("timeline", request, timeout_seconds=timeout_seconds))
 
     def overruns(self, request: contract.OverrunsRequest | None = None, *, timeout_seconds: float | None = None) -> contract.Overruns:
         """List the tasks that are running past their 95% quantile."""
@@ -42,6 +50,10 @@ class Operations(_Caller):
     def rollback(self, request: contract.RollbackRequest, *, timeout_seconds: float = 60) -> contract.ModelRecord:
         """Serve an earlier model, and hold it."""
         return cast(contract.ModelRecord, self.call("rollback", request, timeout_seconds=timeout_seconds))
+
+    def deadline(self, request: contract.DeadlineRequest | None = None, *, timeout_seconds: float = 60) -> contract.DeadlineRequest:
+        """Set or lift the deadline of one workflow run, or of all a workflow's runs."""
+        return cast(contract.DeadlineRequest, self.call("deadline", request or {}, timeout_seconds=timeout_seconds))
 
     def forget(self, request: contract.TaskType, *, timeout_seconds: float = 60) -> contract.Forgotten:
         """Delete a task type's history and models."""

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 
 __all__ = [
     "Candidate",
+    "DeadlineRequest",
     "Event",
     "ForecastRequest",
     "ForecastRequestRunning",
@@ -40,7 +41,22 @@ __all__ = [
     "ReceiptRejected",
     "Request",
     "RollbackRequest",
+    "RunForecast",
+    "RunForecastCriticalPath",
+    "RunForecastFinishAt",
+    "RunForecastTasks",
+    "RunForecastUnknown",
+    "RunList",
+    "RunTimeline",
+    "RunTimelineCriticalPath",
+    "RunTimelineFinishAt",
+    "RunTimelineTasks",
+    "RunTimelineUnknown",
+    "RunsRequest",
     "TaskType",
+    "TimelineBar",
+    "TimelineRequest",
+    "TimelineStage",
     "Usage",
     "WorkflowForecast",
     "WorkflowForecastCriticalPath",
@@ -387,7 +403,7 @@ class ForecastRequest(TypedDict, total=False):
     running: Sequence[ForecastRequestRunning]
     #: From now
     deadlineSeconds: float
-    #: Between the errors of tasks of one type
+    #: Between the errors of tasks of one type, in place of what was learned
     correlation: float
 
 
@@ -473,19 +489,215 @@ class WorkflowForecast(_WorkflowForecastOptions):
     tasks: WorkflowForecastTasks
 
 
+class RunsRequest(TypedDict, total=False):
+    workflow: str
+    #: For each list; `underWayCount` covers all
+    limit: int
+
+
+class RunForecastFinishAt(TypedDict):
+    p05: str
+    p50: str
+    p95: str
+
+
+class RunForecastCriticalPath(TypedDict):
+    id: str
+    task: str
+    seconds: float
+
+
+class RunForecastTasks(TypedDict):
+    finished: int
+    running: int
+    pending: int
+
+
+class RunForecastUnknown(TypedDict):
+    workflow: str
+    task: str
+    tasks: int
+
+
+class _RunForecastOptions(TypedDict, total=False):
+    #: Once it has ended
+    outcome: Literal["succeeded", "failed", "unfinished"]
+    startedAt: str
+    endedAt: str
+    deadlineAt: str
+    #: The share of the work that is done, from 0 to 1
+    progress: float
+    #: Time taken for the same work, as a multiple of earlier runs'
+    pace: float
+    #: Tasks expected, as a multiple of earlier runs'
+    size: float
+    holdingUp: HoldUp
+    quantiles: Quantiles
+    finishAt: RunForecastFinishAt
+    #: Of the work that is left
+    cost: Quantiles
+    deadlineChance: float
+    #: Task types with no history and no fallback
+    unknown: list[RunForecastUnknown]
+    #: The time to the finish if those took none
+    withoutUnknown: Quantiles
+    #: Each is `code: detail`
+    warnings: list[str]
+
+
+class RunForecast(_RunForecastOptions):
+    workflow: str
+    run: str
+    #: When the forecast was made
+    at: str
+    state: Literal["running", "stalled", "ended", "unknown"]
+    #: The same as seconds
+    remainingSeconds: float | None
+    #: How many the forecast rests on
+    earlierRuns: int
+    #: Median time from now to the finish; null where too little is known
+    seconds: float | None
+    #: The longest chain of unfinished tasks, with each one's median time left
+    criticalPath: list[RunForecastCriticalPath]
+    criticalPathSeconds: float
+    tasks: RunForecastTasks
+
+
+class RunList(TypedDict):
+    underWayCount: int
+    #: Latest start first
+    underWay: list[RunForecast]
+    #: Those that have ended, latest first
+    recent: list[RunForecast]
+
+
+class _TimelineRequestOptions(TypedDict, total=False):
+    workflow: str
+
+
+class TimelineRequest(_TimelineRequestOptions):
+    run: str
+
+
+class RunTimelineFinishAt(TypedDict):
+    p05: str
+    p50: str
+    p95: str
+
+
+class RunTimelineCriticalPath(TypedDict):
+    id: str
+    task: str
+    seconds: float
+
+
+class RunTimelineTasks(TypedDict):
+    finished: int
+    running: int
+    pending: int
+
+
+class RunTimelineUnknown(TypedDict):
+    workflow: str
+    task: str
+    tasks: int
+
+
+class _TimelineBarOptions(TypedDict, total=False):
+    #: Of a running task
+    expectedEnd: str
+    #: Of a running task
+    id: str
+    subject: str
+
+
+class TimelineBar(_TimelineBarOptions):
+    state: Literal["finished", "failed", "running", "expected"]
+    from: str
+    #: Now, for a running task
+    to: str
+    #: More than one where bars were merged, and for those expected
+    tasks: int
+
+
+class TimelineStage(TypedDict):
+    task: str
+    finished: int
+    failed: int
+    running: int
+    expected: int
+    bars: list[TimelineBar]
+
+
+class _RunTimelineOptions(TypedDict, total=False):
+    #: Once it has ended
+    outcome: Literal["succeeded", "failed", "unfinished"]
+    startedAt: str
+    endedAt: str
+    deadlineAt: str
+    #: The share of the work that is done, from 0 to 1
+    progress: float
+    #: Time taken for the same work, as a multiple of earlier runs'
+    pace: float
+    #: Tasks expected, as a multiple of earlier runs'
+    size: float
+    holdingUp: HoldUp
+    quantiles: Quantiles
+    finishAt: RunTimelineFinishAt
+    #: Of the work that is left
+    cost: Quantiles
+    deadlineChance: float
+    #: Task types with no history and no fallback
+    unknown: list[RunTimelineUnknown]
+    #: The time to the finish if those took none
+    withoutUnknown: Quantiles
+    #: Each is `code: detail`
+    warnings: list[str]
+
+
+class RunTimeline(_RunTimelineOptions):
+    workflow: str
+    run: str
+    #: When the forecast was made
+    at: str
+    state: Literal["running", "stalled", "ended", "unknown"]
+    #: The same as seconds
+    remainingSeconds: float | None
+    #: How many the forecast rests on
+    earlierRuns: int
+    #: Median time from now to the finish; null where too little is known
+    seconds: float | None
+    #: The longest chain of unfinished tasks, with each one's median time left
+    criticalPath: list[RunTimelineCriticalPath]
+    criticalPathSeconds: float
+    tasks: RunTimelineTasks
+    #: One for each task type, in the order of their starts
+    stages: list[TimelineStage]
+
+
 class OverrunsRequest(TypedDict, total=False):
     workflow: str
     task: str
+    run: str
     #: How many to list; the counts cover all
     limit: int
 
 
-class OverrunsTasks(TypedDict):
+class _OverrunsTasksOptions(TypedDict, total=False):
+    run: str
+    subject: str
+
+
+class OverrunsTasks(_OverrunsTasksOptions):
     workflow: str
     task: str
     id: str
     startedAt: str
     elapsedSeconds: float
+    #: How long it has run beyond its p95
+    lateSeconds: float
+    #: So late that its end will have been lost. It stays listed until it is closed.
+    lost: bool
     #: What was expected of it
     quantiles: Quantiles
 
@@ -494,9 +706,11 @@ class Overruns(TypedDict):
     running: int
     #: Running for longer than their p95
     overdue: int
+    #: Started so long ago that their ends will have been lost; not among the running
+    lost: int
     #: Running, with too little history to be judged
     unpredicted: int
-    #: The overdue ones, furthest past their p95 first
+    #: The overdue ones, furthest past their p95 first, and then the lost ones
     tasks: list[OverrunsTasks]
 
 
@@ -558,6 +772,16 @@ class _RollbackRequestOptions(TypedDict, total=False):
 
 class RollbackRequest(_RollbackRequestOptions):
     task: str
+
+
+class DeadlineRequest(TypedDict, total=False):
+    workflow: str
+    #: By default, every run of the workflow
+    run: str
+    #: From a run's start. With no time at all, the deadline is lifted.
+    withinSeconds: float
+    #: In place of withinSeconds, for one run
+    dueAt: datetime | str
 
 
 class Forgotten(TypedDict):

@@ -1,5 +1,7 @@
 import { Readable } from "node:stream";
 import {
+  type DeadlineRequest,
+  deadlineRequestSchema,
   exportRequestSchema,
   type Forgotten,
   type ModelRecord,
@@ -14,6 +16,7 @@ import { asJsonLines } from "@runcast/importers";
 import { MIN_TRAINING_RUNS, type Run } from "@runcast/model";
 import { InvalidInput, needing, type Service, valueOrThrow, waitUntil } from "@runcast/service-kit";
 import {
+  appendNotice,
   forgetTaskType,
   isFolded,
   openTrainingQueue,
@@ -81,6 +84,23 @@ export function serveOperations(service: Service, view: View): void {
     log.info({ task: key, runs }, "forgot a task type");
     await effectOf(ticket);
     return { runs };
+  });
+
+  http.post("/v1/deadline", async ({ body }): Promise<DeadlineRequest> => {
+    const request = valueOrThrow(parseWith(deadlineRequestSchema, body));
+    const { workflow, run, withinSeconds, dueAt } = request;
+    if (dueAt && (run === undefined || withinSeconds !== undefined))
+      throw new InvalidInput("dueAt: needs a run, and takes the place of withinSeconds", "dueAt");
+    await view.refresh();
+    const known = view.knowledge.runsOf(workflow)?.all() ?? [];
+    if (known.length === 0) throw new InvalidInput("workflow: has had no workflow run", "workflow");
+    if (run !== undefined && !known.some(({ facts }) => facts.name === run))
+      throw new InvalidInput("run: has sent no event yet", "run");
+    const dueAtMs = dueAt === undefined ? undefined : Date.parse(dueAt);
+    await effectOf(
+      await needing("Redis", appendNotice(redis, { kind: "deadline", workflow, run, withinSeconds, dueAtMs })),
+    );
+    return request;
   });
 
   http.get("/v1/export", async ({ query }, reply) => {

@@ -14,7 +14,7 @@ groups:
               from: 600
               to: 0
             model:
-              expr: max(last_over_time(runcast_drifting_task_types[3m]))
+              expr: sum(last_over_time(runcast_drifting_task_types[3m]))
               refId: A
               instant: true
               range: false
@@ -194,7 +194,7 @@ groups:
               from: 600
               to: 0
             model:
-              expr: max(last_over_time(runcast_overdue_tasks[3m])) > 0.2 * max(last_over_time(runcast_running_tasks[3m]))
+              expr: sum(last_over_time(runcast_overdue_tasks[3m])) > 0.2 * sum(last_over_time(runcast_running_tasks[3m]))
               refId: A
               instant: true
               range: false
@@ -222,6 +222,42 @@ groups:
         annotations:
           summary: Three or more tasks, and over a fifth of those running, are past their 95% quantile.
           runbook: docs/runbook.md#runcastoverruns
+      - condition: B
+        data:
+          - refId: A
+            datasourceUid: runcast-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: sum(last_over_time(runcast_runs_likely_late[3m]))
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            relativeTimeRange:
+              from: 0
+              to: 0
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - 0
+              expression: A
+              type: threshold
+              refId: B
+        execErrState: KeepLast
+        for: 5m
+        noDataState: OK
+        title: RuncastDeadlineAtRisk
+        uid: RuncastDeadlineAtRisk
+        labels:
+          severity: warning
+        annotations:
+          summary: A workflow run will probably miss its deadline, or has missed it and is still under way.
+          runbook: docs/runbook.md#runcastdeadlineatrisk
       - condition: B
         data:
           - refId: A
