@@ -25,3 +25,9 @@ export function commaList(text: string): string[] {
   if (items.includes("")) throw new InvalidArgumentError("Expected names separated by commas.");
   return items;
 }
+
+/** The ending is also what keeps a slip of the hand from overwriting a history. */
+export function htmlFile(path: string): string {
+  if (/\.html?$/i.test(path)) return path;
+  throw new InvalidArgumentError("Expected a name that ends in .html.");
+}

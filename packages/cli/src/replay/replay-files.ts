@@ -1,65 +1,97 @@
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { type AskTime, replay } from "@runcast/evaluation";
+import { limitsRequestSchema, parseWith, type TaskEvent } from "@runcast/contract";
+import { type AskTime, type Limits, replay, savingsOf } from "@runcast/evaluation";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
-import { secondsOf } from "../planning/arguments.ts";
+import { ratioOf, secondsOf } from "../planning/arguments.ts";
+import { provenance } from "../provenance.ts";
 import { progressBar } from "../terminal.ts";
-import { formatFinishTimes, formatReplay } from "./format.ts";
+import { openOutputs } from "./outputs.ts";
+import type { ReplayResult } from "./report.ts";
 
 const DEFAULT_EVERY_SECONDS = 600;
 
 export interface ReplayCommandOptions extends HistoryOptions, ModelOptions {
+  report?: string;
   predictions?: string;
+  limits?: string;
+  risk?: string;
+  goal?: "least-waste";
   finishTimes?: string;
   every?: string;
   at: AskTime;
   startEvents: boolean;
+  trainingSeconds?: string;
   json?: boolean;
 }
 
 export async function replayFiles(files: string[], options: ReplayCommandOptions): Promise<void> {
   const settings = await modelSettingsOf(options);
-  const events = await loadHistory(files, options);
-  const predictions = outputFile("--predictions", options.predictions, files);
-  const finishTimes = outputFile("--finish-times", options.finishTimes, files);
+  const aim = parseWith(limitsRequestSchema.pick({ risk: true, goal: true }), {
+    risk: ratioOf("--risk", options.risk),
+    goal: options.goal,
+  });
+  if (!aim.ok) throw new Error(`--${aim.reason}`);
+  const trainingSeconds = secondsOf("--training-seconds", options.trainingSeconds);
   const everySeconds = secondsOf("--every", options.every) ?? DEFAULT_EVERY_SECONDS;
-  if (options.every !== undefined && !finishTimes) throw new Error("--every needs --finish-times");
+  if (options.every !== undefined && options.finishTimes === undefined) throw new Error("--every needs --finish-times");
+  const events = await loadHistory(files, options);
+  const outputs = openOutputs(
+    {
+      "--predictions": options.predictions,
+      "--limits": options.limits,
+      "--finish-times": options.finishTimes,
+      "--report": options.report,
+    },
+    files,
+  );
+  const { "--predictions": predictions, "--limits": limits, "--finish-times": finishTimes, "--report": page } = outputs;
 
+  const advised = new Map<string, Limits>();
+  const keyOf = ({ workflow, id }: TaskEvent) => JSON.stringify([workflow, id]);
   const progress = progressBar("Replaying");
-  const report = replay(events, {
+  const scores = replay(events, {
     settings,
     askAt: options.at,
     startEvents: options.startEvents,
+    trainingSeconds,
     threads: availableParallelism(),
-    onPrediction: predictions?.add,
-    finishTimes: finishTimes && { everySeconds, onAnswer: finishTimes.add },
+    limits: aim.value,
+    onPrediction: predictions?.addLine,
+    onLimits({ seconds, memoryBytes }, event) {
+      advised.set(keyOf(event), { seconds, memoryBytes });
+      limits?.addLine({ id: event.id, seconds, memoryBytes });
+    },
+    finishTimes: finishTimes && { everySeconds, onAnswer: finishTimes.addLine },
     onProgress: progress.update,
   });
   progress.stop();
+  for (const output of [predictions, limits, finishTimes]) output?.save();
+  warnOfGuesses(scores);
 
-  for (const output of [predictions, finishTimes]) output?.save();
-  if (report.untimedEvents > 0)
-    console.error(`${report.untimedEvents} events have no timestamps and were taken in file order.`);
-  if (report.eventsWithoutSubmission > 0) {
-    console.error(
-      `${report.eventsWithoutSubmission} events have no submittedAt and were predicted at their start, without the host.`,
-    );
-  }
-  console.log(options.json ? JSON.stringify(report, null, 2) : formatReplay(report));
-  if (report.finishTimes && !options.json) console.log(`\n${formatFinishTimes(report.finishTimes)}`);
+  const savings = savingsOf(events, (run) => advised.get(keyOf(run)), options.at);
+  const result: ReplayResult = { ...scores, savings: { ...aim.value, askedAt: options.at, ...savings } };
+  if (options.json) console.log(JSON.stringify(result, null, 2));
+  if (options.json && !page) return;
+
+  // The plotting library takes a while to load.
+  const [{ replayReport }, { reportText }, { reportHtml }] = await Promise.all([
+    import("./report.ts"),
+    import("../report-text.ts"),
+    import("@runcast/studies/report"),
+  ]);
+  if (!options.json) console.log(reportText(replayReport(result, [])));
+  page?.save(reportHtml(replayReport(result, provenance(files, events.length))));
+  console.error(
+    page ? `The report, with plots, is in ${options.report}` : "--report FILE.html writes this as a page, with plots.",
+  );
 }
 
-/** JSON lines for `path`, if one was given. A path that cannot be written fails now, and not after the work. */
-function outputFile(flag: string, path: string | undefined, inputs: string[]) {
-  if (path === undefined) return undefined;
-  if (existsSync(path) && inputs.some((input) => existsSync(input) && realpathSync(input) === realpathSync(path))) {
-    throw new Error(`${flag} would overwrite the history in ${path}`);
+function warnOfGuesses({ untimedEvents, eventsWithoutSubmission }: Omit<ReplayResult, "savings">): void {
+  if (untimedEvents > 0) console.error(`${untimedEvents} events have no timestamps and were taken in file order.`);
+  if (eventsWithoutSubmission > 0) {
+    console.error(
+      `${eventsWithoutSubmission} events have no submittedAt and were predicted at their start, without the host.`,
+    );
   }
-  writeFileSync(path, "");
-  const lines: string[] = [];
-  return {
-    add: (line: object) => void lines.push(`${JSON.stringify(line)}\n`),
-    save: () => writeFileSync(path, lines.join("")),
-  };
 }

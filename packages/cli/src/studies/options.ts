@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { addHistoryOptions, type HistoryOptions } from "../history-options.ts";
-import { commaList, texts, wholeNumber } from "../option-values.ts";
+import { commaList, htmlFile, texts, wholeNumber } from "../option-values.ts";
 
 export interface StudyOptions extends HistoryOptions {
   only?: string[];
@@ -36,10 +36,4 @@ export function seedOption(): Option {
   return new Option("--seed <number>", "another seed draws other samples")
     .argParser(wholeNumber(0, 2 ** 30))
     .default(1);
-}
-
-/** The ending is also what keeps a slip of the hand from overwriting a history. */
-function htmlFile(path: string): string {
-  if (/\.html?$/i.test(path)) return path;
-  throw new InvalidArgumentError("Expected a name that ends in .html.");
 }

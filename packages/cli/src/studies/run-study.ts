@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { TaskEvent } from "@runcast/contract";
 import { type Report, reportHtml } from "@runcast/studies/report";
 import { loadHistory } from "../history-options.ts";
+import { provenance } from "../provenance.ts";
 import { reportText } from "../report-text.ts";
 import { type Progress, progressBar } from "../terminal.ts";
 import type { StudyOptions } from "./options.ts";
@@ -31,22 +32,8 @@ export async function runStudy<Result>(
   const result = await study(events, { only, onProgress: progress.update }).finally(progress.stop);
 
   const report = reportOf(result);
-  const history = files.map((file) => (file === "-" ? "standard input" : file)).join(", ");
-  report.facts.unshift(
-    ["History", `${history} (${events.length.toLocaleString("en")} events)`],
-    ["Command", commandLine()],
-  );
+  report.facts.unshift(...provenance(files, events.length));
   console.log(options.json ? JSON.stringify(result, null, 2) : reportText(report));
   writeFileSync(options.report, reportHtml(report));
   console.error(`The report, with plots, is in ${options.report}`);
-}
-
-/** As typed, without the options that change no figure, so that equal studies give equal reports. */
-function commandLine(): string {
-  const words = process.argv.slice(2);
-  const kept = words.filter(
-    (word, at) => !/^--(json|threads|report)(=|$)/.test(word) && !["--threads", "--report"].includes(words[at - 1]!),
-  );
-  const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return ["runcast", ...kept.map(quoted)].join(" ");
 }

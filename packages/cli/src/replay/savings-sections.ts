@@ -1,0 +1,233 @@
+import type { TaskType } from "@runcast/contract";
+import {
+  type Account,
+  type Cost,
+  type IdleCores,
+  POLICIES,
+  type Policy,
+  RESOURCES,
+  type Resource,
+  type Savings,
+} from "@runcast/evaluation";
+import {
+  type Block,
+  barsByName,
+  type Chart,
+  COLOURS,
+  charts,
+  finding,
+  type Section,
+  table,
+  text,
+} from "@runcast/studies/report";
+import { percent } from "../terminal.ts";
+import { counted, figure, type Namer, whole } from "../wording.ts";
+
+const HOUR_SECONDS = 3_600;
+const SHOWN_TASKS = 10;
+/** A batch system's log has thousands of names. */
+const LISTED_TASKS = 500;
+
+const UNITS: Record<Resource, { title: string; unit: string; size: number; lacks: string }> = {
+  memoryBytes: { title: "Memory", unit: "GiB-hours", size: 2 ** 30 * HOUR_SECONDS, lacks: "peak memory" },
+  seconds: { title: "Wall time", unit: "hours", size: HOUR_SECONDS, lacks: "duration" },
+};
+
+const USED = { name: "Used", colour: COLOURS.green };
+const LOOKS: Record<Policy, { name: string; colour: string }> = {
+  own: { name: "Your limits", colour: COLOURS.grey },
+  ruleOfThumb: { name: "Largest + 20%", colour: COLOURS.orange },
+  runcast: { name: "Runcast", colour: COLOURS.blue },
+};
+
+const METHOD =
+  'Each run is given its limits from what had finished before. "Largest + 20%" is the rule of thumb: the most that the task type had needed, plus a fifth, from five runs on. A run without advice keeps your limit. A killed run is tried again with twice the limit, and the killed attempt counts as reserved: half the run for memory, the whole limit for time. Time that is reserved and not used is not billed, but it keeps a job waiting in the queue.';
+
+type TaskAccount = TaskType & Account;
+
+const amount = (resource: Resource, value: number) => figure(value / UNITS[resource].size);
+const costsOf = (account: Account) =>
+  POLICIES.flatMap((policy) => (account[policy] ? [{ policy, ...account[policy] }] : []));
+
+/** The totals, then each resource by task type, then the idle cores. */
+export function savingsSections(savings: Savings, nameOf: Namer): Section[] {
+  const totals = RESOURCES.flatMap((resource) => {
+    const account = savings.total[resource];
+    return account ? [{ resource, account }] : [];
+  });
+  const blocks: Block[] = [
+    ...totals.map(({ resource, account }) => finding(findingOf(resource, account))),
+    charts(...totals.map(({ resource, account }) => totalChart(resource, account))),
+    ...totals.map(({ resource, account }) => totalTable(resource, account)),
+    ...notesOn(savings).map(text),
+    ...(totals.length > 0 ? [text(METHOD)] : []),
+  ];
+  return [
+    { title: "What it would have saved", blocks },
+    ...totals.flatMap(({ resource }) => taskSections(resource, savings, nameOf)),
+    ...coreSections(savings.idleCores, nameOf),
+  ];
+}
+
+function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Account): string {
+  const { title, unit } = UNITS[resource];
+  if (runcast.limitedRuns === 0) {
+    return `${title}: Runcast would have left all ${counted(runs, "run")} their own limits. It advises once a task type has a few finished runs, so replay several runs of the workflow together.`;
+  }
+  const beside = (other: Cost) => {
+    const change = runcast.reserved / other.reserved - 1;
+    return Math.abs(change) >= 0.0005
+      ? `${percent(Math.abs(change))} ${change < 0 ? "less" : "more"} than`
+      : "as much as";
+  };
+  const kills = ({ killedRuns }: Cost) =>
+    killedRuns === 0 ? "none" : `${whole(killedRuns)} (${percent(killedRuns / runs)})`;
+  const comparisons = [own && `${beside(own)} your limits`, `${beside(ruleOfThumb)} the largest plus 20%`];
+  return `${title}: Runcast would have reserved ${amount(resource, runcast.reserved)} ${unit}, ${comparisons.filter(Boolean).join(" and ")}. Of ${counted(runs, "run")} it would have killed ${kills(runcast)}, and that rule ${kills(ruleOfThumb)}.`;
+}
+
+function totalTable(resource: Resource, account: Account): Block {
+  const { title, unit } = UNITS[resource];
+  const rows = costsOf(account).map(({ policy, reserved, limitedRuns, killedRuns, retries, lostSeconds }) => [
+    LOOKS[policy].name,
+    amount(resource, reserved),
+    amount(resource, account.used),
+    percent(reserved > 0 ? account.used / reserved : null),
+    ...[limitedRuns, killedRuns, retries].map(whole),
+    figure(lostSeconds / HOUR_SECONDS),
+  ]);
+  return table(
+    [`${title}, ${unit}`, "Reserved", "Used", "Share used", "Runs limited", "Killed", "Retries", "Hours lost"],
+    rows,
+  );
+}
+
+function barsOf(resource: Resource, account: Account) {
+  const bar = (series: string, value: number) => ({
+    series,
+    value: value / UNITS[resource].size,
+    label: amount(resource, value),
+  });
+  return [
+    ...costsOf(account).map(({ policy, reserved }) => bar(LOOKS[policy].name, reserved)),
+    bar(USED.name, account.used),
+  ];
+}
+
+function barChart(caption: string, resource: Resource, accounts: [name: string, account: Account][]): Chart {
+  return barsByName({
+    caption,
+    axis: { label: UNITS[resource].unit, ticks: 4 },
+    series: [...costsOf(accounts[0]![1]).map(({ policy }) => LOOKS[policy]), USED],
+    values: accounts.flatMap(([name, account]) => barsOf(resource, account).map((bar) => ({ ...bar, name }))),
+  });
+}
+
+function totalChart(resource: Resource, account: Account): Chart {
+  return {
+    ...barChart(`${UNITS[resource].title} reserved and used`, resource, [[counted(account.runs, "run"), account]]),
+    isSmall: true,
+  };
+}
+
+/** Says which runs the figures leave out, and why. */
+function notesOn({ total, succeededRuns, recordedKills }: Savings): string[] {
+  const notes = RESOURCES.flatMap((resource) => {
+    const [account, { title, lacks }] = [total[resource], UNITS[resource]];
+    if (!account) {
+      return `${title} is not counted: no run has both its ${lacks} and a limit, be it your own or one that Runcast and the rule would have set.`;
+    }
+    if (!account.own) {
+      return `${title}: the history states no limits, so only Runcast and the rule are compared, on the ${whole(account.runs)} of ${counted(succeededRuns, "succeeded run")} that both would have limited.`;
+    }
+    const missing = succeededRuns - account.runs;
+    return missing > 0
+      ? `${title}: ${whole(missing)} of ${counted(succeededRuns, "succeeded run")} are left out, for want of a limit or of their ${lacks}.`
+      : [];
+  });
+  const { memoryBytes, seconds } = recordedKills;
+  if (memoryBytes + seconds > 0) {
+    notes.push(
+      `Your own limits also killed ${counted(memoryBytes, "attempt")} for memory and ${whole(seconds)} for time. What those needed is unknown, so they are in no figure.`,
+    );
+  }
+  return notes;
+}
+
+function taskSections(resource: Resource, { tasks }: Savings, nameOf: Namer): Section[] {
+  const { title, unit } = UNITS[resource];
+  const reservedBefore = ({ own, ruleOfThumb }: Account) => (own ?? ruleOfThumb).reserved;
+  const accounts = tasks
+    .flatMap(({ workflow, task, [resource]: account }) => (account ? [{ workflow, task, ...account }] : []))
+    .sort((a, b) => reservedBefore(b) - reservedBefore(a));
+  const [largest, listed] = [accounts.slice(0, SHOWN_TASKS), accounts.slice(0, LISTED_TASKS)];
+  const hasMore = accounts.length > largest.length;
+  const scope = hasMore
+    ? ` These are the ${SHOWN_TASKS} of ${counted(accounts.length, "task type")} that reserved most; --report and --json list more.`
+    : "";
+  const chart = barChart(
+    `${title} reserved and used`,
+    resource,
+    largest.map((each) => [nameOf(each), each]),
+  );
+  const overview: Section = {
+    title: `${title} by task type`,
+    blocks: [
+      text(`In ${unit}. Kills are of runs, with their retries in brackets.${scope}`),
+      taskTable(resource, largest, nameOf),
+      charts(chart),
+    ],
+  };
+  const detail = {
+    title: `${title} of ${counted(listed.length, "task type")}`,
+    blocks: [taskTable(resource, listed, nameOf)],
+    isDetail: true,
+  };
+  return hasMore ? [overview, detail] : [overview];
+}
+
+function taskTable(resource: Resource, accounts: TaskAccount[], nameOf: Namer): Block {
+  const kills = ({ killedRuns, retries }: Cost) =>
+    killedRuns === 0 ? "0" : `${whole(killedRuns)} (${whole(retries)})`;
+  const policies = costsOf(accounts[0]!).map(({ policy }) => LOOKS[policy].name);
+  const rows = accounts.map((account) => [
+    nameOf(account),
+    whole(account.runs),
+    amount(resource, account.used),
+    ...costsOf(account).map(({ reserved }) => amount(resource, reserved)),
+    kills(account.ruleOfThumb),
+    kills(account.runcast),
+  ]);
+  return table(["Task", "Runs", USED.name, ...policies, "Rule's kills", "Runcast's kills"], rows);
+}
+
+function coreSections(idle: IdleCores[], nameOf: Namer): Section[] {
+  if (idle.length === 0) return [];
+  const title = "Tasks that ask for many more cores than they use";
+  const tableOf = (shown: IdleCores[]) =>
+    table(
+      ["Task", "Runs", "Asked for", "Mean use", "Busy runs' use", "Enough", "Spare core-hours"],
+      shown.map((each) => [
+        nameOf(each),
+        whole(each.runs),
+        figure(each.requestedCores),
+        each.meanCores.toFixed(1),
+        each.busiestCores.toFixed(1),
+        whole(each.enoughCores),
+        figure(each.spareCoreSeconds / HOUR_SECONDS),
+      ]),
+    );
+  const spareHours = idle.reduce((total, each) => total + each.spareCoreSeconds, 0) / HOUR_SECONDS;
+  const blocks = [
+    finding(
+      `${figure(spareHours)} core-hours went to ${counted(idle.length, "request")} of which half the cores or fewer would have been enough.`,
+    ),
+    tableOf(idle.slice(0, SHOWN_TASKS)),
+    text(
+      "Use is CPU time over run time, and a busy run is one at the 95th percentile. A task that needs all its cores for a short while will take longer with fewer, so try one before you change them all.",
+    ),
+  ];
+  const listed = idle.slice(0, LISTED_TASKS);
+  const detail = { title: `Cores of ${counted(listed.length, "request")}`, blocks: [tableOf(listed)], isDetail: true };
+  return idle.length > SHOWN_TASKS ? [{ title, blocks }, detail] : [{ title, blocks }];
+}
