@@ -69,6 +69,10 @@ export const ROUTES: Route[] = [
     answer: receiptSchema,
   },
   engineRoute("/api/v1/lineage", "Take an OpenLineage event"),
+  {
+    ...engineRoute("/api/v1/lineage/batch", "Take an array of OpenLineage events"),
+    body: z.array(z.looseObject({})).max(LIMITS.batchItems),
+  },
   engineRoute("/v1/nextflow", "Take a message of Nextflow's weblog"),
   ...declaredRoutes(QUESTIONS, "ask"),
   { method: "get", path: "/v1/tasks", summary: "List the task types", answer: tasksSchema },

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { joined, RAW_TASK, TRACE_ROWS, weblog } from "../../packages/importers/test/samples.ts";
-import { RUNCAST, type System, startUp } from "../support/system.ts";
+import { eventually, RUNCAST, type System, startUp } from "../support/system.ts";
 import { everythingKept, run, samplesOf } from "./support.ts";
 
 const RULES = { RUNCAST_RULES: JSON.stringify({ rename: [{ match: "ALIGN", to: "align" }] }) };
@@ -40,6 +40,22 @@ test("a task seen in the weblog and in the trace counts once, under the same nam
   expect((await imported()).stdout).toBe("2 accepted, 1 already known, 0 rejected\n");
   expect((await imported()).stdout).toBe("0 accepted, 3 already known, 0 rejected\n");
   expect(await samplesOf(system, "rnaseq")).toEqual({ align: 1, REPORT: 1 });
+});
+
+test("nothing of a run stays running once it is complete", async () => {
+  const running = async () => (await system.post("/v1/overruns", { workflow: "rnaseq" })).running;
+  await post(weblog("process_started", { ...RAW_TASK, hash: "00/000009", start: Date.now() }));
+  expect(await running()).toBe(1);
+  await post({ event: "completed", runId: "session-1", metadata: { workflow: { success: false } } });
+  await eventually("the run's end", async () => (await running()) === 0);
+});
+
+test("a process's jobs on Slurm take the name that the system knows it by", async () => {
+  await system.post("/v1/events", { id: "1", workflow: "cluster", task: "QC:FAST_QC", durationSeconds: 1 });
+  const file = join(system.dataDir, "sacct.txt");
+  writeFileSync(file, "JobID|JobName|State|Elapsed\n7|nf-QC_FAST_QC_(liver)|COMPLETED|00:00:09\n");
+  await runcast("import", file, "--data", system.dataDir, "--workflow", "cluster");
+  expect(await samplesOf(system, "cluster")).toEqual({ "QC:FAST_QC": 2 });
 });
 
 test("a bad message is refused by its field, and no secret is kept", async () => {

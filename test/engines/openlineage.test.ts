@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Prediction } from "@runcast/contract";
 import { shardKeys } from "@runcast/store";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { pythonEngines } from "../../infra/local/python-tools.ts";
-import { airflowTask, lineage } from "../../packages/importers/test/samples.ts";
+import { airflowTask, childOf, dagRun, lineage } from "../../packages/importers/test/samples.ts";
 import { sharedKafka, uniqueName } from "../support/kafka.ts";
-import { eventually, type System, startUp, withRedis } from "../support/system.ts";
+import { eventually, type System, startUp, withRedis, withStore } from "../support/system.ts";
 import { kcat, ownTopic, produce } from "../support/topics.ts";
 import { everythingKept, run, samplesOf } from "./support.ts";
 
@@ -106,6 +106,66 @@ test("pairing survives a kill, reordering and repeats", async () => {
   expect(await samplesOf(system, "restarted")).toEqual({ load: 3 });
   const { seconds } = await system.post<Prediction>("/v1/predict", { workflow: "restarted", task: "load" });
   expect(seconds).toBeCloseTo(30, 1);
+});
+
+describe("a batch", () => {
+  /** Two hours ago, on the samples' clock. A start from long ago would not count as running. */
+  const lately = Math.floor((Date.now() - Date.parse(lineage("START", "x", 0).eventTime)) / 1000) - 7200;
+  const send = (workflow: string, messages: unknown[]) =>
+    system.post(`/api/v1/lineage/batch?workflow=${workflow}`, messages);
+  const runningIn = async (workflow: string) => (await system.post("/v1/overruns", { workflow })).running;
+  const said = (runId: string, words: string) =>
+    words.split(" ").map((word) => lineage(word.split("@")[0], runId, lately + Number(word.split("@")[1]), { job: { name: "load" } }));
+
+  async function finishedIn(workflow: string): Promise<string[]> {
+    const stored = await kcat(broker, ["-C", "-e", "-q", "-t", env.RUNCAST_KAFKA_TOPIC!]);
+    const events = stored.trim().split("\n").map((line) => JSON.parse(line));
+    const finished = events.filter((event) => event.workflow === workflow && event.status !== "running");
+    return [...new Set(finished.map(({ task, status, durationSeconds }) => `${task} ${status} ${durationSeconds}`))];
+  }
+
+  test("lists a bad message by its place, and takes the others", async () => {
+    const [start, end] = said("batched", "START@0 COMPLETE@5");
+    expect(await send("batched", [end, { ...start, eventTime: "soon" }, start])).toMatchObject({
+      accepted: 1,
+      rejected: [{ index: 1, reason: expect.stringContaining("eventTime") }],
+    });
+  });
+
+  test("gives a second attempt under one run id its own event", async () => {
+    await send("cleared", said("cleared", "START@0 FAIL@20 START@1800 COMPLETE@2400"));
+    expect(await finishedIn("cleared")).toEqual(["load failed 20", "load succeeded 600"]);
+  });
+
+  test("fails an application whose last action failed, and leaves nothing of it running", async () => {
+    const action = (type: string, id: string, second: number) => lineage(type, id, lately + second, childOf("app", "write"));
+    const [start, end] = said("app", "START@0 COMPLETE@9");
+    await send("app", [start, action("START", "left", 1), action("START", "last", 2), action("FAIL", "last", 8)]);
+    expect(await runningIn("app")).toBeGreaterThan(0);
+    await send("app", [end]);
+    expect(await finishedIn("app")).toEqual(["write failed 6", "load failed 9"]);
+    expect(await runningIn("app")).toBe(0);
+  });
+
+  test("waits for the last word of a job that has once gone on after its end", async () => {
+    const inParts = (runId: string) => said(runId, "START@0 COMPLETE@10 START@11 COMPLETE@300");
+    await send("parts", inParts("first"));
+    await send("parts", inParts("second"));
+    expect(await samplesOf(system, "parts")).toEqual({ load: 1 });
+    // The quiet minute passes at once.
+    await withStore(system.redis, async ({ home: { redis, keys } }) => {
+      for (const held of await redis.zrange(keys.lineageHeld, 0, -1)) await redis.zadd(keys.lineageHeld, 0, held);
+    });
+    await counted("parts", 2);
+    expect(await finishedIn("parts")).toEqual(["load succeeded 10", "load succeeded 300"]);
+  });
+
+  test("waits for the DAG's word on a task that has once skipped itself", async () => {
+    await send("dag", [...dagRun("monday", lately), ...dagRun("tuesday", lately + 3600)]);
+    expect(await samplesOf(system, "dag")).toMatchObject({ "daily.check": 1, "daily.report": 2, "daily.part": 4 });
+    expect(await finishedIn("dag")).toContain("daily.check cancelled 1");
+    expect(await runningIn("dag")).toBe(0);
+  });
 });
 
 test("a half whose partner never comes expires, and is counted", async () => {

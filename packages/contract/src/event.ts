@@ -27,6 +27,11 @@ const eventFieldsSchema = taskSpecSchema.extend({
   memoryScope: z.literal("node").optional().describe("States that the memory used and requested is per node"),
   imported: z.boolean().optional().describe("It comes from a history file, so its arrival says nothing of when it ran"),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
+  graph: z
+    .array(z.object({ task: nameSchema, after: z.array(nameSchema).max(LIMITS.graphTasks) }))
+    .max(LIMITS.graphTasks)
+    .optional()
+    .describe("At the start of a whole run: each of its task types, and those that it waits for"),
 });
 
 export const eventSchema = eventFieldsSchema.transform((event, context) => {

@@ -6,6 +6,7 @@ export const LIMITS = {
   labelCharacters: 4_096,
   inputsPerEvent: 1_000,
   parentsPerEvent: 10_000,
+  graphTasks: 5_000,
   candidateMachines: 2_000,
   workflowTasks: 50_000,
   workflowEdges: 1_000_000,

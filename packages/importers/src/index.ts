@@ -1,6 +1,8 @@
 export { readWeblogMessage, weblogRunEnd } from "./formats/nextflow/weblog.ts";
-export { jobRunsKey, lineageEvent } from "./formats/openlineage/files.ts";
-export { type RunHalf, readLineageMessage } from "./formats/openlineage/message.ts";
+export { type Attempt, attemptsOf } from "./formats/openlineage/attempts.ts";
+export { lineageEvent, notesOn, type RunNotes, wasSkipped } from "./formats/openlineage/events.ts";
+export type { RunHalf } from "./formats/openlineage/half.ts";
+export { readLineageMessage } from "./formats/openlineage/message.ts";
 export { SACCT_FIELDS } from "./formats/slurm/job.ts";
 export { parseWfFormat, type WorkflowInstance, type WorkflowTask } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";

@@ -40,19 +40,33 @@ export function checkNamingRules(text: string): NamingRulesInput {
   return json.value as NamingRulesInput;
 }
 
-type Named = Pick<TaskEventInput, "workflow" | "task" | "run" | "machine">;
+type Named = Pick<TaskEventInput, "workflow" | "task" | "run" | "machine" | "wholeRun" | "graph">;
 
 /** The task under the user's names, or `undefined` if a rule ignores it. Its id stays as it is. */
 export function applyNaming<T extends Named>(original: T, rules: NamingRules): T | undefined {
-  const { task, machine } = original;
-  if (rules.ignore.some((pattern) => pattern.test(task))) return undefined;
+  const { machine, graph } = original;
+  const task = nameOf(original.task, rules);
+  if (task === undefined) return undefined;
   const changes: Partial<Named> = {};
+  if (task !== original.task) changes.task = task;
   if (rules.workflow) changes.workflow = rules.workflow;
   if (rules.run) changes.run = rules.run;
-  const rename = rules.rename.find(({ match }) => match.test(task));
-  if (rename) changes.task = task.replace(rename.match, rename.to);
+  // A run that the user names holds more than this DAG or application.
+  if (rules.run && original.wholeRun) changes.wholeRun = undefined;
+  if (graph) {
+    changes.graph = graph.flatMap((node) => {
+      const name = nameOf(node.task, rules);
+      return name === undefined ? [] : { task: name, after: node.after.flatMap((other) => nameOf(other, rules) ?? []) };
+    });
+  }
   const host = machine?.host;
   const mapped = host && rules.machines.find(({ match }) => match.test(host));
   if (mapped) changes.machine = { ...machine, type: mapped.type, provider: mapped.provider ?? machine.provider };
   return Object.keys(changes).length > 0 ? { ...original, ...changes } : original;
+}
+
+function nameOf(task: string, { ignore, rename }: NamingRules): string | undefined {
+  if (ignore.some((pattern) => pattern.test(task))) return undefined;
+  const rule = rename.find(({ match }) => match.test(task));
+  return rule ? task.replace(rule.match, rule.to) : task;
 }

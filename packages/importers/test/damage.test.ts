@@ -23,6 +23,7 @@ const FILES: [name: string, text: string, options?: ImportOptions][] = [
     "OpenLineage",
     jsonLines(["START", "COMPLETE"].map((type, at) => samples.airflowTask(type, "a", at, "load", "['x']"))),
   ],
+  ["a DAG run", JSON.stringify({ events: samples.dagRun("r") })],
   ["execution report", samples.executionReport()],
   ["sacct with free text", "JobID|JobName|State|Elapsed|Comment\n7|a|b\nc|COMPLETED|00:00:09|runcast:n=1 d\ne|f\n"],
   ["old sacct JSON", JSON.stringify(samples.sacctJson("old"))],

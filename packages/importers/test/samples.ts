@@ -315,3 +315,45 @@ export const DBT_RESULTS = {
   ],
   args: { which: "build", full_refresh: true, vars: { key: "hunter2" } },
 };
+
+/** One run of a DAG in which `join` is an EmptyOperator, `part` is mapped, and `check` skips itself. */
+export function dagRun(run: string, from = 0) {
+  const dagRun = { dag_id: "daily", run_id: run };
+  const instant = { nominalStartTime: "2026-03-14T00:00:00Z", nominalEndTime: "2026-03-14T00:00:00Z" };
+  const dag = (type: string, second: number, facets: object, jobFacets = {}) =>
+    lineage(type, `${run}-dag`, from + second, {
+      job: { name: "daily", facets: jobFacets },
+      run: { facets: { airflowDagRun: { dagRun }, ...facets } },
+    });
+  const task = (name: string, upstream: string[], seconds: number[], map_index?: number, label?: string) =>
+    seconds.map((second, at) => {
+      const taskInstance = { map_index, rendered_map_index: at === 0 ? null : label };
+      return lineage(at === 0 ? "START" : "COMPLETE", `${run}-${name}${map_index ?? ""}`, from + second, {
+        job: { name: `daily.${name}` },
+        run: {
+          facets: { nominalTime: instant, airflow: { dagRun, task: { upstream_task_ids: upstream }, taskInstance } },
+        },
+      });
+    });
+  const tasks = {
+    part: { downstream_task_ids: ["join"] },
+    join: { downstream_task_ids: ["report", "check"], emits_ol_events: false },
+    report: {},
+    check: {},
+  };
+  const airflowState = { tasksState: { report: "success", check: "skipped" }, tasksDuration: { check: 1.2 } };
+  return [
+    dag("START", 0, {}, { airflow: { tasks } }),
+    ...task("part", [], [1, 2], 0, "users"),
+    ...task("part", [], [1, 5], 1),
+    ...task("check", ["join"], [6, 7]),
+    ...task("report", ["join"], [6, 9]),
+    ...task("lost", [], [8]),
+    dag("COMPLETE", 10, { airflowState }),
+  ];
+}
+
+export const childOf = (runId: string, name: string, facets = {}) => ({
+  run: { facets: { parent: { run: { runId } }, ...facets } },
+  job: { name },
+});

@@ -100,12 +100,13 @@ describe("free text", () => {
     "Cluster JobID JobIDRaw JobName User State Submit Elapsed MaxRSS Comment",
     "Cluster JobID JobIDRaw JobName User State SubmitLine Submit Elapsed",
     "Account Comment Elapsed JobID JobIDRaw JobName State Submit WorkDir",
+    "JobID JobIDRaw JobName State Elapsed SubmitLine Suspended SystemComment TotalCPU TRESUsageInTot UID User WCKey",
   ])("may hold bars and line breaks, in %s", async (columns) => {
     const names = columns.split(" ");
     const property = fc.asyncProperty(fc.array(fc.tuple(text, text), { minLength: 1, maxLength: 4 }), async (jobs) => {
       const rows = jobs.map(([JobName, free], at): Row => {
         const fixed = { Cluster: "c", User: "u", Account: "a", State: "COMPLETED", Submit: "2026-03-14T10:00:00" };
-        const ids = { JobID: at + 1, JobIDRaw: at + 1 };
+        const ids = { JobID: at + 1, JobIDRaw: at + 1, UID: 1000, Suspended: "00:00:00", TotalCPU: "00:00.006" };
         return {
           ...fixed,
           ...ids,
@@ -135,6 +136,11 @@ describe("free text", () => {
     },
   );
 
+  test("does not join rows whose other cells are odd", async () => {
+    const text = "JobID|JobName|User|Elapsed|Comment\n1|a|Ada L|600|\n2|b|Ada L|1h|\n";
+    expect(await eventsOf(text)).toMatchObject([{ durationSeconds: 600 }, { durationSeconds: 3600 }]);
+  });
+
   test("does not hide a row that was cut short", async () => {
     const { events, summary } = await convert(
       "JobID|JobName|State|Elapsed|Comment\n1|a|COMPLETED|00:01|\n2|b|COMP\n3|c|COMPLETED|00:03|\n",
@@ -149,6 +155,11 @@ test("a comment gives names and inputs, and none of its other text is kept", asy
   expect(event).toMatchObject({ task: "T", subject: "7" });
   expect(event?.inputs).toEqual({ bytes: 1_200_000, fast: true, mode: "a,b" });
   expect(JSON.stringify(event)).not.toContain("hunter2");
+});
+
+test("a job that is not yet recorded in full does not use up its id", async () => {
+  const reports = ["", "p"].map((Partition) => report({ JobName: "allocation", Partition }));
+  expect(await eventsOf(reports.join(""))).toMatchObject([{ inputs: { partition: "p" } }]);
 });
 
 test("attempts that share a job's number and submit time each count, and once", async () => {

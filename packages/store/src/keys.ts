@@ -77,8 +77,10 @@ export function shardKeys(shard: number) {
     lineageHalves: key("lineage:halves"),
     lineageWaiting: key("lineage:waiting"),
     lineagePaired: key("lineage:paired"),
-    /** Expiring set of run ids. `job` is JSON already. */
-    lineageJobRuns: (job: string) => key(`lineage:runs:${job}`),
+    /** Sorted set of the runs whose end is held back, by when it is due. */
+    lineageHeld: key("lineage:held"),
+    /** Expiring set of what runs leave for other runs to read. `name` is JSON already. */
+    lineageNotes: (name: string) => key(`lineage:runs:${name}`),
   };
 }
 

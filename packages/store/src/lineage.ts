@@ -5,22 +5,22 @@ import type { Store } from "./store.ts";
 // All of this is in the first shard. A half is stored before its source's position moves there, so Redis cannot lose
 // the one and keep the other.
 
-export interface HalfToPair {
-  runId: string;
-  isStart: boolean;
-  /** JSON with a `timeMs`, by which the earlier of two repeats is told. */
-  text: string;
+/** Few enough that no call holds up the predictions that share Redis. */
+const NOTES_PER_WRITE = 500;
+const SETS_PER_READ = 20;
+
+const pair = script<[lines: string, evicted: number]>("pair-lineage");
+const expire = script<number>("expire-lineage");
+const addNotes = script("add-lineage-notes");
+
+/** Stores a start or an end, and gives all that the run id has, oldest arrival first. `evicted` older runs made room. */
+export async function addHalf({ home }: Store, runId: string, half: string) {
+  const [lines, evicted] = await pair(home, { id: JSON.stringify(runId), half, nowMs: Date.now() });
+  return { halves: lines.split("\n"), evicted };
 }
 
-const pair = script<[start: string | null, end: string | null, evicted: number]>("pair-lineage");
-const expire = script<number>("expire-lineage");
-const addRun = script("add-job-run");
-
-/** Stores one half of an OpenLineage run, and gives what is known of both. `evicted` older runs had to make room. */
-export async function pairHalf({ home }: Store, { runId, isStart, text }: HalfToPair) {
-  const kind = isStart ? "start:" : "end:";
-  const [start, end, evicted] = await pair(home, { id: JSON.stringify(runId), kind, half: text, nowMs: Date.now() });
-  return { start, end, evicted };
+export async function storedHalves({ home }: Store, runId: string): Promise<string[]> {
+  return (await home.redis.hget(home.keys.lineageHalves, `halves:${JSON.stringify(runId)}`))?.split("\n") ?? [];
 }
 
 /** Forgets some of the runs last heard of before a time. Gives how many of them were never paired. */
@@ -28,16 +28,31 @@ export function expireHalves({ home }: Store, beforeMs: number): Promise<number>
   return expire(home, { beforeMs });
 }
 
-/** Airflow names upstream tasks, not their runs, so the succeeded runs of each job in a DAG run are noted. */
-export async function addJobRun({ home }: Store, job: string, id: string, lifetimeMs: number): Promise<void> {
-  await addRun(home, { jobRuns: home.keys.lineageJobRuns(job), id, maxRuns: LIMITS.parentsPerEvent, lifetimeMs });
+export async function addLineageNotes({ home }: Store, notes: [name: string, text: string][], lifetimeMs: number) {
+  for (let from = 0; from < notes.length; from += NOTES_PER_WRITE) {
+    const some = notes.slice(from, from + NOTES_PER_WRITE);
+    const rest = { keys: some.map(([name]) => home.keys.lineageNotes(name)), args: some.map(([, text]) => text) };
+    await addNotes(home, { maxTexts: LIMITS.parentsPerEvent, lifetimeMs }, rest);
+  }
 }
 
-/** It stops at the most parents that an event may have, however many jobs are named. */
-export async function jobRuns({ home }: Store, jobs: string[]): Promise<string[]> {
-  const ids: string[] = [];
-  for (const job of new Set(jobs)) {
-    if (ids.push(...(await home.redis.smembers(home.keys.lineageJobRuns(job)))) >= LIMITS.parentsPerEvent) break;
+/** It stops at the most parents that an event may have, however many names are given. */
+export async function lineageNotes({ home }: Store, names: string[]): Promise<string[]> {
+  let texts: string[] = [];
+  for (let from = 0; from < names.length && texts.length < LIMITS.parentsPerEvent; from += SETS_PER_READ) {
+    texts = texts.concat(await home.redis.sunion(names.slice(from, from + SETS_PER_READ).map(home.keys.lineageNotes)));
   }
-  return ids;
+  return texts;
+}
+
+/** Holding the same thing again moves its time. */
+export async function holdUntil({ home }: Store, held: string, dueMs: number): Promise<void> {
+  await home.redis.zadd(home.keys.lineageHeld, dueMs, held);
+}
+
+/** Hands over what is due, and forgets it only once `release` has succeeded. */
+export async function releaseDue({ home }: Store, nowMs: number, release: (held: string) => Promise<void>) {
+  const due = await home.redis.zrangebyscore(home.keys.lineageHeld, "-inf", nowMs);
+  for (const held of due) await release(held);
+  if (due.length > 0) await home.redis.zremrangebyscore(home.keys.lineageHeld, "-inf", nowMs);
 }

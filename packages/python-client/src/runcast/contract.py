@@ -9,6 +9,7 @@ __all__ = [
     "Candidate",
     "DeadlineRequest",
     "Event",
+    "EventGraph",
     "ForecastRequest",
     "ForecastRequestRunning",
     "Forgotten",
@@ -91,6 +92,11 @@ class Usage(TypedDict, total=False):
     bandwidthBytesPerSecond: float
 
 
+class EventGraph(TypedDict):
+    task: str
+    after: Sequence[str]
+
+
 class _EventOptions(TypedDict, total=False):
     workflow: str
     run: str
@@ -113,6 +119,8 @@ class _EventOptions(TypedDict, total=False):
     imported: bool
     #: The event spans its whole workflow run, which ends when it does
     wholeRun: bool
+    #: At the start of a whole run: each of its task types, and those that it waits for
+    graph: Sequence[EventGraph]
 
 
 class Event(_EventOptions):

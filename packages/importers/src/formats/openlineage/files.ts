@@ -1,35 +1,13 @@
-import { LIMITS, type TaskEventInput } from "@runcast/contract";
-import { LRUCache } from "lru-cache";
-import { FingerprintCounts } from "../../fingerprints.ts";
+import { ExternalSort } from "../../external-sort.ts";
 import type { Place } from "../../summary.ts";
 import type { JsonRecord } from "../../text/json.ts";
 import { ValueError } from "../../values/errors.ts";
-import { timeline } from "../../values/timeline.ts";
 import type { JsonFormat, Outcome, Reader } from "../format.ts";
-import { attempt, attemptRecord } from "../rows.ts";
-import { type RunHalf, readLineageMessage } from "./message.ts";
-
-/** The event of a run: a start event, or with `end` the finished one. What only the end reports is never an input. */
-export function lineageEvent(start: RunHalf, end: RunHalf | undefined, upstreamIds: string[]): TaskEventInput {
-  const parents = start.spec.parents ?? upstreamIds.toSorted().slice(0, LIMITS.parentsPerEvent);
-  return {
-    ...start.spec,
-    parents: parents.length > 0 ? parents : undefined,
-    status: (end ?? start).status,
-    endReason: end?.status === "failed" ? failureOf(start, end) : undefined,
-    ...timeline({ submittedMs: start.submittedMs, startedMs: start.timeMs, finishedMs: end?.timeMs }),
-    usage: end?.usage,
-  };
-}
-
-function failureOf({ spec, timeMs }: RunHalf, end: RunHalf): TaskEventInput["endReason"] {
-  return end.timeMs - timeMs >= (spec.limits?.seconds ?? Number.POSITIVE_INFINITY) * 1000 ? "timeout" : "error";
-}
-
-/** Names the runs of one job within one workflow run: a mapped task has many. */
-export function jobRunsKey({ workflow, run }: RunHalf["spec"], job: string): string {
-  return JSON.stringify([workflow, run, job]);
-}
+import { attemptRecord } from "../rows.ts";
+import { type Attempt, attemptsOf } from "./attempts.ts";
+import { lineageEvent, type Note, notesOn, type RunNotes, wasSkipped } from "./events.ts";
+import type { RunHalf } from "./half.ts";
+import { readLineageMessage } from "./message.ts";
 
 export const openLineage: JsonFormat = {
   name: "openlineage",
@@ -38,90 +16,79 @@ export const openLineage: JsonFormat = {
   createReader: () => new LineageFiles(),
 };
 
-/** Bounds the memory of a file whose runs never end. */
-const MAX_OPEN_RUNS = 50_000;
-/** How many finished jobs are remembered, for the tasks downstream of them. */
-const MAX_UPSTREAM_CANDIDATES = 20_000;
+type PlacedHalf = RunHalf & Place;
+type PlacedAttempt = Attempt<PlacedHalf>;
 
-type Waiting = Place & { half: RunHalf };
-
+/** In files the last word on a run decides, wherever it stands. So nothing is reported until all are read. */
 class LineageFiles implements Reader<AsyncIterable<JsonRecord>> {
-  /** As JSON, which takes a third of the memory. */
-  readonly #waiting = new Map<string, string>();
-  readonly #paired = new FingerprintCounts();
-  readonly #succeededIds = new LRUCache<string, string[]>({ max: MAX_UPSTREAM_CANDIDATES });
+  readonly #halvesByRunId = new ExternalSort<PlacedHalf>();
 
   async *read(records: AsyncIterable<JsonRecord>, path: string): AsyncGenerator<Outcome> {
     for await (const record of records) {
-      let outcomes: Outcome[] = [];
       const outcome = attemptRecord(path, record, (message) => {
         const parsed = readLineageMessage(message);
         if (!parsed.ok) throw new ValueError(parsed.reason);
         if (!parsed.value) throw new ValueError("not the start or end of a run");
-        outcomes = this.#pair({ path, line: record.line, half: parsed.value });
+        this.#halvesByRunId.add(parsed.value.spec.id, { ...parsed.value, path, line: record.line });
       });
-      yield* outcome.skipped ? [outcome] : outcomes;
-      if (this.#waiting.size > MAX_OPEN_RUNS) yield* this.#giveUpUntil(MAX_OPEN_RUNS / 2);
+      if (outcome.skipped) yield outcome;
     }
   }
 
-  finish(): Iterable<Outcome> {
-    return this.#giveUpUntil(0);
-  }
-
-  /** Reports the runs that have waited longest as they stand. */
-  *#giveUpUntil(runsLeft: number): Iterable<Outcome> {
-    for (const [id, text] of this.#waiting) {
-      if (this.#waiting.size <= runsLeft) return;
-      this.#waiting.delete(id);
-      yield this.#unpaired(JSON.parse(text));
+  async *finish(): AsyncIterable<Outcome> {
+    const attemptsByRun = new ExternalSort<PlacedAttempt>();
+    for (const halves of this.#halvesByRunId.drainGroups()) {
+      const attempts = attemptsOf(halves.sort((a, b) => a.timeMs - b.timeMs));
+      for (const attempt of attempts) attemptsByRun.add(attempt.start.spec.run ?? "", { ...attempt, halves: [] });
+      yield* otherRows(halves, attempts);
     }
-  }
-
-  #pair(arrived: Waiting): Outcome[] {
-    const { id } = arrived.half.spec;
-    if (this.#paired.has(id)) return [repeated(arrived)];
-    const text = this.#waiting.get(id);
-    if (!text) {
-      this.#waiting.set(id, JSON.stringify(arrived));
-      return [];
+    const outcomesByTime = new ExternalSort<Outcome>();
+    for (const attempts of attemptsByRun.drainGroups()) {
+      for await (const [atMs, outcome] of outcomesOf(attempts)) outcomesByTime.add(atMs, outcome);
     }
-    const waiting: Waiting = JSON.parse(text);
-    if (isStart(waiting) === isStart(arrived)) {
-      if (arrived.half.timeMs >= waiting.half.timeMs) return [repeated(arrived)];
-      this.#waiting.set(id, JSON.stringify(arrived));
-      return [repeated(waiting)];
-    }
-    this.#waiting.delete(id);
-    this.#paired.add(id);
-    const [start, end] = isStart(waiting) ? [waiting, arrived] : [arrived, waiting];
-    if (end.half.status === "succeeded") this.#rememberSuccess(start.half);
-    return [{ path: start.path, line: start.line }, this.#event(end, start.half, end.half)];
-  }
-
-  #rememberSuccess({ spec, upstream }: RunHalf): void {
-    if (!upstream) return;
-    const key = jobRunsKey(spec, spec.task);
-    const ids = this.#succeededIds.get(key) ?? [];
-    if (ids.length < LIMITS.parentsPerEvent) ids.push(spec.id);
-    this.#succeededIds.set(key, ids);
-  }
-
-  #unpaired(waiting: Waiting): Outcome {
-    const { path, line, half } = waiting;
-    return isStart(waiting) ? this.#event(waiting, half) : { path, line, skipped: "the end of a run with no START" };
-  }
-
-  #event({ path, line }: Place, start: RunHalf, end?: RunHalf): Outcome {
-    const upstreamIds = start.upstream?.flatMap((job) => this.#succeededIds.get(jobRunsKey(start.spec, job)) ?? []);
-    return attempt(path, line, () => lineageEvent(start, end, upstreamIds ?? []));
+    yield* outcomesByTime.drain();
   }
 }
 
-function isStart({ half }: Waiting): boolean {
-  return half.status === "running";
+/** An attempt's event stands at the row of its last word. This accounts for the other rows. */
+function* otherRows(halves: PlacedHalf[], attempts: PlacedAttempt[]): Iterable<Outcome> {
+  const attemptOf = new Map(attempts.flatMap((attempt) => attempt.halves.map((half) => [half, attempt])));
+  for (const half of halves) {
+    const [{ path, line }, attempt] = [half, attemptOf.get(half)];
+    if (!attempt) yield { path, line, skipped: "the end of a run with no START" };
+    else if (half !== (attempt.end ?? attempt.start)) yield { path, line, isRepeat: half !== attempt.start };
+  }
 }
 
-function repeated({ path, line }: Place): Outcome {
-  return { path, line, isRepeat: true };
+/** The attempts of one workflow run, in the order of their ends, and each with what was known by then. */
+async function* outcomesOf(attempts: PlacedAttempt[]): AsyncGenerator<[atMs: number, Outcome]> {
+  const notes = new NotesInMemory();
+  const wholeRuns = attempts.filter(({ start }) => start.spec.wholeRun);
+  for (const whole of wholeRuns) await notes.add([...notesOn({ ...whole, end: undefined }), ...notesOn(whole)]);
+  const lastWholeRun = wholeRuns.sort((a, b) => a.start.timeMs - b.start.timeMs).at(-1);
+
+  const endMs = ({ end }: PlacedAttempt) => end?.timeMs ?? Number.MAX_SAFE_INTEGER;
+  // At one instant, a part ends before the whole.
+  for (const attempt of attempts.sort((a, b) => endMs(a) - endMs(b) || b.start.timeMs - a.start.timeMs)) {
+    const { path, line, timeMs } = attempt.end ?? attempt.start;
+    const isLeftOver = !attempt.end && attempt.start.timeMs <= (lastWholeRun?.end?.timeMs ?? Number.NEGATIVE_INFINITY);
+    if (isLeftOver) yield [timeMs, { path, line, skipped: "its workflow run ended without it" }];
+    else if (await wasSkipped(attempt, notes)) yield [timeMs, { path, line, skipped: "a task that skipped itself" }];
+    else {
+      await notes.add(notesOn(attempt));
+      yield [timeMs, { path, line, event: await lineageEvent(attempt, notes) }];
+    }
+  }
+}
+
+class NotesInMemory implements RunNotes {
+  readonly #texts = new Map<string, Set<string>>();
+
+  async add(notes: Note[]): Promise<void> {
+    for (const [key, text] of notes) this.#texts.set(key, (this.#texts.get(key) ?? new Set<string>()).add(text));
+  }
+
+  async read(keys: string[]): Promise<string[]> {
+    return keys.flatMap((key) => [...(this.#texts.get(key) ?? [])]);
+  }
 }

@@ -1,30 +1,12 @@
-import {
-  type Parsed,
-  parseWith,
-  refusal,
-  type TaskEventInput,
-  taskSpecSchema,
-  usageSchema,
-  withoutNulls,
-} from "@runcast/contract";
+import { type Parsed, parseWith, refusal, taskSpecSchema, usageSchema, withoutNulls } from "@runcast/contract";
 import { z } from "zod";
-import { instantMs, parseTime } from "../../values/dates.ts";
-import { parsePythonStrings } from "../../values/python-literals.ts";
+import { isoTimeMs, lenient, nameText, optionalAmount, optionalText } from "../../values/lenient.ts";
 import { known, total } from "../../values/records.ts";
+import { dbtMode, dbtTaskName } from "../dbt.ts";
+import { airflowJobFacet, airflowRunFacets, dagGraph, skippedTasks } from "./airflow.ts";
+import type { RunHalf } from "./half.ts";
 
-/** Producers disagree on the facets' types, and an odd facet is no reason to lose a run. */
-const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
-const name = z.string().min(1).max(1000);
-const amount = lenient(z.number().nonnegative());
-
-/** The format demands a zone. A time without one is read as UTC, which leaves durations right. */
-const epochMs = z
-  .string()
-  .max(50)
-  .transform((text) => (/^\d{4}-.*:/.test(text) ? instantMs(parseTime(text)) : undefined))
-  .pipe(z.number({ error: "expected an ISO 8601 time" }));
-
-const statistics = lenient(z.object({ size: amount, rowCount: amount, fileCount: amount }));
+const statistics = lenient(z.object({ size: optionalAmount, rowCount: optionalAmount, fileCount: optionalAmount }));
 const dataset = z.object({
   namespace: lenient(z.string()),
   name: lenient(z.string()),
@@ -37,50 +19,44 @@ const ownFacet = z.preprocess(
   (facet) => withoutNulls(facet) ?? undefined,
   taskSpecSchema
     .pick({ subject: true, parents: true, version: true, limits: true, machine: true, inputs: true })
-    .extend({ usage: usageSchema.optional() })
+    .extend({ usage: usageSchema.optional(), skipped: z.boolean().optional() })
     .optional(),
 );
 
-const dagRun = lenient(z.object({ dag_id: name, run_id: name }));
-const runReference = lenient(z.object({ runId: name }));
-const airflowFacet = z.object({
-  dagRun,
-  task: lenient(
-    z.object({
-      queue: lenient(name),
-      execution_timeout: lenient(
-        z.union([z.number(), z.string().transform(Number.parseFloat)]).pipe(z.number().positive()),
-      ),
-      upstream_task_ids: lenient(z.union([z.array(name), z.string().transform(parsePythonStrings)])),
-    }),
-  ),
-  taskInstance: lenient(z.object({ queued_dttm: lenient(epochMs), rendered_map_index: lenient(name) })),
+const runReference = lenient(z.object({ runId: nameText }));
+const parentFacet = z.object({
+  run: runReference,
+  job: lenient(z.object({ name: z.string() })),
+  root: lenient(z.object({ run: runReference })),
 });
 
 /** The fields that are kept. Messages also carry source code, SQL and configuration, which parsing drops. */
 const messageSchema = z.object({
   eventType: z.string(),
-  eventTime: epochMs,
+  eventTime: isoTimeMs,
   producer: lenient(z.string()),
   run: z.object({
-    runId: name,
+    runId: nameText,
     facets: z
       .object({
-        parent: lenient(z.object({ run: runReference, root: lenient(z.object({ run: runReference })) })),
-        nominalTime: lenient(z.object({ nominalStartTime: epochMs, nominalEndTime: epochMs })),
-        airflow: lenient(airflowFacet),
-        airflowDagRun: lenient(z.object({ dagRun })),
+        parent: lenient(parentFacet),
+        nominalTime: lenient(z.object({ nominalStartTime: isoTimeMs, nominalEndTime: isoTimeMs })),
+        tags: lenient(z.object({ tags: z.array(z.object({ key: optionalText, value: optionalText })) })),
+        dbt_run: lenient(z.object({ full_refresh: lenient(z.boolean()) })),
+        ...airflowRunFacets,
         runcast: ownFacet.optional(),
       })
       .nullish(),
   }),
   job: z.object({
-    namespace: name,
-    name,
+    namespace: nameText,
+    name: nameText,
     facets: z
       .object({
-        jobType: lenient(z.object({ integration: z.string() })),
-        sourceCodeLocation: lenient(z.object({ version: name })),
+        jobType: lenient(z.object({ integration: optionalText, jobType: optionalText })),
+        sourceCodeLocation: lenient(z.object({ version: nameText })),
+        dbt_node: lenient(z.object({ database: optionalText, schema: optionalText })),
+        airflow: airflowJobFacet,
         runcast: ownFacet.optional(),
       })
       .nullish(),
@@ -91,21 +67,6 @@ const messageSchema = z.object({
 
 type Message = z.output<typeof messageSchema>;
 type Statistics = NonNullable<z.output<typeof statistics>>;
-
-/** What is kept of a run's start or end, until the other half arrives. */
-export interface RunHalf {
-  status: NonNullable<TaskEventInput["status"]>;
-  timeMs: number;
-  submittedMs?: number;
-  spec: Pick<TaskEventInput, "run" | "subject" | "parents" | "version" | "limits" | "machine" | "inputs"> & {
-    id: string;
-    workflow: string;
-    task: string;
-  };
-  /** The job names of the upstream tasks in the same workflow run. */
-  upstream?: string[];
-  usage?: TaskEventInput["usage"];
-}
 
 const STATUSES = new Map<unknown, RunHalf["status"]>([
   ["START", "running"],
@@ -120,17 +81,35 @@ export function readLineageMessage(value: Record<string, unknown>): Parsed<RunHa
   if (!("eventTime" in value)) return refusal("an OpenLineage event needs it", "eventTime");
   if (!status || !value.run) return { ok: true, value: undefined };
   const parsed = parseWith(messageSchema, value);
-  return parsed.ok ? { ok: true, value: halfOf(parsed.value, status) } : parsed;
+  if (!parsed.ok) return parsed;
+  const isLeftToLauncher = status !== "running" && isLaunchedApplication(parsed.value);
+  return { ok: true, value: isLeftToLauncher ? undefined : halfOf(parsed.value, status) };
+}
+
+/** Only whoever launched a Spark application sees its exit status. `runcast spark-submit` says that it will report it. */
+function isLaunchedApplication({ run, job }: Message): boolean {
+  const isTagged = run.facets?.tags?.tags.some(({ key, value }) => key === "runcast_end" && value === "launcher");
+  return isTagged === true && job.facets?.jobType?.jobType === "APPLICATION";
+}
+
+type Engine = "airflow" | "dbt" | "spark" | undefined;
+
+function engineOf({ run, job, producer }: Message): Engine {
+  if (run.facets?.airflowDagRun || run.facets?.airflowState) return "airflow";
+  const integration = job.facets?.jobType?.integration ?? producer ?? "";
+  const named = (["spark", "dbt", "airflow"] as const).find((engine) => integration.toLowerCase().includes(engine));
+  return named ?? (run.facets?.airflow && "airflow");
 }
 
 function halfOf(message: Message, status: RunHalf["status"]): RunHalf {
   const { run, job } = message;
-  const { airflow, nominalTime } = run.facets ?? {};
-  const { usage, inputs, ...own } = { ...job.facets?.runcast, ...run.facets?.runcast };
+  const { airflow, nominalTime, dbt_run: dbt } = run.facets ?? {};
+  const engine = engineOf(message);
+  const { usage, inputs, skipped, ...own } = { ...job.facets?.runcast, ...run.facets?.runcast };
   const read = totals(message.inputs, ({ inputFacets }) => inputFacets?.inputStatistics);
   const written = totals(message.outputs, ({ outputFacets }) => outputFacets?.outputStatistics);
   const intervalSeconds = nominalTime && (nominalTime.nominalEndTime - nominalTime.nominalStartTime) / 1000;
-  const dagId = airflow?.dagRun?.dag_id;
+  const workflowRun = workflowRunOf(message, engine);
   return {
     status,
     timeMs: message.eventTime,
@@ -138,41 +117,75 @@ function halfOf(message: Message, status: RunHalf["status"]): RunHalf {
     spec: {
       id: run.runId,
       workflow: job.namespace,
-      task: taskOf(message),
-      run: workflowRunOf(message),
+      task: taskOf(message, engine),
+      ...workflowRun,
       subject: airflow?.taskInstance?.rendered_map_index,
       version: job.facets?.sourceCodeLocation?.version,
       limits: known({ seconds: airflow?.task?.execution_timeout }),
       inputs: known({
         ...read,
         queue: airflow?.task?.queue,
-        intervalSeconds,
+        // Airflow 3 gives a scheduled run an instant, not an interval.
+        intervalSeconds: intervalSeconds || undefined,
+        mode: dbt && dbtMode(dbt.full_refresh),
         ...job.facets?.runcast?.inputs,
         ...inputs,
       }),
       ...own,
     },
-    upstream: dagId
-      ? airflow?.task?.upstream_task_ids?.slice(0, MAX_UPSTREAM_JOBS).map((id) => `${dagId}.${id}`)
-      : undefined,
     usage: known({ readBytes: read.bytes, writeBytes: written.bytes, ...usage }),
+    ...dependenciesOf(message, engine),
+    parentId: engine === "airflow" ? undefined : run.facets?.parent?.run?.runId,
+    isEndTrusted: engine === "airflow" || engine === "dbt" || isLaunchedApplication(message) || undefined,
+    countsChildren: (engine === "dbt" && workflowRun.wholeRun) || undefined,
+    mapIndex: airflow?.taskInstance?.map_index,
+    isSkipped: run.facets?.runcast && skipped === true,
+    ...(status === "running"
+      ? dagGraph(job.name, job.facets?.airflow)
+      : { skipped: skippedTasks(job.name, run.facets?.airflowState) }),
   };
 }
 
-const MAX_UPSTREAM_JOBS = 1000;
-const PER_RUN_NUMBER = /[_.-]?([0-9a-f]{8}([_-][0-9a-f]{4}){3}[_-][0-9a-f]{12}|\d{4}[_-]\d\d[_-]\d\d|\d{8,})/gi;
+const MAX_UPSTREAM_NAMES = 1000;
 
-/** Spark names a job after its output path, which often holds a time or an id. */
-function taskOf({ job, producer }: Message): string {
-  const isSpark = /spark/i.test(job.facets?.jobType?.integration ?? producer ?? "");
-  return (isSpark && job.name.replace(PER_RUN_NUMBER, "")) || job.name;
+/** Airflow names a task's upstream tasks. dbt names the tables that a model reads, and the one that it builds. */
+function dependenciesOf({ run, inputs, outputs }: Message, engine: Engine): Pick<RunHalf, "upstream" | "provides"> {
+  const { dagRun, task } = run.facets?.airflow ?? {};
+  if (dagRun) {
+    return { upstream: task?.upstream_task_ids?.slice(0, MAX_UPSTREAM_NAMES).map((id) => `${dagRun.dag_id}.${id}`) };
+  }
+  const names = (datasets: Message["inputs"] = []) =>
+    datasets.slice(0, MAX_UPSTREAM_NAMES).flatMap(({ name }) => name?.slice(0, 300) ?? []);
+  return engine === "dbt" ? { upstream: names(inputs), provides: names(outputs) } : {};
 }
 
-function workflowRunOf({ run: { runId, facets } }: Message): string {
-  const dag = facets?.airflow?.dagRun ?? facets?.airflowDagRun?.dagRun;
-  return dag
-    ? `${dag.dag_id}/${dag.run_id}`
-    : (facets?.parent?.root?.run?.runId ?? facets?.parent?.run?.runId ?? runId);
+const PER_RUN_NUMBER = /[_.-]?([0-9a-f]{8}([_-][0-9a-f]{4}){3}[_-][0-9a-f]{12}|\d{4}[_-]\d\d[_-]\d\d|\d{8,})/gi;
+
+function taskOf({ job: { name, facets } }: Message, engine: Engine): string {
+  // Spark names a job after its output path, which often holds a time or an id.
+  if (engine === "spark") return name.replace(PER_RUN_NUMBER, "") || name;
+  if (engine !== "dbt") return name;
+  // dbt's name for a model depends on the command, and on whether its logs or its results were read.
+  const { database, schema } = facets?.dbt_node ?? {};
+  const place = [database, schema].filter((part) => part !== undefined);
+  const isUniqueId = place.length > 0 && !name.startsWith(`${place.join(".")}.`);
+  return isUniqueId ? dbtTaskName(name, place) : name.replace(/\.build(?:\.run|(\.test|\.snapshot))$/, "$1");
+}
+
+/** A Spark application or a dbt invocation is a workflow run of its own, even where another engine started it. */
+function workflowRunOf(
+  { run: { runId, facets }, job }: Message,
+  engine: Engine,
+): Pick<RunHalf["spec"], "run" | "wholeRun"> {
+  const { airflow, airflowDagRun, parent } = facets ?? {};
+  const dag = airflow?.dagRun ?? airflowDagRun?.dagRun;
+  if (dag) return { run: `${dag.dag_id}/${dag.run_id}`, wholeRun: airflow ? undefined : true };
+
+  const parentId = parent?.run?.runId ?? parent?.root?.run?.runId;
+  const isDbtInvocation = (name = "") => engine === "dbt" && name.startsWith("dbt-run-");
+  const kind = engine === "spark" ? job.facets?.jobType?.jobType : undefined;
+  if (!parentId || kind === "APPLICATION" || isDbtInvocation(job.name)) return { run: runId, wholeRun: true };
+  return { run: kind || isDbtInvocation(parent?.job?.name) ? parentId : (parent?.root?.run?.runId ?? parentId) };
 }
 
 /** A dataset that is listed twice counts once, with its latest figures. */

@@ -25,6 +25,7 @@ export function jobIdOf(row: Fields): string | undefined {
 
 /** A job's event, from its row and its steps under the names of `sacct`'s columns. All memory is per node. */
 export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext): TaskEventInput {
+  if (isPlaceholder(job)) throw new ValueError("not yet recorded in full; a later report will have it");
   // Some tools merge the steps' figures into the job's row.
   const steps = stepRows.some((step) => step.memoryBytes) ? stepRows : [...stepRows, readStep("", job, job)];
   const durationSeconds = job.seconds("ElapsedRaw") ?? job.seconds("Elapsed");
@@ -62,6 +63,13 @@ export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext):
   const times = timeline({ submittedMs, startedMs, finishedMs: job.time("End")?.epochMs, durationSeconds });
   const usage = { ...cpuUsage(job), peakMemoryBytes: peakMemoryBytes(steps, limits?.memoryBytes), ...diskUsage(steps) };
   return Object.assign(spec, times, { usage: known(usage) });
+}
+
+/** A very short job's end can reach the database before its start, which brings its name and its request. */
+function isPlaceholder(job: Fields): boolean {
+  if (job.text("JobName") !== "allocation") return false;
+  const isBlank = (column: string) => job.has(column) && job.text(column) === undefined;
+  return isBlank("User") || isBlank("Partition") || /^\d{16}/.test(job.text("ReqMem") ?? "");
 }
 
 function requestOf(job: Fields) {

@@ -11,10 +11,15 @@ const FREE_TEXT =
 
 /** How the other cells look, by `columnKey`. They are loose enough for a report that a spreadsheet has saved. */
 const SHAPES: [column: RegExp, cell: RegExp][] = [
-  [/^jobid(raw)?$/, /^\d\S*$/],
+  [/^jobid(raw)?$/, /^\d[\d,]*([_+.]\S*)?$/],
   [/^state$/, new RegExp(`^(${STATES.join("|")})( by \\d+)?$`, "i")],
   [/^(submit|eligible|start|end)$/, /^(unknown|none|[^\d\n]*\d[^\n]*|)$/i],
-  [/^(elapsed|timelimit|(total|user|system)cpu|cputime)(raw)?$/, /^(\d[\d:., -]*|unlimited|partition\S+|invalid|)$/i],
+  [/^(elapsed|timelimit|cputime)raw$|^[ug]id$/, /^(\d[\d., ]*|unlimited|partition\S+|invalid|)$/i],
+  [
+    /^(elapsed|timelimit|suspended|(total|user|system)cpu|cputime)$/,
+    /^([\d-]+:[\d:.,]+|unlimited|partition\S+|invalid|)$/i,
+  ],
+  [/^(req|alloc)tres$|^tresusage/, /^([\w/:.-]+=\S*|)$/],
   [/^(derived)?exitcode$/, /^(\d+:\d+|)$/],
   [/^((req|alloc|n)(cpus|nodes)|ntasks|reqmem|(max|ave)(rss|vmsize))$/, /^(\d[\d., ]*[a-z?]{0,3}|)$/i],
   [/^(cluster|user|group|account|partition|qos)$/, /^\S*$/],
@@ -106,10 +111,10 @@ class Columns {
 
   /** Whether a line that is no whole row is the start of one, rather than more of the last row's text. */
   beginRow(split: string[], last: OpenRow): boolean {
-    const opening = this.#opening;
-    if (!opening?.every((shape, at) => shape?.test(split[at]?.trim() ?? "\n"))) {
-      return last.cells !== undefined && last.lines.length === 1 && split.length >= this.#shapes.length;
-    }
+    const [opening, width] = [this.#opening, this.#shapes.length];
+    // Two lines that are each wide enough are two rows, however odd their cells.
+    if (split.length >= width && last.lines.length === 1 && (last.lines[0]?.cellCount ?? 0) >= width) return true;
+    if (!opening?.every((shape, at) => shape?.test(split[at]?.trim() ?? "\n"))) return false;
     // The rest of a name, as in `2|COMPLETED`, can look like an id, so one cell alone does not end an unfinished row.
     return split.length > opening.length && (opening.length > 1 || last.cells !== undefined);
   }

@@ -110,7 +110,7 @@ function jobRow({ time, required, tres, steps, state, ...job }: Job, { toWallClo
     JobName: job.name,
     User: job.user,
     Account: job.account,
-    Partition: job.partition,
+    Partition: job.partition ?? "",
     Comment: job.comment?.job,
     SubmitLine: job.submit_line,
     State: state.current ?? "",
