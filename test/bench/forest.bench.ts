@@ -20,6 +20,8 @@ interface DataSet {
 interface Result {
   fitSeconds: number;
   predictSeconds: number;
+  /** Per row, where all rows can be given in one call. */
+  batchSeconds?: number;
   predictions: number[];
 }
 
@@ -89,12 +91,13 @@ for (const rowCount of [2000, 16_000]) {
   const measure = (name: string, run: (training: DataSet, test: DataSet) => Result) => {
     console.error(`Timing ${name} on ${rowCount} rows`);
     const result = run(training, test);
-    const { fitSeconds, predictSeconds } = result;
+    const { fitSeconds, predictSeconds, batchSeconds } = result;
     results.push([
       String(rowCount),
       name,
       fitSeconds.toFixed(3),
       (predictSeconds * 1e6).toFixed(1),
+      batchSeconds ? (batchSeconds * 1e6).toFixed(1) : "",
       meanError(result).toFixed(4),
     ]);
     return result;
@@ -111,5 +114,5 @@ for (const rowCount of [2000, 16_000]) {
     check("training speed, to ml-random-forest's", fitSeconds / ours.fitSeconds, { atLeast: 100 });
   }
 }
-printTable(["Rows", "Forest", "Training (s)", "One prediction (µs)", "Mean error"], results);
+printTable(["Rows", "Forest", "Training (s)", "One prediction (µs)", "Per row of a batch (µs)", "Mean error"], results);
 judge(targets);

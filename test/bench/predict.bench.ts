@@ -68,8 +68,8 @@ async function whileTraining({ api }: Stack, work: () => Promise<void>): Promise
 
 await withStack({}, async (stack) => {
   await learnHistory(stack);
-  const redis = new Redis(stack.redisUrl);
-  const client = new RuncastClient({ redis: stack.redisUrl, timeoutMs: 30_000 });
+  const redis = new Redis(stack.redis.url);
+  const client = new RuncastClient({ redis: stack.redis.url, timeoutMs: 30_000 });
   let nextRun = sizes.runs;
   const ping = (timings: Timings, count: number, inFlight: number) =>
     timings.add(Array.from({ length: count }), inFlight, () => redis.ping());
@@ -123,11 +123,11 @@ await withStack({}, async (stack) => {
     Object.entries(measured).map(([name, each]) => [name, ...[each.at(0.5), each.at(0.99), each.perSecond].map(whole)]),
   );
   judge([
-    { what: "one at a time: p50 over PING's", value: idle.at(0.5) / pings.at(0.5), atMost: 8 },
+    { what: "one at a time: p50 over PING's", value: idle.at(0.5) / pings.at(0.5), atMost: 5 },
     {
       what: `${IN_FLIGHT} in flight: % of PING's rate`,
       value: (100 * many.perSecond) / manyPings.perSecond,
-      atLeast: 5,
+      atLeast: 12,
     },
     { what: "trainer busy: p99 over the idle p99", value: busy.at(0.99) / idle.at(0.99), atMost: 3 },
   ]);

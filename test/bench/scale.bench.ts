@@ -57,6 +57,7 @@ await withKafka(async (broker) => {
   judge([
     { what: "time per event until learned, over a tenth's", value: growth("learnedMicroseconds"), atMost: 1.5 },
     { what: "time per event until trained, over a tenth's", value: growth("trainedMicroseconds"), atMost: 1.5 },
+    { what: "Redis memory per retained run, kB", value: full.redisBytes / full.events / 1e3, atMost: 1.2 },
     { what: "largest service, GB", value: Math.max(...full.peaks) / 1e9, atMost: 1 },
   ]);
 });

@@ -27,9 +27,11 @@ def main() -> None:
     singles = [row.reshape(1, -1) for row in test_rows[:SINGLE_PREDICTIONS]]
     fit_seconds = least_cpu_seconds(lambda: forest.fit(rows, targets), job["repeats"])
     singles_seconds = least_cpu_seconds(lambda: [forest.predict(row) for row in singles], job["repeats"])
+    batch_seconds = least_cpu_seconds(lambda: forest.predict(test_rows), job["repeats"])
     result = {
         "fitSeconds": fit_seconds,
         "predictSeconds": singles_seconds / len(singles),
+        "batchSeconds": batch_seconds / len(test_rows),
         "predictions": forest.predict(test_rows).tolist(),
     }
     json.dump(result, sys.stdout)

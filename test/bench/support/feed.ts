@@ -6,6 +6,7 @@ import { kafkaClient, ownTopic, withAdmin } from "../../support/topics.ts";
 import type { Stack } from "./stack.ts";
 
 const POLL_MS = 100;
+const TRANSACTION_TIMEOUT_MS = 600_000;
 
 export async function withKafka<T>(work: (broker: string) => Promise<T>): Promise<T> {
   const kafka = await startLocalKafka();
@@ -16,26 +17,31 @@ export async function withKafka<T>(work: (broker: string) => Promise<T>): Promis
   }
 }
 
-/** A topic of one partition, with the settings that have a system read it. */
-export async function newTopic(broker: string) {
+/** A topic, with the settings that have a system read it. */
+export async function newTopic(broker: string, numPartitions = 1) {
   const own = ownTopic(broker);
-  await withAdmin(broker, (admin) => admin.createTopics({ topics: [{ topic: own.topic }], waitForLeaders: false }));
+  const topics = [{ topic: own.topic, numPartitions }];
+  await withAdmin(broker, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
   return own;
 }
 
+/** In one transaction, so that a running consumer gets all of them at once and shares the cores with no producer. */
 export async function fillTopic(broker: string, topic: string, batches: Iterable<TaskEventInput[]>): Promise<void> {
-  const producer = kafkaClient(broker).producer();
+  const options = { transactionalId: topic, idempotent: true, transactionTimeout: TRANSACTION_TIMEOUT_MS };
+  const producer = kafkaClient(broker).producer({ ...options, maxInFlightRequests: 1 });
   await producer.connect();
+  const transaction = await producer.transaction();
   for (const batch of batches) {
-    await producer.send({ topic, messages: batch.map((event) => ({ value: JSON.stringify(event) })) });
+    await transaction.send({ topic, messages: batch.map((event) => ({ value: JSON.stringify(event) })) });
   }
+  await transaction.commit();
   await producer.disconnect();
 }
 
 /** Trainers' notices count in the fold's lag too, so this errs low until the lag is gone. */
 const learned = ({ events, foldLag }: Status) => events.accepted - foldLag;
 
-/** Events stored and learned per second, from when the collector has joined its group until it has `total`. */
+/** Events stored and learned per second, from when the first has been read until there are `total`. */
 export async function learningRate({ api }: Stack, total: number): Promise<number> {
   const statusWhen = async (holds: (status: Status) => boolean) => {
     for (; ; await setTimeout(POLL_MS)) {
@@ -45,7 +51,7 @@ export async function learningRate({ api }: Stack, total: number): Promise<numbe
     }
   };
   const before = await statusWhen(() => true);
-  const first = await statusWhen(({ events }) => events.accepted > before.events.accepted);
+  const first = await statusWhen(({ events }) => events.accepted > before.events.accepted || events.accepted >= total);
   const startedAtMs = performance.now();
   await statusWhen((status) => learned(status) >= total);
   return (1000 * (total - learned(first))) / (performance.now() - startedAtMs);

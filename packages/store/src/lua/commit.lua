@@ -31,10 +31,9 @@ local KEPT_SUMMARY_CHANGES = 200
 if (redis.call('GET', head) or '0-0') ~= after then return nil end
 local oldest = redis.call('XRANGE', inbox, '-', '+', 'COUNT', 1)[1]
 if not oldest or oldest[1] ~= firstBatch then return nil end
-if lastBatch ~= firstBatch and #redis.call('XRANGE', inbox, lastBatch, lastBatch) == 0 then return nil end
+if redis.call('XDEL', inbox, lastBatch) == 0 then return nil end
 
 redis.call('XTRIM', inbox, 'MINID', lastBatch)
-redis.call('XDEL', inbox, lastBatch)
 redis.call('XADD', journal, position, 'after', after, 'entries', entries)
 redis.call('SET', head, position)
 redis.call('HINCRBY', state, 'inboxBytes', 0 - bytes)
