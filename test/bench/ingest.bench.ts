@@ -6,11 +6,12 @@ import { judge, printTable, sizesFromFlags, whole } from "./support/report.ts";
 import { cpuSeconds, SERVICES, withStack } from "./support/stack.ts";
 import { batchesOf } from "./support/workload.ts";
 
-const { types, history, runs } = sizesFromFlags({ types: 50, history: 2_000, runs: 2_000 });
+// With more runs than half their history, events would count as a backlog, which spares the trainer.
+const { types, history, runs } = sizesFromFlags({ types: 50, history: 2_000, runs: 1_000 });
 const events = types * runs;
 
 const TRAINING_TIMEOUT_MS = 3_600_000;
-const PEER_ROUNDS = 3;
+const PEER_ROUNDS = 5;
 
 const streamOf = (text: string) => `events:${(JSON.parse(text) as { workflow: string }).workflow}`;
 
@@ -49,7 +50,7 @@ await withKafka(async (broker) => {
   const [peers, { topic, env }] = [await newTopic(broker), await newTopic(broker)];
   await fillTopic(broker, peers.topic, measuredEvents());
   await fillTopic(broker, topic, batchesOf({ types, runsPerType: history }));
-  // The peer takes two seconds, which is too short to trust once.
+  // The peer takes a second, which is too short to trust once.
   const peerRates = [];
   while (peerRates.length < PEER_ROUNDS) peerRates.push(await pipelinedConsumer(broker, peers.topic));
   const peer = peerRates.sort((a, b) => a - b)[PEER_ROUNDS >> 1]!;

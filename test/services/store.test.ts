@@ -13,6 +13,7 @@ import * as store from "@runcast/store";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { startRedis, type TestRedis } from "../support/redis.ts";
 import { runsOf } from "../support/runs.ts";
+import { eventually } from "../support/system.ts";
 
 const key = taskKey({ workflow: "default", task: "align" });
 const IDS = 1_000;
@@ -51,9 +52,9 @@ async function commit(entries: Digest[], summaries?: store.Commit["summaries"]) 
   expect(await attempt(await headOf(), await readInbox(), entries, summaries)).toBeDefined();
 }
 
-function finished(id: string, finishedAtMs: number, status = "succeeded"): Digest {
+function finished(id: string, finishedAtMs: number, status = "succeeded", more: Partial<Run> = {}): Digest {
   const event = eventSchema.parse({ id, task: "align", status, durationSeconds: 1 });
-  return { kind: "finished", key, run: { event, finishedAtMs, context: {} } as Run };
+  return { kind: "finished", key, run: { event, finishedAtMs, context: {}, ...more } as Run };
 }
 
 async function historyIds(kind: store.HistoryKind) {
@@ -194,7 +195,7 @@ test("drift is never downgraded to growth, an unfinished training is taken over,
   await request("growth", [1, 2]);
   const crashed = (await store.claimTraining(data, key))!;
   expect(crashed.request).toEqual({ key, reason: "drift", changePointsMs: [1, 2] });
-  expect(await store.unfinishedTraining(data)).toEqual([key]);
+  expect(await store.unfinishedTraining(data)).toEqual([{ key, reason: "drift" }]);
 
   const successor = (await store.claimTraining(data, key))!;
   await request("growth", []);
@@ -202,6 +203,26 @@ test("drift is never downgraded to growth, an unfinished training is taken over,
   expect(await store.settleTraining(data, crashed, verdict)).toBe(false);
   expect(await store.settleTraining(data, successor, verdict)).toBe(true);
   expect((await store.claimTraining(data, key))?.request.reason).toBe("growth");
+});
+
+test("a backlog is trained only once its shard is quiet, and its backtest replaces the stored predictions", async () => {
+  await store.admit(shard, candidatesOf(runsOf("align", 0, 1)), IDS);
+  await store.requestTraining(data, { key, reason: "backlog", changePointsMs: [] });
+  expect([await store.unfinishedTraining(data), await store.claimTraining(data, key)]).toEqual([[], undefined]);
+
+  const stale = { p05: 1, p50: 2, p95: 3 };
+  await commit(
+    [1, 2].map((ordinal) => finished(`run-${ordinal}`, ordinal, "succeeded", { ordinal, predicted: stale })),
+  );
+  const claim = await eventually("the quiet", () => store.claimTraining(data, key));
+  const rescored = [{ ordinal: 2, predicted: { p05: 4, p50: 5, p95: 6 } }];
+  const verdict = { atMs: 0, reason: "backlog", outcome: "published", detail: "" } as const;
+  await store.settleTraining(data, claim, verdict, {
+    bytes: new Uint8Array(1),
+    summary: { version: 1 } as ModelSummary,
+    rescored,
+  });
+  expect(await store.latestRuns(data, key, "succeeded", 9)).toMatchObject([{ predicted: stale }, ...rescored]);
 });
 
 test("a rollback voids the training under way, and the log of changes is bounded", async () => {

@@ -1,6 +1,6 @@
 import type { TaskKey } from "@runcast/contract";
-import type { Digest, FinishedDigest, ModelSummary, TrainingRequest } from "@runcast/model";
-import { type HistoryKind, isPool, MAX_RUNS } from "./history.ts";
+import { type Digest, type FinishedDigest, isOneOffKey, type ModelSummary, type TrainingRequest } from "@runcast/model";
+import { type HistoryKind, MAX_RUNS } from "./history.ts";
 import { looseMember } from "./history-members.ts";
 import type { InboxBatch } from "./inbox.ts";
 import { type JournalPosition, sequenceOf } from "./journal.ts";
@@ -57,7 +57,6 @@ export async function commitFold(shard: Shard, commit: Commit): Promise<{ isChec
 interface TaskEffects {
   /** It was forgotten, and the rest came after that. */
   isForgotten?: boolean;
-  isListed?: boolean;
   /** A time and a member for each run. */
   runs: Record<HistoryKind, ScriptArgument[]>;
   trainings: TrainingRequest[];
@@ -76,7 +75,6 @@ class Effects {
   /** Gives the entry as the journal keeps it. */
   add(entry: Digest, arrival: number): string {
     if (entry.kind === "finished") return this.#addFinished(entry, arrival);
-    if (entry.kind === "started") this.#of(entry.key).isListed = true;
     if (entry.kind === "published") this.#of(entry.key).publishedVersions.push(entry.model.version);
     if (entry.kind === "forgotten") {
       this.#byTask.delete(entry.key);
@@ -93,12 +91,13 @@ class Effects {
       keys.push(...ownKeys);
       args.push(name, ...ownArgs);
     };
-    for (const [key, { isForgotten, isListed, runs, trainings, publishedVersions }] of this.#byTask) {
+    for (const [key, { isForgotten, runs, trainings, publishedVersions }] of this.#byTask) {
       if (isForgotten) effect("forget", [names.succeeded(key), names.unsuccessful(key), names.models(key)], [key]);
-      if (isListed) effect("list", [isPool(key) ? names.pools : names.taskTypes], [key]);
+      const list = isOneOffKey(key) ? names.pools : names.taskTypes;
       for (const kind of ["succeeded", "unsuccessful"] as const) {
         const added = runs[kind];
-        if (added.length > 0) effect("addRuns", [names[kind](key)], [MAX_RUNS[kind], added.length / 2, ...added]);
+        if (added.length > 0)
+          effect("addRuns", [list, names[kind](key)], [key, MAX_RUNS[kind], added.length / 2, ...added]);
       }
       // Each reason counts, but only the last request is kept, so only that one is sent.
       for (const training of trainings) {
@@ -116,7 +115,6 @@ class Effects {
     // The journal and the history share most of the run, so that part is serialised only once.
     const runText = JSON.stringify(journalled);
     const effects = this.#of(lesson.key);
-    effects.isListed = true;
     effects.runs[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"].push(
       run.finishedAtMs,
       looseMember(arrival, joined(runText, { context, rollingRae })),

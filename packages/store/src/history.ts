@@ -1,5 +1,5 @@
-import { type TaskKey, taskTypeOf } from "@runcast/contract";
-import { MAX_TRAINING_RUNS, type Run } from "@runcast/model";
+import type { TaskKey } from "@runcast/contract";
+import { MAX_TRAINING_RUNS, type Run, type TrainingResult } from "@runcast/model";
 import { byPlace, isPack, type Member, type Place, packOf, runsIn, type StoredRun } from "./history-members.ts";
 import { script } from "./script.ts";
 import type { Store } from "./store.ts";
@@ -18,11 +18,6 @@ const PACK_RUNS = 32;
 
 const readScript = script<[wasFound: 0 | 1, hasMore: 0 | 1, Buffer[]]>("read-history", "bytes");
 const packScript = script("pack-runs");
-
-/** Whether this history holds a workflow's one-off names, and so is no task type's. */
-export function isPool(key: TaskKey): boolean {
-  return taskTypeOf(key).task === "";
-}
 
 /** A task type's retained runs, oldest first. */
 export async function* readHistory(
@@ -52,10 +47,17 @@ export async function* readHistory(
   yield* giveUpTo();
 }
 
-/** The newest `count` runs, oldest first. Of very large runs it gives fewer. */
+/**
+ * The newest `count` runs, oldest first. Of very large runs it gives fewer. Runs that came as a backlog have the
+ * predictions of their backtest, since no model had been fitted for them when they were stored.
+ */
 export async function latestRuns(store: Store, key: TaskKey, kind: HistoryKind, count: number): Promise<Run[]> {
   const { members } = await readPage(store, key, kind, { after: "", step: -1, maxRuns: count, maxBytes: LATEST_BYTES });
-  return members.flatMap(runsIn).sort(byPlace).slice(-count).map(parseRun);
+  const runs = members.flatMap(runsIn).sort(byPlace).slice(-count).map(parseRun);
+  const text = kind === "succeeded" && (await store.redis.hget(store.shardOfTask(key).keys.models(key), "rescored"));
+  const rescored = text ? (JSON.parse(text) as NonNullable<TrainingResult["rescored"]>) : [];
+  const byOrdinal = new Map(rescored.map((scores) => [scores.ordinal, { predicted: undefined, ...scores }]));
+  return runs.map((run) => ({ ...run, ...byOrdinal.get(run.ordinal) }));
 }
 
 /** Compresses loose runs, a pack at a time. It changes nothing that a reader sees, and may be cut short at any point. */

@@ -50,7 +50,10 @@ export function shardKeys(shard: number) {
     unsuccessful: (task: TaskKey) => key(`unsuccessful:${task}`),
     /** Hash: the number of runs in each of those sets. */
     runCounts: key("run-counts"),
-    /** Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, and the log of `changes`. */
+    /**
+     * Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, the log of `changes`, and the
+     * runs that the last backtest `rescored`.
+     */
     models: (task: TaskKey) => key(`models:${task}`),
     /** Hash by task key: the summary of the serving model, for the folds of other shards. */
     summaries: key("summaries"),

@@ -11,7 +11,7 @@ const MERGE_BUFFER_RUNS = 20_000;
 
 const releaseIds = script("release-ids");
 
-/** Includes those whose tasks have only started. */
+/** Those that have a finished run. */
 export function storedTaskTypes(store: Store): Promise<TaskKey[]> {
   return membersOf(store, "taskTypes");
 }

@@ -1,4 +1,5 @@
 import type { TaskKey } from "@runcast/contract";
+import { groupBy, type TrainingRequest } from "@runcast/model";
 import type { Service } from "@runcast/service-kit";
 import { Queue, Worker } from "bullmq";
 import { openFor } from "./connection.ts";
@@ -13,10 +14,12 @@ interface TrainingJob {
 }
 
 export interface TrainingQueue {
-  /** At most one job per task type runs, and one waits. Urgent jobs go ahead of the others. */
-  add(jobs: { key: TaskKey; urgent: boolean }[]): Promise<unknown>;
+  /** At most one job per task type runs, and one waits. A drift or an operator's request goes ahead of the rest. */
+  add(requests: Pick<TrainingRequest, "key" | "reason">[]): Promise<unknown>;
   waiting(): Promise<number>;
 }
+
+const isUrgent = ({ reason }: Pick<TrainingRequest, "reason">) => reason === "drift" || reason === "manual";
 
 export function openTrainingQueue(service: Service, store: Store): TrainingQueue {
   const queue = new Queue<TrainingJob>(QUEUE_NAME, {
@@ -31,12 +34,12 @@ export function openTrainingQueue(service: Service, store: Store): TrainingQueue
   queue.on("error", (error) => service.log.debug({ err: error }, "the training queue failed"));
   service.onStop(() => queue.close());
   return {
-    add: (jobs) =>
+    add: (requests) =>
       queue.addBulk(
-        jobs.map(({ key, urgent }) => ({
+        [...groupBy(requests, ({ key }) => key)].map(([key, own]) => ({
           name: "train",
           data: { key },
-          opts: { priority: urgent ? 0 : 1, deduplication: { id: key, keepLastIfActive: true } },
+          opts: { priority: own.some(isUrgent) ? 0 : 1, deduplication: { id: key, keepLastIfActive: true } },
         })),
       ),
     waiting: () => queue.getJobCountByTypes("waiting", "prioritized"),

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ModelChange, TaskKey } from "@runcast/contract";
-import type { Backtest, ModelSummary, Notice, TrainingReason, TrainingRequest } from "@runcast/model";
+import type { ModelSummary, Notice, TrainingReason, TrainingRequest, TrainingResult } from "@runcast/model";
 import { script } from "./script.ts";
 import type { Store } from "./store.ts";
 
@@ -10,6 +10,12 @@ export interface TrainingClaim {
   token: string;
   servingVersion?: number;
   nextVersion: number;
+}
+
+/** A new model, with what its backtest found if there was one. */
+export interface Publication extends Pick<TrainingResult, "backtest" | "rescored"> {
+  bytes: Uint8Array;
+  summary: ModelSummary;
 }
 
 /** How the last training of a task type ended. */
@@ -24,6 +30,7 @@ const MAX_RUNNING_CHARACTERS = 512 * 1024;
 
 const request = script("request-training");
 const claim = script<[TrainingReason, string, string | null, string | null] | null>("claim-training");
+const find = script<[TaskKey, TrainingReason][]>("find-training");
 const settle = script<0 | 1>("settle-training");
 
 /** Running tasks can each be as large as an event, so a request keeps only as many as make a short script. */
@@ -70,7 +77,7 @@ export async function settleTraining(
   store: Store,
   { request: { key }, token }: TrainingClaim,
   verdict: TrainingVerdict,
-  model?: { bytes: Uint8Array; summary: ModelSummary; backtest?: Backtest },
+  model?: Publication,
 ): Promise<boolean> {
   const shard = store.shardOfTask(key);
   const args = model && [
@@ -79,12 +86,16 @@ export async function settleTraining(
     JSON.stringify(model.summary),
     JSON.stringify({ kind: "published", key, model: model.summary, backtest: model.backtest } satisfies Notice),
     encodeChange(model.summary, verdict, model.summary.trainedThroughOrdinal),
+    ...(model.rescored?.length ? [JSON.stringify(model.rescored)] : []),
   ];
   const named = { models: shard.keys.models(key), task: key, token, verdict: JSON.stringify(verdict) };
   return (await settle(shard, named, { args })) === 1;
 }
 
-/** Task types whose training is due or was begun. */
-export async function unfinishedTraining(store: Store): Promise<TaskKey[]> {
-  return (await store.each(({ redis, keys }) => redis.hkeys(keys.trainingRequests))).flat() as TaskKey[];
+/** Some of the task types whose training was begun, or may begin now. A shard whose node is away holds up no other. */
+export async function unfinishedTraining({ shards }: Store): Promise<Pick<TrainingRequest, "key" | "reason">[]> {
+  const found = await Promise.allSettled(shards.map((shard) => find(shard)));
+  return found
+    .flatMap((each) => (each.status === "fulfilled" ? each.value : []))
+    .map(([key, reason]) => ({ key, reason }));
 }

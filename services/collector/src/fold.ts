@@ -98,11 +98,9 @@ export class Fold {
   async #queueTraining({ entries }: Commit): Promise<void> {
     const requests = entries.flatMap((entry) => (entry.kind === "finished" && entry.training) || []);
     for (const { key, reason } of requests) if (reason === "drift") this.#log.info({ task: key }, "drift detected");
-    const jobs = [...groupBy(requests, ({ key }) => key)].map(([key, own]) => ({
-      key,
-      urgent: own.some(({ reason }) => reason === "drift"),
-    }));
-    if (jobs.length > 0) await this.#queue.add(jobs);
+    // A backlog waits until events stop coming, and the trainer finds it then.
+    const prompt = requests.filter(({ reason }) => reason !== "backlog");
+    if (prompt.length > 0) await this.#queue.add(prompt);
   }
 }
 

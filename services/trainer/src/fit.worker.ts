@@ -1,10 +1,11 @@
 import { getPriority, setPriority } from "node:os";
-import { type Backtest, encodeModel, type ModelSummary, type Run, train } from "@runcast/model";
+import { encodeModel, type Run, train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
 import {
   HISTORY_KINDS,
   loadModel,
   openFor,
+  type Publication,
   packHistory,
   readHistory,
   readModelSettings,
@@ -14,7 +15,7 @@ import {
 import { workerData } from "piscina";
 
 export interface Fit {
-  model?: { bytes: Uint8Array; summary: ModelSummary; backtest?: Backtest };
+  model?: Publication;
   verdict: string;
 }
 
@@ -49,11 +50,11 @@ async function readInputs({ request: { key }, servingVersion: version }: Trainin
 export default async function fit(claim: TrainingClaim): Promise<FitResult> {
   const inputs = await readInputs(claim).catch((error: unknown) => ({ interrupted: messageOf(error) }));
   if ("interrupted" in inputs) return inputs;
-  const { model, verdict, backtest } = train({
+  const { model, verdict, backtest, rescored } = train({
     ...inputs,
     request: claim.request,
     version: claim.nextVersion,
     settings,
   });
-  return { verdict, model: model && { bytes: encodeModel(model), summary: model.summary, backtest } };
+  return { verdict, model: model && { bytes: encodeModel(model), summary: model.summary, backtest, rescored } };
 }

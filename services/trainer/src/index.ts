@@ -21,7 +21,7 @@ export const trainerSchema = z.object({
   trainingTimeoutSeconds: countSchema.default(1_800),
 });
 
-const SWEEP_MS = 1_000;
+const SWEEP_MS = 250;
 
 export async function startTrainer(service: Service): Promise<void> {
   const { trainerThreads, trainingTimeoutSeconds } = readConfig(trainerSchema, service.env);
@@ -80,13 +80,14 @@ export async function startTrainer(service: Service): Promise<void> {
     }
   });
 
-  // Queues whatever is due and has no job: a crash can fall between the two, and jobs are never retried.
+  // Queues whatever is due and has no job. A backlog gets none before, a crash can fall between the two, and jobs are
+  // never retried.
   service.repeat(
     "looking for training that is due",
     async () => {
       if ((await queue.waiting()) > 0) return;
-      const keys = (await unfinishedTraining(store)).filter((key) => !underWay.has(key));
-      if (keys.length > 0) await queue.add(keys.map((key) => ({ key, urgent: true })));
+      const due = (await unfinishedTraining(store)).filter(({ key }) => !underWay.has(key));
+      if (due.length > 0) await queue.add(due);
     },
     SWEEP_MS,
   );

@@ -8,9 +8,11 @@
 -- Returns nothing, or { reason, request, serving version, latest version }.
 -- @include guard
 -- @include training
+-- @include backlog
 
 if redis.call('HEXISTS', heldModels, task) == 1 then cancelTraining(task) end
 local pending = redis.call('HGET', pendingTraining, task)
+if pending == 'backlog' and not takesBacklog() and redis.call('HEXISTS', activeTraining, task) == 0 then return nil end
 if pending then
   mergeReason(activeTraining, task, pending)
   redis.call('HDEL', pendingTraining, task)

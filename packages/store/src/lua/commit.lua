@@ -51,12 +51,10 @@ function effects.forget()
   cancelTraining(task)
 end
 
-function effects.list()
-  redis.call('SADD', takeKey(), take())
-end
-
--- Takes a time and a member for each run. A pack leaves only once the history is full without it.
+-- Lists the history's key, and takes a time and a member for each run.
+-- A pack leaves only once the history is full without it.
 function effects.addRuns()
+  redis.call('SADD', takeKey(), take())
   local history, maxRuns, added = takeKey(), tonumber(take()), take()
   redis.call('ZADD', history, takeMany(2 * added))
   local count = redis.call('HINCRBY', runCounts, history, added)

@@ -4,6 +4,7 @@
 -- @arg token
 -- @arg verdict
 -- Then, for a model: its version, its bytes, its summary, the fold's notice, and the line for the log of changes.
+-- Then, after a backtest: what it predicted for the latest runs.
 --
 -- Returns 0, with nothing written, if the claim is void.
 -- @include guard
@@ -22,4 +23,5 @@ if hasMore() then
   logChange(change)
   append(notice, 1)
 end
+if hasMore() then redis.call('HSET', models, 'rescored', take()) end
 return 1

@@ -60,7 +60,7 @@ export function serveOperations(service: Service, view: View): void {
       "Redis",
       requestTraining(redis, view.knowledge.of(taskTypeOf(key).workflow).manualTraining(key, Date.now())),
     );
-    await needing("Redis", queue.add([{ key, urgent: true }]));
+    await needing("Redis", queue.add([{ key, reason: "manual" }]));
     log.info({ task: key }, "training requested");
     return { ...before, held: false, training: true };
   });

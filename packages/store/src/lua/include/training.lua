@@ -3,7 +3,7 @@
 -- @key trainingRequests
 -- @key trainingClaims
 
-local REASON_WEIGHTS = { growth = 1, manual = 2, drift = 3, backlog = 4 }
+local REASON_WEIGHTS = { growth = 1, backlog = 2, manual = 3, drift = 4 }
 
 -- Of two reasons for one training, the weightier stays.
 local function mergeReason(reasons, task, reason)
