@@ -1,7 +1,15 @@
 // Every call is declared here, once. Its route, its OpenAPI entry and its method in both clients follow:
 // after a change to these tables or to their schemas, run `npm run schemas`.
 import type { z } from "zod";
-import { forgottenSchema, modelRecordSchema, rollbackRequestSchema, taskTypeSchema } from "./operations.ts";
+import {
+  closedSchema,
+  closeRequestSchema,
+  forgetRequestSchema,
+  forgottenSchema,
+  modelRecordSchema,
+  rollbackRequestSchema,
+  taskTypeSchema,
+} from "./operations.ts";
 import { forecastRequestSchema, workflowForecastSchema } from "./planning/forecast.ts";
 import { limitAdviceSchema, limitsRequestSchema } from "./planning/limit-advice.ts";
 import { machineChoiceSchema, machinesRequestSchema } from "./planning/machines.ts";
@@ -94,9 +102,15 @@ export const OPERATIONS = {
     result: deadlineRequestSchema,
     timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
   },
+  close: {
+    summary: "End a running task, or a workflow run, whose end will never be reported",
+    params: closeRequestSchema,
+    result: closedSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
   forget: {
-    summary: "Delete a task type's history and models",
-    params: taskTypeSchema,
+    summary: "Delete the history and models of a task type, a workflow, or whatever matches a pattern",
+    params: forgetRequestSchema,
     result: forgottenSchema,
     timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
   },

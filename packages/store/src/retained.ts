@@ -53,11 +53,16 @@ async function* merged(histories: AsyncGenerator<Run>[]): AsyncGenerator<Run> {
 
 /**
  * Has the fold delete a task type's history and models. Its retained runs' ids stop counting as repeats, so that
- * corrected events can be sent.
+ * corrected events can be sent. A dry run only counts them.
  */
-export async function forgetTaskType(store: Store, key: TaskKey): Promise<{ runs: number; ticket: Ticket }> {
+export async function forgetTaskType(
+  store: Store,
+  key: TaskKey,
+  { dryRun = false } = {},
+): Promise<{ runs: number; ticket: Ticket }> {
   const digests: string[] = [];
   for await (const { event } of retainedRuns(store, [key])) digests.push(idDigest(event.id));
+  if (dryRun) return { runs: digests.length, ticket: [] };
   // Ids first: the history is the only record of them, and a forget that is cut short can then be repeated.
   const shard = store.shardOfTask(key);
   const finishedIds = shard.keys.finishedIds(taskTypeOf(key).workflow);

@@ -1,7 +1,9 @@
 import type { Scope } from "@runcast/contract";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { type ConnectionOptions, connectionOption } from "../connection-option.ts";
+import type { CloseOptions } from "../operators/close.ts";
 import type { ExportOptions } from "../operators/export.ts";
+import type { ForgetOptions } from "../operators/forget.ts";
 import type { TaskOptions } from "../operators/task-types.ts";
 
 const taskTypes = () => import("../operators/task-types.ts");
@@ -49,11 +51,28 @@ export const operationCommands = [
       (await taskTypes()).rollback(task, options),
     ),
 
-  taskCommand("forget", "delete a task type's history and models")
-    .option("--yes", "really delete them")
-    .action(async (task: string, options: TaskOptions & { yes?: boolean }) =>
-      (await taskTypes()).forget(task, options),
+  new Command("forget")
+    .description("delete the history and models of a task type, a workflow, or whatever matches a pattern")
+    .argument("[task]", "the task's name")
+    .option("--workflow <name>", 'its workflow (default: "default"); with nothing else, the whole workflow')
+    .option("--match <pattern>", "the tasks whose names match; * stands for any text")
+    .option("--match-workflow <pattern>", "the workflows whose names match")
+    .option("--one-offs", "the history that the workflow's one-off names share")
+    .option("--yes", "really delete them; without it, they are only listed")
+    .addOption(connectionOption())
+    .action(async (task: string | undefined, options: ForgetOptions) =>
+      (await import("../operators/forget.ts")).forget(task, options),
     ),
+
+  new Command("close")
+    .description("end a running task, or a workflow run, whose end will never be reported")
+    .option("--workflow <name>", "its workflow", "default")
+    .option("--id <id>", "one running task")
+    .option("--run <name>", "a workflow run, with all its running tasks")
+    .option("--lost", "every task of the workflow whose end is long overdue")
+    .option("--succeeded", "the run went to its end, so finish times may be learned from it")
+    .addOption(connectionOption())
+    .action(async (options: CloseOptions) => (await import("../operators/close.ts")).close(options)),
 
   new Command("export")
     .description("print the retained history as event lines, oldest first")

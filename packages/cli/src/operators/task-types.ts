@@ -65,16 +65,3 @@ export async function rollback(task: string, { workflow, to, ...options }: TaskO
   const record = await connect(options).admin.rollback({ workflow, task, version: to });
   console.log(`${servingLine(record)}\n${HOLD}`);
 }
-
-export async function forget(task: string, { workflow, yes, ...options }: TaskOptions & { yes?: boolean }) {
-  const client = connect(options);
-  const name = printable(`${task} of workflow ${workflow}`);
-  if (!yes) {
-    await readRecord(client, { workflow, task });
-    throw new Error(
-      `this deletes the history and models of ${name}. \`runcast export\` saves its runs; --yes goes ahead`,
-    );
-  }
-  const { runs } = await client.admin.forget({ workflow, task });
-  console.log(`Forgot ${name}, with its ${runs} retained ${runs === 1 ? "run" : "runs"}.`);
-}

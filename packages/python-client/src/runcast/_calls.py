@@ -55,6 +55,10 @@ class Operations(_Caller):
         """Set or lift the deadline of one workflow run, or of all a workflow's runs."""
         return cast(contract.DeadlineRequest, self.call("deadline", request or {}, timeout_seconds=timeout_seconds))
 
-    def forget(self, request: contract.TaskType, *, timeout_seconds: float = 60) -> contract.Forgotten:
-        """Delete a task type's history and models."""
+    def close(self, request: contract.CloseRequest, *, timeout_seconds: float = 60) -> contract.Closed:
+        """End a running task, or a workflow run, whose end will never be reported."""
+        return cast(contract.Closed, self.call("close", request, timeout_seconds=timeout_seconds))
+
+    def forget(self, request: contract.ForgetRequest, *, timeout_seconds: float = 60) -> contract.Forgotten:
+        """Delete the history and models of a task type, a workflow, or whatever matches a pattern."""
         return cast(contract.Forgotten, self.call("forget", request, timeout_seconds=timeout_seconds))

@@ -7,12 +7,16 @@ from typing import Literal, TypedDict
 
 __all__ = [
     "Candidate",
+    "CloseRequest",
+    "Closed",
     "DeadlineRequest",
     "Event",
     "EventGraph",
     "ForecastRequest",
     "ForecastRequestRunning",
+    "ForgetRequest",
     "Forgotten",
+    "ForgottenExamples",
     "HoldUp",
     "LimitAdvice",
     "LimitAdvicePaste",
@@ -792,6 +796,49 @@ class DeadlineRequest(TypedDict, total=False):
     dueAt: datetime | str
 
 
+class CloseRequest(TypedDict, total=False):
+    workflow: str
+    #: One running task
+    id: str
+    #: A workflow run, with all its running tasks
+    run: str
+    #: Every task of the workflow whose end is long overdue
+    lost: bool
+    #: The run went to its end, so finish times may be learned from it
+    succeeded: bool
+
+
+class Closed(TypedDict):
+    #: Running tasks that were closed
+    tasks: int
+
+
+class ForgetRequest(TypedDict, total=False):
+    #: Alone, all of it. With any of the next three, by default "default"
+    workflow: str
+    task: str
+    #: The tasks whose names match
+    pattern: str
+    #: The history that the workflow's one-off names share
+    oneOffs: bool
+    #: In place of workflow: the workflows whose names match
+    workflowPattern: str
+    #: Only says what would be deleted
+    dryRun: bool
+
+
+class ForgottenExamples(TypedDict):
+    workflow: str
+    task: str
+
+
 class Forgotten(TypedDict):
     #: Retained runs that were deleted
     runs: int
+    taskTypes: int
+    #: The first few task types
+    examples: list[ForgottenExamples]
+    #: Workflows whose one-off names were forgotten
+    oneOffHistories: int
+    #: Runs that match the pattern, but share a history with names that do not
+    oneOffRunsLeft: int

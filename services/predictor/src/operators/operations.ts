@@ -1,9 +1,12 @@
 import { Readable } from "node:stream";
 import {
+  type Closed,
+  closeRequestSchema,
   type DeadlineRequest,
   deadlineRequestSchema,
   exportRequestSchema,
   type Forgotten,
+  forgetRequestSchema,
   type ModelRecord,
   parseWith,
   rollbackRequestSchema,
@@ -27,11 +30,13 @@ import {
   type Ticket,
 } from "@runcast/store";
 import type { View } from "../view.ts";
-import { knownKey, matchingKeys } from "./task-types.ts";
+import { selectForgotten } from "./forget.ts";
+import { exportedKeys, knownKey } from "./task-types.ts";
 
 const EFFECT_TIMEOUT_MS = 30_000;
+const SHOWN_TASK_TYPES = 5;
 
-/** What an operator can do to a task type. These are not RPC methods, so that a scheduler cannot call them by mistake. */
+/** What an operator can do. These are not RPC methods, so that a scheduler cannot call them by mistake. */
 export function serveOperations(service: Service, view: View): void {
   const { http, log } = service;
   const { redis } = view;
@@ -79,11 +84,48 @@ export function serveOperations(service: Service, view: View): void {
   });
 
   http.post("/v1/forget", async ({ body }): Promise<Forgotten> => {
-    const key = await keyIn(body);
-    const { runs, ticket } = await needing("Redis", forgetTaskType(redis, key));
-    log.info({ task: key, runs }, "forgot a task type");
+    const request = valueOrThrow(parseWith(forgetRequestSchema, body));
+    const { taskTypes, pools, oneOffRunsLeft } = await selectForgotten(redis, request);
+    const ticket: Ticket = [];
+    let runs = 0;
+    // One at a time, so that predictions go on meanwhile.
+    for (const key of [...taskTypes, ...pools]) {
+      const forgotten = await needing("Redis", forgetTaskType(redis, key, request));
+      runs += forgotten.runs;
+      ticket.push(...forgotten.ticket);
+    }
+    if (!request.dryRun) log.info({ ...request, taskTypes: taskTypes.length, runs }, "forgot");
     await effectOf(ticket);
-    return { runs };
+    const examples = taskTypes.slice(0, SHOWN_TASK_TYPES).map(taskTypeOf);
+    return { runs, taskTypes: taskTypes.length, examples, oneOffHistories: pools.length, oneOffRunsLeft };
+  });
+
+  http.post("/v1/close", async ({ body }): Promise<Closed> => {
+    const { workflow, id, run, lost, succeeded } = valueOrThrow(parseWith(closeRequestSchema, body));
+    await view.refresh();
+    const atMs = Date.now();
+    const tasks = view.knowledge
+      .of(workflow)
+      .running(atMs)
+      .filter(
+        (task) =>
+          task.workflow === workflow && (lost ? task.isLost : run === undefined ? task.id === id : task.run === run),
+      );
+    const isKnownRun = view.knowledge
+      .runsOf(workflow)
+      ?.all()
+      .some(({ facts }) => facts.name === run);
+    if (tasks.length === 0 && !lost && !isKnownRun) {
+      const [field, problem] = run === undefined ? ["id", "no such task is running"] : ["run", "there is no such run"];
+      throw new InvalidInput(`${field}: ${problem} in workflow ${JSON.stringify(workflow)}`, field);
+    }
+    const ends =
+      run === undefined ? tasks.map((task) => ({ id: task.id })) : [{ run, failed: !succeeded || undefined }];
+    const tickets = ends.map((end) => appendNotice(redis, { kind: "closed", workflow, atMs, ...end }));
+    const ticket = (await needing("Redis", Promise.all(tickets))).flat();
+    log.info({ workflow, id, run, tasks: tasks.length }, "closed");
+    await effectOf(ticket);
+    return { tasks: tasks.length };
   });
 
   http.post("/v1/deadline", async ({ body }): Promise<DeadlineRequest> => {
@@ -104,7 +146,7 @@ export function serveOperations(service: Service, view: View): void {
   });
 
   http.get("/v1/export", async ({ query }, reply) => {
-    const keys = await matchingKeys(redis, valueOrThrow(parseWith(exportRequestSchema, query)));
+    const keys = await exportedKeys(redis, valueOrThrow(parseWith(exportRequestSchema, query)));
     const lines = Readable.from(asJsonLines(eventsOf(retainedRuns(redis, keys))), { objectMode: false });
     return reply.type("application/x-ndjson").send(lines);
   });

@@ -1,15 +1,19 @@
 import { type ExportRequest, type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
 import { InvalidInput, needing } from "@runcast/service-kit";
-import { isStored, type Redis, storedTaskTypes } from "@runcast/store";
+import { isStored, type Redis, storedPools, storedTaskTypes } from "@runcast/store";
 
 const SUGGESTED_WORKFLOWS = 5;
 
 /** The task types that match. Names that match none are refused, since they are most likely mistyped. */
-export async function matchingKeys(redis: Redis, { workflow, task }: ExportRequest): Promise<TaskKey[]> {
+async function matchingKeys(
+  redis: Redis,
+  { workflow, task }: ExportRequest,
+  { mayBeNone = false } = {},
+): Promise<TaskKey[]> {
   const all = (await needing("Redis", storedTaskTypes(redis))).map(taskTypeOf);
   const namesakes = all.filter((type) => type.task === (task ?? type.task));
   const matches = namesakes.filter((type) => type.workflow === (workflow ?? type.workflow));
-  if (matches.length > 0 || (workflow ?? task) === undefined) return matches.map(taskKey);
+  if (matches.length > 0 || mayBeNone || (workflow ?? task) === undefined) return matches.map(taskKey);
 
   if (task === undefined) throw new InvalidInput(`workflow: there is no ${JSON.stringify(workflow)}`, "workflow");
   if (namesakes.length === 0) throw new InvalidInput(`task: there is no ${JSON.stringify(task)}`, "task");
@@ -18,6 +22,14 @@ export async function matchingKeys(redis: Redis, { workflow, task }: ExportReque
     `workflow: ${JSON.stringify(task)} is not in ${JSON.stringify(workflow)}, but in ${others.join(", ")}`,
     "workflow",
   );
+}
+
+/** The histories that hold these runs. One-off names have none of their own, and come only with their whole workflow. */
+export async function exportedKeys(redis: Redis, request: ExportRequest): Promise<TaskKey[]> {
+  const { workflow, task } = request;
+  const allPools = task === undefined ? await needing("Redis", storedPools(redis)) : [];
+  const pools = allPools.filter((key) => workflow === undefined || taskTypeOf(key).workflow === workflow);
+  return [...(await matchingKeys(redis, request, { mayBeNone: pools.length > 0 })), ...pools];
 }
 
 export async function knownKey(redis: Redis, type: TaskType): Promise<TaskKey> {

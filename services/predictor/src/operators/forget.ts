@@ -1,0 +1,61 @@
+import { DEFAULT_WORKFLOW, type ForgetRequest, type TaskKey, taskTypeOf } from "@runcast/contract";
+import { InvalidInput, needing } from "@runcast/service-kit";
+import { retainedRuns, type Store, storedPools, storedTaskTypes } from "@runcast/store";
+import { knownKey } from "./task-types.ts";
+
+export interface Selection {
+  taskTypes: TaskKey[];
+  /** Histories of one-off names. */
+  pools: TaskKey[];
+  /** Runs that match the pattern, but share a history with one-off names that do not. */
+  oneOffRunsLeft: number;
+}
+
+/** What a request to forget names. One that names nothing is refused, since it is most likely mistyped. */
+export async function selectForgotten(store: Store, request: ForgetRequest): Promise<Selection> {
+  const { task, pattern, oneOffs, workflowPattern, workflow = DEFAULT_WORKFLOW } = request;
+  if (task !== undefined)
+    return { taskTypes: [await knownKey(store, { workflow, task })], pools: [], oneOffRunsLeft: 0 };
+
+  const isInWorkflow = (key: TaskKey) =>
+    workflowPattern === undefined
+      ? taskTypeOf(key).workflow === workflow
+      : matches(workflowPattern, taskTypeOf(key).workflow);
+  const [types, allPools] = await needing("Redis", Promise.all([storedTaskTypes(store), storedPools(store)]));
+  const taskTypes = oneOffs
+    ? []
+    : types.filter((key) => isInWorkflow(key) && matches(pattern ?? "*", taskTypeOf(key).task));
+  const selection: Selection = { taskTypes, pools: [], oneOffRunsLeft: 0 };
+  for (const pool of allPools.filter(isInWorkflow)) {
+    // One-off names are learned together, so their history goes whole or not at all.
+    const { matching, others } =
+      pattern === undefined ? { matching: 1, others: 0 } : await needing("Redis", tally(store, pool, pattern));
+    if (others === 0) selection.pools.push(pool);
+    else selection.oneOffRunsLeft += matching;
+  }
+  if (taskTypes.length + selection.pools.length + selection.oneOffRunsLeft > 0) return selection;
+
+  const field = (["pattern", "oneOffs", "workflowPattern"] as const).find((name) => request[name]) ?? "workflow";
+  throw new InvalidInput(`${field}: matches nothing in workflow ${JSON.stringify(workflowPattern ?? workflow)}`, field);
+}
+
+async function tally(store: Store, pool: TaskKey, pattern: string) {
+  const counts = { matching: 0, others: 0 };
+  for await (const { event } of retainedRuns(store, [pool]))
+    counts[matches(pattern, event.task) ? "matching" : "others"] += 1;
+  return counts;
+}
+
+/** `*` stands for any text. No regular expression is built, as one with many stars can take very long. */
+export function matches(pattern: string, name: string): boolean {
+  const [head = "", ...middle] = pattern.split("*");
+  const tail = middle.pop();
+  if (tail === undefined) return name === head;
+  let end = head.length;
+  for (const part of middle) {
+    const at = name.indexOf(part, end);
+    if (at < 0) return false;
+    end = at + part.length;
+  }
+  return name.startsWith(head) && name.endsWith(tail) && end + tail.length <= name.length;
+}
