@@ -117,3 +117,8 @@ test("close ends a task, a run or the lost tasks, and an end that comes after al
     accepted: 1,
   });
 });
+
+test("a workflow whose tasks have only started can be forgotten", async () => {
+  expect(await client.admin.forget({ workflow: "apart" })).toMatchObject({ runs: 0, taskTypes: 1 });
+  expect((await client.overruns({ workflow: "apart" })).running).toBe(0);
+});

@@ -30,6 +30,7 @@ test("a kill costs half a run of memory or the whole time limit, a retry doubles
     runcast: {
       reserved: 100_000 + (30 + 60) * 50 + 120 * 100 + 100_000,
       limitedRuns: 1,
+      reservedByOthers: 200_000,
       killedRuns: 1,
       retries: 2,
       lostSeconds: 100,

@@ -69,7 +69,6 @@ function durationSection({ overall, tasks, trainings }: ReplayReport, nameOf: Na
     ),
   ];
   const blocks = [
-    ...verdictOn(overall).map(finding),
     charts(...(overall.rae.runcast === null ? [] : errorCharts.slice(0, scored.length))),
     table(["Task", "Scored", ...METHODS.map((method) => LOOKS[method].name), "Coverage"], rows),
     text(
@@ -82,11 +81,11 @@ function durationSection({ overall, tasks, trainings }: ReplayReport, nameOf: Na
   return { title, blocks };
 }
 
-function verdictOn({ rae, coverage }: Score): string[] {
+export function verdictOn({ rae, coverage }: Score): string[] {
   const [best] = METHODS.filter((method) => method !== "runcast").sort((a, b) => rae[a]! - rae[b]!);
   if (rae.runcast === null) return [];
   return [
-    `Runcast's error is ${percent(rae.runcast)}, and the best of the usual rules, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Its 90% intervals hold ${percent(coverage)} of the runs.`,
+    `Runcast's error on durations is ${percent(rae.runcast)}, and the best of the usual rules, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Runcast's 90% intervals hold ${percent(coverage)} of the runs.`,
   ];
 }
 

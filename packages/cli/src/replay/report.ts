@@ -2,7 +2,7 @@ import type { LimitsRequest } from "@runcast/contract";
 import type { AskTime, ReplayReport, Savings } from "@runcast/evaluation";
 import type { Fact, Report } from "@runcast/studies/report";
 import { counted, namerFor } from "../wording.ts";
-import { accuracySections } from "./accuracy-sections.ts";
+import { accuracySections, verdictOn } from "./accuracy-sections.ts";
 import { savingsSections } from "./savings-sections.ts";
 
 /** What `--json` prints. */
@@ -23,7 +23,10 @@ export function replayReport(result: ReplayResult, facts: Fact[]): Report {
       : "as each task was submitted";
   return {
     title: "What Runcast would have done",
-    summary: `A replay of ${counted(savings.succeededRuns, "succeeded run")} of ${counted(tasks.length, "task type")}. Runcast began with no history, and at each moment knew only what had finished before.`,
+    summary: [
+      `A replay of ${counted(savings.succeededRuns, "succeeded run")} of ${counted(tasks.length, "task type")}. Runcast began with no history, and at each moment knew only what had finished before.`,
+      ...verdictOn(result.overall),
+    ].join(" "),
     facts: [...facts, ["Limits", `For ${aim}, asked for ${moment}`]],
     sections: [...savingsSections(savings, nameOf), ...accuracySections(result, nameOf)].sort(
       (a, b) => Number(a.isDetail ?? false) - Number(b.isDetail ?? false),

@@ -25,6 +25,9 @@ import { counted, figure, type Namer, whole } from "../wording.ts";
 
 const HOUR_SECONDS = 3_600;
 const SHOWN_TASKS = 10;
+/** Beside the largest task type, one that is smaller than this has no visible bar. */
+const LEAST_CHARTED_SHARE = 0.02;
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 /** A batch system's log has thousands of names. */
 const LISTED_TASKS = 500;
 
@@ -58,13 +61,12 @@ export function savingsSections(savings: Savings, nameOf: Namer): Section[] {
   const blocks: Block[] = [
     ...totals.map(({ resource, account }) => finding(findingOf(resource, account))),
     charts(...totals.map(({ resource, account }) => totalChart(resource, account))),
-    ...totals.map(({ resource, account }) => totalTable(resource, account)),
     ...notesOn(savings).map(text),
     ...(totals.length > 0 ? [text(METHOD)] : []),
   ];
   return [
     { title: "What it would have saved", blocks },
-    ...totals.flatMap(({ resource }) => taskSections(resource, savings, nameOf)),
+    ...totals.flatMap(({ resource }) => resourceSections(resource, savings, nameOf)),
     ...coreSections(savings.idleCores, nameOf),
   ];
 }
@@ -86,20 +88,25 @@ function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Acco
   return `${title}: Runcast would have reserved ${amount(resource, runcast.reserved)} ${unit}, ${comparisons.filter(Boolean).join(" and ")}. Of ${counted(runs, "run")} it would have killed ${kills(runcast)}, and that rule ${kills(ruleOfThumb)}.`;
 }
 
-function totalTable(resource: Resource, account: Account): Block {
-  const { title, unit } = UNITS[resource];
+function totalBlocks(resource: Resource, account: Account): Block[] {
+  const { unit } = UNITS[resource];
+  const { runs, used, runcast } = account;
   const rows = costsOf(account).map(({ policy, reserved, limitedRuns, killedRuns, retries, lostSeconds }) => [
     LOOKS[policy].name,
     amount(resource, reserved),
-    amount(resource, account.used),
-    percent(reserved > 0 ? account.used / reserved : null),
+    percent(reserved > 0 ? used / reserved : null),
     ...[limitedRuns, killedRuns, retries].map(whole),
     figure(lostSeconds / HOUR_SECONDS),
   ]);
-  return table(
-    [`${title}, ${unit}`, "Reserved", "Used", "Share used", "Runs limited", "Killed", "Retries", "Hours lost"],
-    rows,
-  );
+  const unadvised = runs - runcast.limitedRuns;
+  const warmUp =
+    unadvised > 0
+      ? ` Runcast knew too little to advise ${whole(unadvised)} of them. Those kept your limit, and make up ${amount(resource, runcast.reservedByOthers)} of its ${amount(resource, runcast.reserved)}.`
+      : "";
+  return [
+    text(`In ${unit}. ${counted(runs, "run")} used ${amount(resource, used)}.${warmUp}`),
+    table(["Limits", "Reserved", "Share used", "Runs limited", "Killed", "Retries", "Hours lost"], rows),
+  ];
 }
 
 function barsOf(resource: Resource, account: Account) {
@@ -117,7 +124,7 @@ function barsOf(resource: Resource, account: Account) {
 function barChart(caption: string, resource: Resource, accounts: [name: string, account: Account][]): Chart {
   return barsByName({
     caption,
-    axis: { label: UNITS[resource].unit, ticks: 4 },
+    axis: { label: UNITS[resource].unit, ticks: 4, tickFormat: (value: number) => COMPACT.format(value) },
     series: [...costsOf(accounts[0]![1]).map(({ policy }) => LOOKS[policy]), USED],
     values: accounts.flatMap(([name, account]) => barsOf(resource, account).map((bar) => ({ ...bar, name }))),
   });
@@ -154,8 +161,8 @@ function notesOn({ total, succeededRuns, recordedKills }: Savings): string[] {
   return notes;
 }
 
-function taskSections(resource: Resource, { tasks }: Savings, nameOf: Namer): Section[] {
-  const { title, unit } = UNITS[resource];
+function resourceSections(resource: Resource, { total, tasks }: Savings, nameOf: Namer): Section[] {
+  const { title } = UNITS[resource];
   const reservedBefore = ({ own, ruleOfThumb }: Account) => (own ?? ruleOfThumb).reserved;
   const accounts = tasks
     .flatMap(({ workflow, task, [resource]: account }) => (account ? [{ workflow, task, ...account }] : []))
@@ -163,19 +170,22 @@ function taskSections(resource: Resource, { tasks }: Savings, nameOf: Namer): Se
   const [largest, listed] = [accounts.slice(0, SHOWN_TASKS), accounts.slice(0, LISTED_TASKS)];
   const hasMore = accounts.length > largest.length;
   const scope = hasMore
-    ? ` These are the ${SHOWN_TASKS} of ${counted(accounts.length, "task type")} that reserved most; --report and --json list more.`
-    : "";
-  const chart = barChart(
-    `${title} reserved and used`,
-    resource,
-    largest.map((each) => [nameOf(each), each]),
-  );
+    ? `The ${SHOWN_TASKS} of ${counted(accounts.length, "task type")} that reserved most`
+    : "By task type";
+  const charted = largest.filter((each) => reservedBefore(each) >= LEAST_CHARTED_SHARE * reservedBefore(largest[0]!));
   const overview: Section = {
-    title: `${title} by task type`,
+    title,
     blocks: [
-      text(`In ${unit}. Kills are of runs, with their retries in brackets.${scope}`),
+      ...totalBlocks(resource, total[resource]!),
+      charts(
+        barChart(
+          `${title} of the largest task types`,
+          resource,
+          charted.map((each) => [nameOf(each), each]),
+        ),
+      ),
+      text(`${scope}, with the runs killed and, in brackets, their retries:`),
       taskTable(resource, largest, nameOf),
-      charts(chart),
     ],
   };
   const detail = {
@@ -220,7 +230,7 @@ function coreSections(idle: IdleCores[], nameOf: Namer): Section[] {
   const spareHours = idle.reduce((total, each) => total + each.spareCoreSeconds, 0) / HOUR_SECONDS;
   const blocks = [
     finding(
-      `${figure(spareHours)} core-hours went to ${counted(idle.length, "request")} of which half the cores or fewer would have been enough.`,
+      `These ask for at least twice the cores that they use. Asking for enough would have freed ${figure(spareHours)} core-hours.`,
     ),
     tableOf(idle.slice(0, SHOWN_TASKS)),
     text(
@@ -228,6 +238,6 @@ function coreSections(idle: IdleCores[], nameOf: Namer): Section[] {
     ),
   ];
   const listed = idle.slice(0, LISTED_TASKS);
-  const detail = { title: `Cores of ${counted(listed.length, "request")}`, blocks: [tableOf(listed)], isDetail: true };
+  const detail = { title: "More tasks that ask for too many cores", blocks: [tableOf(listed)], isDetail: true };
   return idle.length > SHOWN_TASKS ? [{ title, blocks }, detail] : [{ title, blocks }];
 }

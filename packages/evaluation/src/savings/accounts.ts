@@ -13,6 +13,8 @@ export interface Cost {
   reserved: number;
   /** Runs for which it had a limit. The others kept their own. */
   limitedRuns: number;
+  /** The part of `reserved` that went to those others. */
+  reservedByOthers: number;
   killedRuns: number;
   retries: number;
   /** The time that the killed attempts ran for. */
@@ -54,13 +56,14 @@ export function accountOf(all: readonly LimitedRun[], resource: Resource, hasOwn
 
 function costOf(runs: readonly LimitedRun[], resource: Resource, policy: Policy): Cost {
   const { needOf, weightOf, killedAfterSeconds, reservedUntilKilled } = METERING[resource];
-  const cost: Cost = { reserved: 0, limitedRuns: 0, killedRuns: 0, retries: 0, lostSeconds: 0 };
+  const cost: Cost = { reserved: 0, limitedRuns: 0, reservedByOthers: 0, killedRuns: 0, retries: 0, lostSeconds: 0 };
   for (const { run, own, [policy]: limits } of runs) {
     const need = needOf(run)!;
     const advised = policy === "own" ? undefined : limits[resource];
     // The run succeeded, so where it passed its own limit, that limit was not enforced.
     let limit = Math.max(1, advised ?? Math.max(own[resource]!, need));
-    cost.limitedRuns += Number(Boolean(limits[resource]));
+    if (limits[resource]) cost.limitedRuns += 1;
+    else cost.reservedByOthers += limit * weightOf(run);
     cost.killedRuns += Number(limit < need);
     for (; limit < need; limit *= RETRY_FACTOR) {
       cost.retries += 1;

@@ -2,7 +2,7 @@ import { type ForestOptions, fitQuantileForest, type QuantileForest, type Table 
 import { extendRow, withNumberColumns } from "../features/encoder.ts";
 import type { Candidate, Fit } from "./candidate.ts";
 
-interface Fitted {
+export interface Fitted {
   forest: QuantileForest;
 }
 

@@ -9,7 +9,7 @@ const DIRECTIONS = ["slower", "faster", "wilder"] as const;
 type Direction = (typeof DIRECTIONS)[number];
 
 /** A stretch of runs over which errors have been building up one way. */
-interface Excursion {
+export interface Excursion {
   total: number;
   runs: number;
   sinceMs: number;

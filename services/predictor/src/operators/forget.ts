@@ -1,4 +1,11 @@
-import { DEFAULT_WORKFLOW, type ForgetRequest, type TaskKey, taskTypeOf } from "@runcast/contract";
+import {
+  DEFAULT_WORKFLOW,
+  type ForgetRequest,
+  type TaskKey,
+  type TaskType,
+  taskKey,
+  taskTypeOf,
+} from "@runcast/contract";
 import { InvalidInput, needing } from "@runcast/service-kit";
 import { retainedRuns, type Store, storedPools, storedTaskTypes } from "@runcast/store";
 import { knownKey } from "./task-types.ts";
@@ -12,16 +19,25 @@ export interface Selection {
 }
 
 /** What a request to forget names. One that names nothing is refused, since it is most likely mistyped. */
-export async function selectForgotten(store: Store, request: ForgetRequest): Promise<Selection> {
+export async function selectForgotten(store: Store, request: ForgetRequest, running: TaskType[]): Promise<Selection> {
   const { task, pattern, oneOffs, workflowPattern, workflow = DEFAULT_WORKFLOW } = request;
-  if (task !== undefined)
-    return { taskTypes: [await knownKey(store, { workflow, task })], pools: [], oneOffRunsLeft: 0 };
+  // A task type whose runs have only started has nothing stored, but it is known.
+  const started = new Set(running.map(taskKey));
+  if (task !== undefined) {
+    const key = taskKey({ workflow, task });
+    return {
+      taskTypes: [started.has(key) ? key : await knownKey(store, { workflow, task })],
+      pools: [],
+      oneOffRunsLeft: 0,
+    };
+  }
 
   const isInWorkflow = (key: TaskKey) =>
     workflowPattern === undefined
       ? taskTypeOf(key).workflow === workflow
       : matches(workflowPattern, taskTypeOf(key).workflow);
-  const [types, allPools] = await needing("Redis", Promise.all([storedTaskTypes(store), storedPools(store)]));
+  const [stored, allPools] = await needing("Redis", Promise.all([storedTaskTypes(store), storedPools(store)]));
+  const types = [...new Set([...stored, ...started])];
   const taskTypes = oneOffs
     ? []
     : types.filter((key) => isInWorkflow(key) && matches(pattern ?? "*", taskTypeOf(key).task));

@@ -85,7 +85,12 @@ export function serveOperations(service: Service, view: View): void {
 
   http.post("/v1/forget", async ({ body }): Promise<Forgotten> => {
     const request = valueOrThrow(parseWith(forgetRequestSchema, body));
-    const { taskTypes, pools, oneOffRunsLeft } = await selectForgotten(redis, request);
+    await view.refresh();
+    const { taskTypes, pools, oneOffRunsLeft } = await selectForgotten(
+      redis,
+      request,
+      view.knowledge.running(Date.now()),
+    );
     const ticket: Ticket = [];
     let runs = 0;
     // One at a time, so that predictions go on meanwhile.
