@@ -17,7 +17,7 @@ export const COLOURS = {
 export const HALO = { fill: "currentColor", stroke: "var(--page)", strokeWidth: 4 };
 
 /** Enough for names in capitals. */
-const CHARACTER_PIXELS = 8;
+const CHARACTER_PIXELS = 8.5;
 export const LINE_PIXELS = 14;
 const BAR_PIXELS = 14;
 const ROW_GAP_PIXELS = 12;
