@@ -112,6 +112,7 @@ describe("JSON records", () => {
 
   test.each([
     ["an array", JSON.stringify(records)],
+    ["a list of any name", JSON.stringify({ page: 1, results: records })],
     ["lines", jsonLines(records)],
     ["an envelope", JSON.stringify({ count: 2, data: records, next: { page: 2 } }, null, 1)],
   ])("in %s give what the same table gives", async (_, text) => {
@@ -127,6 +128,12 @@ describe("JSON records", () => {
       { id: "1", durationSeconds: 0.5 },
       { inputs: { n: 2 } },
     ]);
+  });
+
+  test("are no events if their ids are numbers", async () => {
+    expect(
+      await eventsOf(jsonLines([1, 2].map((durationSeconds) => ({ id: 7, task: "t", durationSeconds })))),
+    ).toHaveLength(2);
   });
 
   test("are not mistaken for an event's unknown list", async () => {

@@ -136,6 +136,13 @@ describe("free text", () => {
     },
   );
 
+  test("may begin a row", async () => {
+    expect(await eventsOf("JobName|JobID|Elapsed\na\nb|c|1|00:10\nd|2|00:10\n")).toMatchObject([
+      { task: "a\nb|c" },
+      { task: "d" },
+    ]);
+  });
+
   test("does not join rows whose other cells are odd", async () => {
     const text = "JobID|JobName|User|Elapsed|Comment\n1|a|Ada L|600|\n2|b|Ada L|1h|\n";
     expect(await eventsOf(text)).toMatchObject([{ durationSeconds: 600 }, { durationSeconds: 3600 }]);

@@ -4,7 +4,7 @@ import type { JsonFormat } from "./format.ts";
 
 export const eventLines: JsonFormat = {
   name: "events",
-  recognises: (record) => typeof record.task === "string" && "id" in record,
+  recognises: (record) => typeof record.task === "string" && typeof record.id === "string",
   createReader: ({ note }) => {
     const [ids, runs] = [new FingerprintCounts(), new FingerprintCounts()];
 

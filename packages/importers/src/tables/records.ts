@@ -1,6 +1,7 @@
 import { ExternalSort } from "../external-sort.ts";
 import { isObject, type JsonRecord } from "../text/json.ts";
 import { FILE_LIMITS } from "../text/limits.ts";
+import { peek } from "../text/peek.ts";
 import { type DamagedRow, type Table, type TableRow, tooManyColumns } from "./table.ts";
 
 type Cell = [column: number, text: string];
@@ -23,7 +24,7 @@ export async function recordsTable(records: AsyncIterable<JsonRecord>): Promise<
     }
   }
 
-  for await (const record of records) {
+  for await (const record of unwrapped(records)) {
     const { line } = record;
     if (record.ok && isObject(record.value)) held.add(0, { line, cells: [...cellsOf(record.value, "")] });
     else held.add(0, { line, problem: record.ok ? "not a JSON object" : record.reason });
@@ -40,6 +41,16 @@ export async function recordsTable(records: AsyncIterable<JsonRecord>): Promise<
     }
   }
   return { columns: [...positions.keys()].map((name) => ({ name })), rows: rows() };
+}
+
+/** A file of one object with one list of objects is that list, whatever its name. */
+async function* unwrapped(records: AsyncIterable<JsonRecord>): AsyncGenerator<JsonRecord> {
+  const { seen, all } = await peek(records, (some) => some.length > 1);
+  const [only] = seen.length === 1 ? seen : [];
+  const members = only?.ok && isObject(only.value) ? Object.values(only.value) : [];
+  const lists = members.filter((member): member is unknown[] => Array.isArray(member) && isObject(member[0]));
+  if (!only || lists.length !== 1) return yield* all;
+  for (const value of lists.flat()) yield { line: only.line, ok: true, value };
 }
 
 function textOf(value: unknown): string {

@@ -75,7 +75,9 @@ export async function* parsableRows(source: Source, header: Header): AsyncGenera
     const latest = { line, text, cellCount: split.length };
     let next: OpenRow | undefined = { lines: [latest], cells: columns.align(text, split) };
     const mayGoOn = open && open.lines.length < MAX_ROW_LINES && (isUnfinished || columns.endInFreeText);
-    if (open && mayGoOn && !next.cells && !columns.beginRow(split, open)) {
+    // Text that begins a row and is broken leaves what looks like a whole row on its last line.
+    const isBegun = isUnfinished && columns.beginWithFreeText && open?.lines.every(({ cellCount }) => cellCount === 1);
+    if (open && mayGoOn && (isBegun || !(next.cells || columns.beginRow(split, open)))) {
       open.lines.push(latest);
       next = open.cells && split.length > 1 ? takeNextRow(open) : undefined;
       if (split.length > 1) open.cells ??= columns.align(textOf(open.lines));
@@ -96,6 +98,7 @@ class Columns {
   readonly #shapes: (RegExp | undefined)[];
   /** The columns before the first free text, if the job's id is among them. */
   readonly #opening?: (RegExp | undefined)[];
+  readonly beginWithFreeText: boolean;
   readonly endInFreeText: boolean;
 
   constructor({ names, delimiter }: Header) {
@@ -106,6 +109,7 @@ class Columns {
     );
     const fixed = [...this.#shapes, undefined].indexOf(undefined);
     if (keys.slice(0, fixed).some((key) => key.startsWith("jobid"))) this.#opening = this.#shapes.slice(0, fixed);
+    this.beginWithFreeText = fixed === 0;
     this.endInFreeText = this.#shapes.at(-1) === undefined;
   }
 
