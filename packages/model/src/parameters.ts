@@ -70,8 +70,6 @@ export const PARAMETERS = {
     resolution: 0.03,
     /** Fewer workflow runs cannot show how much they differ. */
     minRunsForVariance: 4,
-    /** Some of a task's error is always its own. */
-    maxCorrelation: 0.9,
   },
 
   similar: {

@@ -88,7 +88,7 @@ describe("with durations uniform from 0 to 100 s", () => {
       requests.map(() => ({
         prediction: { basis: "model", samples: 100 },
         seconds: { quantile: (level) => 100 * level },
-        runCorrelation: () => undefined,
+        runDeviation: () => 0,
       })),
   };
   const tasks = many(12, (at) => ({ id: `${at}`, task: "draw" }));

@@ -69,8 +69,8 @@ export class RunSlowness {
       other === scope ? [] : (revisions.at(-1)?.[1] ?? []),
     );
     if (levels.length < P.minRunsForVariance) return undefined;
-    const centre = mean(levels);
-    const variance = mean(levels.map((level) => (level - centre) ** 2));
+    // Each level is measured against the runs before it, so errors add up over time. Neighbours' differences are spared.
+    const variance = mean(levels.slice(1).map((level, at) => (level - levels[at]!) ** 2)) / 2;
     return (variance * P.priorWeight) / (this.runs.get(scope)?.weight ?? P.priorWeight);
   }
 }

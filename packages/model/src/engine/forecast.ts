@@ -14,7 +14,6 @@ import {
   adjusted,
   chanceWithin,
   type Distribution,
-  deviationOf,
   distributionOf,
   type Estimate,
   quantilesOf,
@@ -49,8 +48,8 @@ export interface Forecast {
   /** What the task needs, which may be more than its own limit allows. */
   seconds?: Distribution;
   peakMemoryBytes?: Distribution;
-  /** The share of the log error's variance that it has in common with the other tasks of its workflow run. */
-  runCorrelation(): number | undefined;
+  /** How uncertain the slowness of its whole workflow run still is, as a deviation on the log scale. 0 until known. */
+  runDeviation(): number;
   /** For `adviseLimits`. */
   demands: PerResource<Demand>;
 }
@@ -117,11 +116,7 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
   if (given.model) Object.assign(prediction, { basis: "model", model: modelNamed(given.model) });
   return {
     ...forecast,
-    runCorrelation() {
-      const variance = workflow.context.slowness.varianceOf(scopeOf(request.run));
-      const deviation = (deviationOf(assessment.seconds, "below") + deviationOf(assessment.seconds, "above")) / 2;
-      return variance && Math.min(PARAMETERS.slowness.maxCorrelation, variance / deviation ** 2);
-    },
+    runDeviation: () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0),
     demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer.lacksInputs),
   };
 }
@@ -132,7 +127,7 @@ const modelNamed = ({ summary: { version, learner } }: TaskModel) => ({ version,
 function borrowedForecast(request: PredictionRequest, task: TaskState, sources: Sources): Forecast {
   const { workflow, models, shared } = sources;
   const rest = {
-    runCorrelation: () => undefined,
+    runDeviation: () => 0,
     demands: demandsOf({ spec: request, task, running: { count: 0, longestSeconds: 0 } }),
   };
   const key = lenderFor(request, workflow, shared);

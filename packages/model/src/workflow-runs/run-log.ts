@@ -6,7 +6,7 @@ export const MAX_TASKS_PER_RUN = 100_000;
 export const MAX_TASK_TYPES_PER_RUN = 10_000;
 
 /** One attempt at a task of a workflow run. */
-export interface Attempt {
+interface Attempt {
   task: string;
   subject?: string;
   startMs: number;
@@ -24,7 +24,7 @@ export interface RunningAttempt extends Attempt {
 }
 
 /** What is known of a workflow run as a whole. */
-export interface RunFacts {
+interface RunFacts {
   name: string;
   /** The earliest and the latest time in its events. */
   firstMs: number;
@@ -38,7 +38,7 @@ export interface RunFacts {
   isTooLarge?: true;
   closed?: { atMs: number; hasFailed: boolean };
   /** The engine's own graph: each task type, and those that it waits for. */
-  graph?: { task: string; after: string[] }[];
+  graph?: TaskEvent["graph"];
   deadlineMs?: number;
 }
 

@@ -1,7 +1,7 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
 import { sum } from "../numbers/statistics.ts";
 import { statedSpan } from "../state/event-time.ts";
-import { MAX_TASKS_PER_RUN, type RunFacts, RunLog, type SavedRunLog } from "./run-log.ts";
+import { MAX_TASKS_PER_RUN, RunLog, type SavedRunLog } from "./run-log.ts";
 
 /** Of the runs that are plainly over. A forecast learns from the latest eight that succeeded. */
 const KEPT_PAST_RUNS = 12;
@@ -55,7 +55,7 @@ export class WorkflowRuns {
     return facts.deadlineMs ?? (withinSeconds === undefined ? undefined : facts.firstMs + 1000 * withinSeconds);
   }
 
-  started(event: TaskEvent & Pick<RunFacts, "graph">, startMs: number, predicted?: Quantiles): void {
+  started(event: TaskEvent, startMs: number, predicted?: Quantiles): void {
     const run = this.#runOf(event, startMs);
     if (!event.wholeRun) return run?.start(event, startMs, predicted);
     if (!run) return;
@@ -64,7 +64,7 @@ export class WorkflowRuns {
     run.facts.graph = event.graph ?? run.facts.graph;
   }
 
-  ended(event: TaskEvent & Pick<RunFacts, "graph">, endMs: number): void {
+  ended(event: TaskEvent, endMs: number): void {
     const stated = statedSpan(event);
     const spanMs = stated ? stated.finishedAtMs - stated.startedAtMs : Math.round(1000 * (event.durationSeconds ?? 0));
     const run = this.#runOf(event, endMs);

@@ -14,11 +14,19 @@ const LEVELS = Array.from({ length: POINTS }, (_, point) => {
 
 /** Of the error that tasks of one type share, this part is shared by the whole run, as with a slow file system. */
 const WHOLE_RUN_SHARE = 1 / 3;
+/** Some of a task's error is always its own. */
+const MAX_DAY_SHARE = 0.9;
+
+/** On the log scale: how uncertain a task's duration is, and how much whole runs of its workflow have differed. */
+export interface Deviations {
+  task: number;
+  run: number;
+}
 
 /**
  * Draws every task's time left at once. Errors are tied by a Gaussian copula: each task keeps its own distribution,
  * but a model that is too hopeful about one task of a type is likely to be so about the others, and likewise about
- * the other tasks on the same data.
+ * the other tasks on the same data. As far as past runs had good and bad days, all tasks share those too.
  */
 export class Durations {
   readonly #table: Float64Array;
@@ -28,6 +36,8 @@ export class Durations {
   /** For each task, the weights of the run's good or bad day and of all its other errors. Their squares add up to 1. */
   readonly #dayWeights: Float64Array;
   readonly #otherWeights: Float64Array;
+  /** The part of the day's deviation that a task's own interval is too narrow to hold, and that is added to it. */
+  readonly #dayExcess: Float64Array;
 
   /** `strandOf` gives each task the position of the first task that works on the same data. */
   constructor(strandOf: Int32Array) {
@@ -36,12 +46,14 @@ export class Durations {
     this.#strandOf = strandOf;
     this.#dayWeights = new Float64Array(strandOf.length);
     this.#otherWeights = new Float64Array(strandOf.length);
+    this.#dayExcess = new Float64Array(strandOf.length);
   }
 
-  /** `runCorrelation` is the share of the task's variance that past runs showed to be common to a whole run. */
-  set(at: number, type: string, secondsLeft: Distribution, runCorrelation: number): void {
-    this.#dayWeights[at] = Math.sqrt(runCorrelation);
-    this.#otherWeights[at] = Math.sqrt(1 - runCorrelation);
+  set(at: number, type: string, secondsLeft: Distribution, deviations: Deviations): void {
+    const dayShare = Math.min(MAX_DAY_SHARE, (deviations.run / deviations.task) ** 2 || 0);
+    this.#dayWeights[at] = Math.sqrt(dayShare);
+    this.#otherWeights[at] = Math.sqrt(1 - dayShare);
+    this.#dayExcess[at] = dayShare < MAX_DAY_SHARE ? 0 : deviations.run - Math.sqrt(dayShare) * deviations.task;
     if (!this.#typeNumbers.has(type)) this.#typeNumbers.set(type, this.#typeNumbers.size);
     this.#typeOf[at] = this.#typeNumbers.get(type)!;
     this.#table.set(
@@ -71,7 +83,9 @@ export class Durations {
       const position = clamp((score + MAX_SCORE) / SCORE_STEP, 0, POINTS - 1);
       const point = Math.min(Math.floor(position), POINTS - 2);
       const below = table[at * POINTS + point]!;
-      into[at] = below + (position - point) * (table[at * POINTS + point + 1]! - below);
+      const seconds = below + (position - point) * (table[at * POINTS + point + 1]! - below);
+      const excess = this.#dayExcess[at]!;
+      into[at] = excess === 0 ? seconds : seconds * Math.exp(excess * day);
     }
   }
 }

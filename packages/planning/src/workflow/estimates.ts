@@ -1,5 +1,5 @@
 import { type TaskKey, taskKey, taskTypeOf, type WorkflowForecast } from "@runcast/contract";
-import type { Distribution, Forecast } from "@runcast/model";
+import { type Distribution, type Forecast, Z_95 } from "@runcast/model";
 import { inSlices, type Oracle } from "../oracle.ts";
 import { Durations } from "./durations.ts";
 import { type Graph, strandsOf } from "./graph.ts";
@@ -30,7 +30,8 @@ export async function estimateSteps(
       const key = taskKey(task);
       const total = exactly(task.seconds) ?? forecast.seconds ?? exactly(task.fallbackSeconds);
       const left = { quantile: (level: number) => Math.max(0, (total?.quantile(level) ?? 0) - elapsedSeconds) };
-      durations.set(start + at, key, left, (learnsCorrelation && forecast.runCorrelation()) || 0);
+      const run = learnsCorrelation && task.seconds === undefined ? forecast.runDeviation() : 0;
+      durations.set(start + at, key, left, { run, task: total && run > 0 ? deviationOf(total) : 0 });
       if (!total) unknown.set(key, (unknown.get(key) ?? 0) + 1);
       else if (task.seconds === undefined && warnings.size < MAX_WARNINGS) {
         for (const code of doubtsAbout(forecast)) warnings.add(`${code}: ${task.task}`);
@@ -43,6 +44,10 @@ export async function estimateSteps(
     unknown: Array.from(unknown, ([key, tasks]) => ({ ...taskTypeOf(key), tasks })),
     warnings: [...warnings],
   };
+}
+
+function deviationOf(seconds: Distribution): number {
+  return (Math.log1p(seconds.quantile(0.95)) - Math.log1p(seconds.quantile(0.05))) / (2 * Z_95);
 }
 
 function exactly(seconds: number | undefined): Distribution | undefined {
