@@ -71,7 +71,9 @@ export class RunSlowness {
     if (levels.length < P.minRunsForVariance) return undefined;
     // Each level is measured against the runs before it, so errors add up over time. Neighbours' differences are spared.
     const variance = mean(levels.slice(1).map((level, at) => (level - levels[at]!) ** 2)) / 2;
-    return (variance * P.priorWeight) / (this.runs.get(scope)?.weight ?? P.priorWeight);
+    // A variance from few runs is itself uncertain. This is close to the widening that Student's t gives at 90%.
+    const widening = 1 + 5 / levels.length;
+    return (variance * widening * P.priorWeight) / (this.runs.get(scope)?.weight ?? P.priorWeight);
   }
 }
 
