@@ -116,7 +116,7 @@ describe.each(["tarball", "git"] as const)("installed from %s", (kind) => {
     const api = apiOf(JSON.parse(readFileSync(join(folder, "data/endpoints.json"), "utf8")));
     await api.settle();
     expect((await api.request("/")).status).toBe(200);
-    expect(await run(folder, runcast, "status", "--data", "data")).toMatch(/default +nap +- +no +1 /);
+    expect(await run(folder, runcast, "status", "--data", "data")).toMatch(/default +nap +learning +- +1 /);
   });
 });
 

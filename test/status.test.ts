@@ -23,8 +23,9 @@ const runcast = (args: string[], env = {}) =>
 test("status shows counts, models and rejects, and keeps names from driving the terminal", async () => {
   const { stdout } = await runcast(["status", "--data", system.dataDir]);
   expect(stdout).toContain("13 accepted, 1 repeated, 1 rejected");
-  expect(stdout).toMatch(/^w +align +v\d+ \S+ +no +12 +\d+\.\d%$/m);
-  expect(stdout).toMatch(/Latest rejected events:\n.*id: /);
+  expect(stdout).toMatch(/^w +align +steady +v\d+ \S+ +12 +\d+\.\d% +1\.5%$/m);
+  expect(stdout).toMatch(/^Over the latest \d+ runs, predictions are off by [\d.]+% of the duration/);
+  expect(stdout).toMatch(/Rejected events, by reason:\n +1 × +id: /);
   expect(stdout).not.toContain("\u001b");
 });
 

@@ -46,9 +46,9 @@ test("it follows the system, lists the worst first, and shows names as text", as
 test("a task type's page has its charts, its marks, and why this model", async () => {
   await open("");
   await page.getByRole("link", { name: SCRIPT }).click();
-  await page.getByRole("img", { name: /Rolling RAE, with [1-9] drifts? and [2-9] model changes/ }).waitFor();
+  await page.getByRole("img", { name: /Error over time, with [1-9] drifts? and [2-9] model changes/ }).waitFor();
   await shows("retrained after drift");
-  expect(await page.getByRole("region", { name: /^Model v\d/ }).innerText()).toMatch(/Held-out RAE.*trend.*\d%/s);
+  expect(await page.getByRole("region", { name: /^Model v\d/ }).innerText()).toMatch(/Candidate.*trend.*lowest/s);
 
   const chart = page.getByRole("img", { name: "Predicted and actual times of 52 runs" });
   await chart.locator(".u-over").hover();
@@ -119,7 +119,12 @@ test("a rollback and a forgotten task type are explained", async () => {
 
 test("2,000 task types are paged, and one is reached by keyboard alone", async () => {
   await system.send(
-    Array.from({ length: 1_994 }, (_, n) => ({ id: `${n}`, workflow: "wide", task: `step ${n}`, durationSeconds: n })),
+    Array.from({ length: 1_994 }, (_, n) => ({
+      id: `${n}`,
+      workflow: `wide-${n % 20}`,
+      task: `step ${n}`,
+      durationSeconds: n,
+    })),
   );
   await system.settle();
   await open("");
@@ -130,7 +135,7 @@ test("2,000 task types are paged, and one is reached by keyboard alone", async (
   await page.getByLabel("Sort by").selectOption("Name");
 
   await page.keyboard.press("/");
-  await page.keyboard.type("WIDE 1993");
+  await page.keyboard.type("WIDE-13 1993");
   await shows("1 to 1 of 1");
   // Past the two filters and the order.
   for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);

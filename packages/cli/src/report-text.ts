@@ -1,7 +1,6 @@
 import { type Cell, type Report, type Section, type TableBlock, wrapped } from "@runcast/studies/report";
-import { printable, textTable } from "./terminal.ts";
+import { PARAGRAPH_COLUMNS, paragraph, printable, textTable } from "./terminal.ts";
 
-const PARAGRAPH_COLUMNS = 100;
 const TABLE_COLUMNS = 120;
 const NARROWEST_TEXT_COLUMNS = 24;
 const GAP_COLUMNS = 2;
@@ -19,13 +18,6 @@ function sectionParts({ title, blocks }: Section): string[] {
     return [block.kind === "table" ? tableText(block) : paragraph(block.text)];
   });
   return [`${printable(title)}\n${"=".repeat(Math.min(title.length, PARAGRAPH_COLUMNS))}`, ...parts];
-}
-
-/** Breaks only between words, so that a name can be copied whole. */
-function paragraph(text: string): string {
-  return printable(text)
-    .replace(new RegExp(`(.{1,${PARAGRAPH_COLUMNS}})(?: |$)`, "g"), "$1\n")
-    .trimEnd();
 }
 
 /** Long text goes on over more lines, so that the figures stay in sight. */

@@ -1,8 +1,9 @@
+import { accuracyText, healthOf, remarkOn, savingsText } from "@runcast/dashboard";
 import type { TaskStatus } from "@runcast/model";
 import type { RejectGroup, Status } from "@runcast/store";
 import { connect } from "./connection.ts";
 import type { ConnectionOptions } from "./connection-option.ts";
-import { percent, printable, textTable } from "./terminal.ts";
+import { paragraph, percent, printable, textTable } from "./terminal.ts";
 
 export interface StatusOptions extends ConnectionOptions {
   workflow?: string;
@@ -23,6 +24,7 @@ export async function printStatus(options: StatusOptions): Promise<void> {
   if (options.json) return console.log(JSON.stringify({ ...status, tasks }));
 
   const sections = [
+    ...(tasks.length > 0 ? [paragraph(accuracyText(tasks)), paragraph(savingsText(tasks))] : []),
     overview(status),
     tasks.length > 0 ? taskTable(tasks) : `No task types${options.workflow ? " in that workflow" : ""} yet.`,
     reports(
@@ -51,15 +53,22 @@ Redis     ${(redisMemoryBytes / 1e6).toFixed(1)} MB`;
 }
 
 function taskTable(tasks: TaskStatus[]): string {
-  const rows = tasks.map(({ workflow, task, model, drifting, samples, rollingRae }) => [
-    workflow,
-    task,
-    model ? `v${model.version} ${model.learner}` : "-",
-    drifting ? "yes" : "no",
-    String(samples),
-    percent(rollingRae),
-  ]);
-  return textTable(["workflow", "task", "model", "drifting", "runs", "rolling RAE"], rows, { textColumns: 4 });
+  const rows = tasks.map((status) => {
+    const { workflow, task, model, samples, accuracy } = status;
+    const health = healthOf(status);
+    const remark = remarkOn(status, health);
+    return [
+      workflow,
+      task,
+      remark ? `${health}: ${remark}` : health,
+      model ? `v${model.version} ${model.learner}` : "-",
+      String(samples),
+      percent(accuracy?.errorShare),
+      percent(accuracy?.lastRunErrorShare),
+    ];
+  });
+  const headings = ["workflow", "task", "health", "model", "runs", "off by", "same as last time"];
+  return textTable(headings, rows, { textColumns: 4 });
 }
 
 function rejectCells({ count, reason, lastAt, examples: [latest] }: RejectGroup): string[] {

@@ -1,6 +1,8 @@
 import { SingleBar } from "cli-progress";
 import Table from "cli-table3";
 
+export const PARAGRAPH_COLUMNS = 100;
+
 const NO_BORDERS = Object.fromEntries(
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle"
     .split(" ")
@@ -17,6 +19,13 @@ export function textTable(headings: string[], rows: string[][], { textColumns }:
   });
   table.push(...rows.map((row) => row.map(printable)));
   return table.toString().replace(/ +$/gm, "");
+}
+
+/** Breaks only between words, so that a name can be copied whole. */
+export function paragraph(text: string): string {
+  return printable(text)
+    .replace(new RegExp(`(.{1,${PARAGRAPH_COLUMNS}})(?: |$)`, "g"), "$1\n")
+    .trimEnd();
 }
 
 /** A task's name must not be able to send commands to the terminal. */

@@ -1,29 +1,25 @@
 // What the predictor tells the pages. Both ship together, so this is no part of the public API.
-import type { EventNames, LimitTally, ModelRecord, Quantiles, TaskSpec, TaskType } from "@runcast/contract";
+import type { EventNames, ModelRecord, Quantiles, RunList, TaskSpec, TaskType } from "@runcast/contract";
+import type { ModelSummary, RunningTask, TaskStatus } from "@runcast/model";
+import type { Health } from "./health.ts";
 
-export type Health = "drifting" | "overdue" | "held" | "learning" | "steady";
-
-export interface TaskRow extends TaskType {
+export interface TaskRow extends TaskType, Pick<TaskStatus, "samples" | "accuracy" | "lastFinishedAtMs"> {
   health: Health;
-  samples: number;
-  rollingRae?: number;
-  model?: { version: number; learner: string };
+  remark?: string;
+  model?: Pick<ModelSummary, "version" | "learner">;
   running: number;
-  overdue: number;
-  lastFinishedAtMs?: number;
 }
 
-export interface RunningRow extends TaskType {
-  id: string;
+export interface RunningRow extends Omit<RunningTask, "startedAtMs"> {
   elapsedSeconds: number;
-  predicted?: Quantiles;
-  overdue: boolean;
+  isOverdue: boolean;
 }
 
 export interface RunningView {
   count: number;
   overdue: number;
-  /** The ones furthest along, which puts the overdue first. */
+  lost: number;
+  /** The ones furthest along, which puts the overdue first, and then the lost. */
   rows: RunningRow[];
 }
 
@@ -48,9 +44,13 @@ export interface RejectReason {
 
 export interface Overview {
   nowMs: number;
+  accuracyText: string;
+  savingsText: string;
   events: { accepted: number; rejected: number; waiting: number };
   lastEventAtMs?: number;
   tasks: TaskRow[];
+  /** The few that started last. */
+  runs: RunList;
   running: RunningView;
   rejects: RejectReason[];
   gaps: Gap[];
@@ -64,13 +64,6 @@ export interface RunPoint {
   finishedAtMs: number;
   seconds: number;
   predicted?: Quantiles;
-  rollingRae?: number;
-}
-
-export interface Standing {
-  learner: string;
-  rae?: number;
-  share: number;
 }
 
 /** What the latest run was given, to start a trial from. */
@@ -79,14 +72,14 @@ export interface Example extends Pick<TaskSpec, "run" | "subject" | "version" | 
   subjects: string[];
 }
 
-export interface TaskView extends TaskRow {
+export interface TaskView extends TaskRow, Partial<Pick<TaskStatus, "drift" | "drifting">> {
   nowMs: number;
   /** The latest succeeded runs, oldest first. */
   runs: RunPoint[];
   changePointsMs: number[];
-  summary?: { trainedOnRuns: number; validationRae?: number; contest: Standing[] };
+  savingsText: string;
+  summary?: Pick<ModelSummary, "trainedOnRuns" | "contest">;
   record: Omit<ModelRecord, "kept">;
-  limits?: { seconds: LimitTally; memoryBytes: LimitTally };
   example: Example;
   runningTasks: RunningView;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { duration } from "../src/browser/format.ts";
+import { duration } from "../src/format.ts";
 
 test.each([
   [0, "0 s"],

@@ -1,6 +1,6 @@
+import { count } from "../format.ts";
 import type { Overview } from "../views.ts";
 import { SignedOut, usePolled } from "./api.ts";
-import { count } from "./format.ts";
 import { HomePage } from "./pages/home.tsx";
 import { RejectedPage } from "./pages/rejected.tsx";
 import { RunningPage } from "./pages/running.tsx";
@@ -9,6 +9,8 @@ import { TaskPage } from "./pages/task.tsx";
 import { TrialPage } from "./pages/trial.tsx";
 import { Problem } from "./parts.tsx";
 import { useRoute } from "./route.ts";
+import { RunsPage } from "./runs/list.tsx";
+import { RunPage } from "./runs/run.tsx";
 
 export function App() {
   const route = useRoute();
@@ -17,17 +19,21 @@ export function App() {
   useWantedPage(overview !== undefined && !isSignedOut);
 
   const links: [page: string, label: string, amount?: number][] = [
-    ["", "Task types", overview?.tasks.length],
-    ["running", "Running", overview?.running.count],
+    ["", "Overview"],
+    ["runs", "Workflow runs", overview?.runs.underWayCount],
+    ["running", "Running tasks", overview?.running.count],
     ["rejected", "Rejected", overview?.events.rejected],
     ["predict", "Try a prediction"],
   ];
-  const section = links.some(([target]) => target === route.page) ? route.page : "";
+  const owner = route.page === "run" ? "runs" : route.page;
+  const section = links.some(([target]) => target === owner) ? owner : "";
 
   function page() {
     if (isSignedOut) return <SignInPage />;
     const path = `${route.page}?${route.query}`;
     if (route.page === "task") return <TaskPage key={path} query={path} />;
+    if (route.page === "run") return <RunPage key={path} query={path} />;
+    if (route.page === "runs") return <RunsPage key={path} route={route} />;
     if (!overview) return !error && <p class="muted">Loading…</p>;
     if (route.page === "running") return <RunningPage running={overview.running} />;
     if (route.page === "rejected") return <RejectedPage overview={overview} />;
@@ -40,7 +46,7 @@ export function App() {
       <header class="top">
         <div>
           <span class="brand">Runcast</span>
-          <nav aria-label="Pages" hidden={isSignedOut}>
+          <nav aria-label="Pages">
             {links.map(([target, label, amount]) => (
               <a key={target} href={`#/${target}`} aria-current={target === section ? "page" : undefined}>
                 {label} {amount ? <span class="amount">{count(amount)}</span> : null}

@@ -1,21 +1,29 @@
 import type { TaskType } from "@runcast/contract";
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useRef } from "preact/hooks";
-import type { Health } from "../views.ts";
+import type { Health } from "../health.ts";
 import { taskQuery } from "./route.ts";
 
-export const HEALTH: Record<Health, { label: string; meaning: string }> = {
-  drifting: { label: "Drifting", meaning: "Its times have changed, and the error is not yet back to normal" },
-  overdue: { label: "Overdue", meaning: "One of its tasks is running past the 95% quantile" },
-  held: { label: "Held", meaning: "Rolled back, and not trained until someone asks" },
-  learning: { label: "Learning", meaning: "No model yet, so its past runs answer" },
-  steady: { label: "Steady", meaning: "It has a model, and no drift" },
+export type Tone = "bad" | "warning" | "held" | "quiet" | "active" | "good";
+
+export interface Look {
+  label: string;
+  tone: Tone;
+  meaning?: string;
+}
+
+export const HEALTH: Record<Health, Look> = {
+  killed: { label: "Being killed", tone: "bad", meaning: "Many of its latest runs ran out of time or memory" },
+  drifting: { label: "Drifting", tone: "bad", meaning: "Its times have changed, and predictions are catching up" },
+  overdue: { label: "Overdue", tone: "warning", meaning: "One of its tasks is running past the 95% quantile" },
+  held: { label: "Held", tone: "held", meaning: "Rolled back, and not trained until someone asks" },
+  learning: { label: "Learning", tone: "quiet", meaning: "No model yet, so its past runs answer" },
+  steady: { label: "Steady", tone: "good", meaning: "It has a model, and no drift" },
 };
 
-export function Badge({ health }: { health: Health }) {
-  const { label, meaning } = HEALTH[health];
+export function Badge({ look: { label, tone, meaning } }: { look: Look }) {
   return (
-    <span class={`badge ${health}`} title={meaning}>
+    <span class={`badge ${tone}`} title={meaning}>
       {label}
     </span>
   );
@@ -51,11 +59,23 @@ export function Card({ title, note, children }: { title: string; note?: string; 
   );
 }
 
-export function Tile({ label, value, note, tone }: { label: string; value: string; note: string; tone?: Health }) {
+interface TileProps {
+  label: string;
+  value: string;
+  note?: string;
+  tone?: Tone;
+  /** Stands beside the value. */
+  children?: ComponentChildren;
+}
+
+export function Tile({ label, value, note, tone, children }: TileProps) {
   return (
     <div class="tile">
       <dt>{label}</dt>
-      <dd class={`value ${tone ?? ""}`}>{value}</dd>
+      <dd class={`value together ${tone ?? ""}`}>
+        {value}
+        {children}
+      </dd>
       <dd class="muted">{note}</dd>
     </div>
   );
@@ -72,7 +92,7 @@ export function TaskLink({ type }: { type: TaskType }) {
   );
 }
 
-export function Bar({ share, tone }: { share: number; tone?: Health }) {
+export function Bar({ share, tone }: { share: number; tone?: Tone }) {
   return (
     <span class={`bar ${tone ?? ""}`} aria-hidden="true">
       <span style={{ width: `${100 * Math.min(1, share)}%` }} />
@@ -82,8 +102,13 @@ export function Bar({ share, tone }: { share: number; tone?: Health }) {
 
 export function Problem({ children }: { children: ComponentChildren }) {
   return (
-    <p class="notice drifting" role="alert">
+    <p class="notice bad name" role="alert">
       {children}
     </p>
   );
+}
+
+/** In place of what has not arrived. */
+export function Pending({ error }: { error?: Error }) {
+  return error ? <Problem>{error.message}.</Problem> : <p class="muted">Loading…</p>;
 }

@@ -11,6 +11,10 @@ export function taskQuery({ workflow, task }: TaskType): string {
   return `task?${new URLSearchParams({ workflow, task })}`;
 }
 
+export function runQuery({ workflow, run }: { workflow: string; run: string }): string {
+  return `run?${new URLSearchParams({ workflow, run })}`;
+}
+
 export function useRoute(): Route {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {

@@ -1,5 +1,14 @@
 import { type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
-import type { Health, Overview, RunningView, TaskRow, TaskView } from "@runcast/dashboard";
+import {
+  accuracyText,
+  healthOf,
+  type Overview,
+  type RunningView,
+  remarkOn,
+  savingsText,
+  type TaskRow,
+  type TaskView,
+} from "@runcast/dashboard";
 import { groupBy, type RunningTask, type TaskStatus } from "@runcast/model";
 import { isOverdue } from "@runcast/planning";
 import { needing } from "@runcast/service-kit";
@@ -9,9 +18,8 @@ import { knownKey } from "./task-types.ts";
 
 const CHARTED_RUNS = 200;
 const LISTED_RUNNING = 200;
-const WORST_FIRST: Health[] = ["drifting", "overdue", "held", "learning", "steady"];
 
-export async function overviewOf(view: View): Promise<Overview> {
+export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "tokenFolder">> {
   const { redis } = view;
   const [status, keys, held] = await needing(
     "Redis",
@@ -20,12 +28,16 @@ export async function overviewOf(view: View): Promise<Overview> {
   const nowMs = Date.now();
   const running = view.knowledge.running(nowMs);
   const runningByType = groupBy(running, taskKey);
-  const tasks = keys.map((key) =>
-    rowOf(view.knowledge.task(key, nowMs) ?? taskTypeOf(key), runningByType.get(key) ?? [], held.has(key), nowMs),
+  const statuses = keys.map((key) => view.knowledge.task(key, nowMs));
+  const known = statuses.filter((status) => status !== undefined);
+  const tasks = keys.map((key, at) =>
+    rowOf(statuses[at] ?? taskTypeOf(key), runningByType.get(key) ?? [], held.has(key), nowMs),
   );
   const { accepted, rejected } = status.events;
   return {
     nowMs,
+    accuracyText: accuracyText(known),
+    savingsText: savingsText(known),
     events: { accepted, rejected, waiting: status.consumerLag + status.foldLag },
     lastEventAtMs: status.lastEventAt ? Date.parse(status.lastEventAt) : undefined,
     tasks,
@@ -52,45 +64,58 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
   return {
     ...rowOf(status ?? type, running, record.held, nowMs),
     nowMs,
-    runs: runs.map(({ event, ordinal, finishedAtMs, predicted, rollingRae }) => {
-      return { id: event.id, seconds: event.durationSeconds!, ordinal, finishedAtMs, predicted, rollingRae };
+    runs: runs.map(({ event, ordinal, finishedAtMs, predicted }) => {
+      return { id: event.id, seconds: event.durationSeconds!, ordinal, finishedAtMs, predicted };
     }),
     changePointsMs: status?.changePointsMs ?? [],
+    savingsText: savingsText(status ? [status] : []),
+    drifting: status?.drifting,
+    drift: status?.drift,
     summary: status?.model,
     record,
-    limits: status?.limits,
     example: { run, subject, version, inputs, limits, machine, subjects },
     runningTasks: runningViewOf(running, nowMs),
   };
 }
 
-function rowOf(status: TaskType & Partial<TaskStatus>, running: RunningTask[], held: boolean, nowMs: number): TaskRow {
-  const { workflow, task, samples = 0, rollingRae, model, drifting, lastFinishedAtMs } = status;
-  const overdue = running.filter((each) => isOverdue(each, nowMs)).length;
-  const holds = { drifting, overdue: overdue > 0, held, learning: !model, steady: true };
+function rowOf(
+  status: TaskType & Partial<TaskStatus>,
+  started: RunningTask[],
+  isHeld: boolean,
+  nowMs: number,
+): TaskRow {
+  const { workflow, task, samples = 0, accuracy, model, lastFinishedAtMs } = status;
+  const running = started.filter(({ isLost }) => !isLost);
+  const health = healthOf({ ...status, isHeld, isOverdue: running.some((each) => isOverdue(each, nowMs)) });
   return {
     workflow,
     task,
-    health: WORST_FIRST.find((health) => holds[health])!,
+    health,
+    remark: remarkOn(status, health),
     samples,
-    rollingRae,
+    accuracy,
     model: model && { version: model.version, learner: model.learner },
     running: running.length,
-    overdue,
     lastFinishedAtMs,
   };
 }
 
-function runningViewOf(running: RunningTask[], nowMs: number): RunningView {
+function runningViewOf(started: RunningTask[], nowMs: number): RunningView {
   const progress = ({ startedAtMs, predicted }: RunningTask) =>
     predicted ? (nowMs - startedAtMs) / (predicted.p95 || Number.EPSILON) : 0;
-  const furthest = running.toSorted((a, b) => progress(b) - progress(a)).slice(0, LISTED_RUNNING);
+  const running = started.filter(({ isLost }) => !isLost);
+  const lost = started.filter(({ isLost }) => isLost);
+  // Each kind has its own room, so that neither can hide the other.
+  const furthest = [running, lost].flatMap((tasks) =>
+    tasks.toSorted((a, b) => progress(b) - progress(a)).slice(0, LISTED_RUNNING),
+  );
   return {
     count: running.length,
     overdue: running.filter((task) => isOverdue(task, nowMs)).length,
+    lost: lost.length,
     rows: furthest.map((each) => {
       const { startedAtMs, ...task } = each;
-      return { ...task, elapsedSeconds: (nowMs - startedAtMs) / 1000, overdue: isOverdue(each, nowMs) };
+      return { ...task, elapsedSeconds: (nowMs - startedAtMs) / 1000, isOverdue: isOverdue(each, nowMs) };
     }),
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import { parseWith, taskTypeSchema } from "@runcast/contract";
+import { parseWith, type Questions, taskTypeSchema } from "@runcast/contract";
 import { issuePass, isValidPass, PASS_SECONDS } from "@runcast/dashboard";
 import { type Service, valueOrThrow } from "@runcast/service-kit";
 import { parseCookie, stringifySetCookie } from "cookie";
@@ -11,6 +11,7 @@ import { loadPage } from "./dashboard-page.ts";
 import { overviewOf, taskViewOf } from "./dashboard-views.ts";
 
 const HTML = "text/html; charset=utf-8";
+const OVERVIEW_RUNS = 5;
 
 /** The page and its data. A session opens these routes and no other, and none of them changes anything. */
 export function serveDashboard({ http, token, config }: Service, view: View): void {
@@ -33,6 +34,8 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
         maxAge: PASS_SECONDS.session,
       }),
     );
+  const ask = (method: keyof Questions, params: unknown, { socket }: FastifyRequest) =>
+    METHODS.get(method)!(params, view, () => socket.destroyed);
 
   void http.register(async (routes) => {
     routes.addHook("onSend", async (request, reply, payload) => {
@@ -56,12 +59,15 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
       startSession(request, reply).send({}),
     );
 
-    routes.get("/dashboard/overview", options, async () => ({ ...(await overviewOf(view)), tokenFolder }));
+    routes.get("/dashboard/overview", options, async (request) => {
+      const [overview, runs] = await Promise.all([overviewOf(view), ask("runs", { limit: OVERVIEW_RUNS }, request)]);
+      return { ...overview, runs, tokenFolder };
+    });
     routes.get("/dashboard/task", options, ({ query }) =>
       taskViewOf(view, valueOrThrow(parseWith(taskTypeSchema, query))),
     );
-    routes.post("/dashboard/predict", options, ({ body, socket }) =>
-      METHODS.get("predict")!(body, view, () => socket.destroyed),
-    );
+    routes.get("/dashboard/runs", options, (request) => ask("runs", request.query, request));
+    routes.get("/dashboard/run", options, (request) => ask("timeline", request.query, request));
+    routes.post("/dashboard/predict", options, (request) => ask("predict", request.body, request));
   });
 }

@@ -38,7 +38,7 @@ export function drawMarks(plot: uPlot, marks: Mark[], colourOf: ColourOf, font: 
   context.textBaseline = "bottom";
   for (const { kind, position, label } of marks) {
     const x = Math.round(plot.valToPos(position, "x", true));
-    context.strokeStyle = context.fillStyle = colourOf(kind);
+    context.strokeStyle = context.fillStyle = colourOf(kind === "drift" ? "bad" : kind);
     context.lineWidth = (kind === "retrain" ? 1 : 2) * pixel;
     context.setLineDash(kind === "retrain" ? [2 * pixel, 3 * pixel] : []);
     context.beginPath();

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
+import { counted, DAY_MS, DURATION_STEPS, duration, interval, moment, percent } from "../../format.ts";
 import type { RunPoint, TaskView } from "../../views.ts";
-import { counted, duration, interval, moment, percent } from "../format.ts";
 import { drawMarks, marksOf } from "./marks.ts";
 import { type ColourOf, type Drawing, Plot } from "./plot.tsx";
 
@@ -8,15 +8,8 @@ const FONT = "system-ui, sans-serif";
 /** Times further apart than this factor get a logarithmic axis, or the short ones could not be told apart. */
 const LOG_AXIS_SPREAD = 50;
 const ERRATIC_RUNS = 8;
-const DAY_MS = 86_400_000;
+export const ERROR_WINDOW_RUNS = 10;
 const WHOLE_STEPS = [1, 2, 5, 10, 20, 25, 50, 100];
-/** Steps that are round in milliseconds, seconds, minutes, hours and days. */
-const DURATION_STEPS = [
-  ...[1e-6, 1e-3].flatMap((unit) => [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * unit)),
-  ...[1, 60].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((step) => step * unit)),
-  ...[1, 2, 3, 6, 12].map((hours) => hours * 3_600),
-  ...[...WHOLE_STEPS, 1_000, 10_000].map((days) => days * 86_400),
-];
 
 const revisionOf = ({ samples, record, changePointsMs }: TaskView) =>
   [samples, record.changes.at(-1)?.atMs, changePointsMs.at(-1)].join();
@@ -83,9 +76,22 @@ const logTicks: uPlot.Axis = {
   filter: (_plot, ticks) => ticks,
 };
 
-export function RaeChart({ view }: { view: TaskView }) {
-  const values = view.runs.map(({ rollingRae }) => rollingRae ?? null);
-  // The RAE of a task type's first few runs can be anything, and must not flatten the rest.
+/** The errors of each run and those just before it, as a share of their durations. */
+function rollingErrors(runs: RunPoint[]): (number | null)[] {
+  return runs.map((_, last) => {
+    let [errorSeconds, totalSeconds] = [0, 0];
+    for (const { seconds, predicted } of runs.slice(Math.max(0, last + 1 - ERROR_WINDOW_RUNS), last + 1)) {
+      if (!predicted) continue;
+      errorSeconds += Math.abs(seconds - predicted.p50);
+      totalSeconds += seconds;
+    }
+    return totalSeconds > 0 ? errorSeconds / totalSeconds : null;
+  });
+}
+
+export function ErrorChart({ view }: { view: TaskView }) {
+  const values = rollingErrors(view.runs);
+  // The error of a task type's first few runs can be anything, and must not flatten the rest.
   const judged = values.slice(values.length > 2 * ERRATIC_RUNS && view.samples === values.length ? ERRATIC_RUNS : 0);
   const draw = (colourOf: ColourOf): Drawing => ({
     options: optionsFor(view, colourOf, {
@@ -94,7 +100,7 @@ export function RaeChart({ view }: { view: TaskView }) {
       axis: { values: (_plot, ticks) => ticks.map(percent) },
       series: [
         {
-          label: "Rolling RAE",
+          label: "Off by",
           stroke: colourOf("accent"),
           width: 2,
           points: { show: false },
@@ -106,7 +112,7 @@ export function RaeChart({ view }: { view: TaskView }) {
   });
   const marks = marksOf(view);
   const drifts = marks.filter(({ kind }) => kind === "drift").length;
-  const label = `Rolling RAE, with ${counted(drifts, "drift")} and ${counted(marks.length - drifts, "model change")} marked`;
+  const label = `Error over time, with ${counted(drifts, "drift")} and ${counted(marks.length - drifts, "model change")} marked`;
   return <Plot label={label} revision={revisionOf(view)} draw={draw} />;
 }
 

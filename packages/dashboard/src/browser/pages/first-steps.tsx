@@ -18,9 +18,12 @@ export function FirstSteps({ overview: { events, tokenFolder } }: { overview: Ov
     ],
   ];
   return (
-    <Card title="No runs yet" note="A task type appears here with its first event, and gets a model after five runs.">
+    <Card
+      title="No runs yet"
+      note="A task type appears here once a run of it has ended, and gets a model after five runs."
+    >
       {events.rejected > 0 && (
-        <p class="notice overdue">
+        <p class="notice warning">
           Events have arrived, but all were rejected. <a href="#/rejected">See why</a>.
         </p>
       )}

@@ -1,38 +1,51 @@
+import { age, count, counted } from "../../format.ts";
 import type { Overview } from "../../views.ts";
-import { age, count, counted } from "../format.ts";
-import { Problem, Tile, Title } from "../parts.tsx";
+import { Card, Problem, Tile, Title } from "../parts.tsx";
 import type { Route } from "../route.ts";
+import { UnderWayCard } from "../runs/list.tsx";
 import { FirstSteps } from "./first-steps.tsx";
 import { TaskList } from "./task-list.tsx";
 
 export function HomePage({ overview, route }: { overview: Overview; route: Route }) {
   const { tasks, events, running, rejects, gaps, lastEventAtMs, nowMs } = overview;
-  const drifting = tasks.filter(({ health }) => health === "drifting").length;
+  const troubled = tasks.filter(({ health }) => health === "drifting" || health === "killed").length;
   const latest = (atMs: number | undefined) => (atMs === undefined ? "none so far" : `last one ${age(atMs, nowMs)}`);
+  const underWay = overview.runs.underWayCount > 0 && <UnderWayCard runs={overview.runs} />;
   return (
     <>
-      <Title>Task types</Title>
+      <Title>Overview</Title>
       {gaps.length > 0 && (
         <Problem>
           Some events were lost. <a href="#/rejected">See which</a>.
         </Problem>
       )}
       {tasks.length === 0 ? (
-        <FirstSteps overview={overview} />
+        <>
+          {underWay}
+          <FirstSteps overview={overview} />
+        </>
       ) : (
         <>
+          <div class="pair">
+            <Card title="How good are the predictions?">
+              <p>{overview.accuracyText}</p>
+            </Card>
+            <Card title="What do the limits save?">
+              <p>{overview.savingsText}</p>
+            </Card>
+          </div>
           <dl class="tiles">
             <Tile
-              label="Drifting"
-              value={count(drifting)}
+              label="Drifting or being killed"
+              value={count(troubled)}
               note={`of ${counted(tasks.length, "task type")}`}
-              tone={drifting > 0 ? "drifting" : undefined}
+              tone={troubled > 0 ? "bad" : undefined}
             />
             <Tile
               label="Overdue"
               value={count(running.overdue)}
               note={`of ${counted(running.count, "running task")}`}
-              tone={running.overdue > 0 ? "overdue" : undefined}
+              tone={running.overdue > 0 ? "warning" : undefined}
             />
             <Tile
               label="Events accepted"
@@ -45,6 +58,7 @@ export function HomePage({ overview, route }: { overview: Overview; route: Route
               note={latest(rejects[0] && Date.parse(rejects[0].lastAt))}
             />
           </dl>
+          {underWay}
           <TaskList tasks={tasks} nowMs={nowMs} route={route} />
         </>
       )}

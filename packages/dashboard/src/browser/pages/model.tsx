@@ -1,6 +1,7 @@
 import type { ModelChange } from "@runcast/contract";
-import type { Standing, TaskView } from "../../views.ts";
-import { age, counted, moment, percent } from "../format.ts";
+import type { Standing } from "@runcast/model";
+import { ABSENT, age, counted, moment, percent } from "../../format.ts";
+import type { TaskView } from "../../views.ts";
 import { Bar, Card } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
 
@@ -19,12 +20,14 @@ const LEARNERS = new Map([
 
 const REASONS: Record<ModelChange["reason"], string> = {
   growth: "trained on more runs",
+  backlog: "trained on history that came in bulk",
   drift: "retrained after drift",
   manual: "retrained on request",
   rollback: "restored by a rollback",
 };
 
-const COLUMNS: Column<Standing>[] = [
+/** RAE says little by itself, but all candidates were tried on the same runs, so their ratios are those of their errors. */
+const columnsBeside = (leastRae: number): Column<Standing>[] => [
   {
     heading: "Candidate",
     cell: ({ learner }) => (
@@ -33,7 +36,7 @@ const COLUMNS: Column<Standing>[] = [
       </>
     ),
   },
-  { heading: "Held-out RAE", look: "number", cell: ({ rae }) => percent(rae) },
+  { heading: "Error", look: "number", cell: ({ rae }) => errorText(rae, leastRae) },
   {
     heading: "Share",
     look: "number",
@@ -45,34 +48,39 @@ const COLUMNS: Column<Standing>[] = [
   },
 ];
 
+function errorText(rae: number | undefined, leastRae: number): string {
+  if (rae === undefined) return ABSENT;
+  if (rae === leastRae) return "lowest";
+  const times = rae / leastRae;
+  if (times > 100) return "far higher";
+  return times < 2 ? `${Math.ceil(100 * (times - 1))}% higher` : `${times.toFixed(1)} times that`;
+}
+
 export function ModelCard({ view: { model, summary } }: { view: TaskView }) {
   if (!model || !summary) {
     return (
       <Card title="No model yet" note="Its past runs answer until the first model, which is trained after five." />
     );
   }
-  const { contest, trainedOnRuns, validationRae } = summary;
+  const { contest, trainedOnRuns } = summary;
   const standings = contest.toSorted((a, b) => b.share - a.share || (a.rae ?? Infinity) - (b.rae ?? Infinity));
   const method =
     contest.length > 1 ? "Candidates are blended by how well they predict runs that they were not fitted to." : "";
-  const score = validationRae === undefined ? "" : `, with a held-out RAE of ${percent(validationRae)}`;
   return (
     <Card
       title={`Model v${model.version}: ${model.learner}`}
-      note={`Fitted to ${counted(trainedOnRuns, "run")}${score}. ${method}`}
+      note={`Fitted to ${counted(trainedOnRuns, "run")}. ${method}`}
     >
-      <Table columns={COLUMNS} rows={standings} />
+      <Table columns={columnsBeside(Math.min(...contest.map(({ rae }) => rae ?? Infinity)))} rows={standings} />
     </Card>
   );
 }
 
-export function HistoryCard({ view: { record, changePointsMs, nowMs } }: { view: TaskView }) {
+export function HistoryCard({ view: { record, nowMs } }: { view: TaskView }) {
   const { lastTraining: last, changes, training } = record;
   const verdict = last ? `Last training, ${age(last.atMs, nowMs)}: ${last.detail}.` : "It has never been trained.";
-  const driftMs = changePointsMs.at(-1);
   return (
     <Card title="Training" note={training ? `${verdict} Training is due or under way.` : verdict}>
-      {driftMs !== undefined && <p class="notice drifting">Its times last changed on {moment(driftMs)}.</p>}
       <ol class="changes">
         {changes
           .slice(-LISTED_CHANGES)

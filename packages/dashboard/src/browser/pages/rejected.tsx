@@ -1,5 +1,5 @@
+import { ABSENT, age, counted, moment } from "../../format.ts";
 import type { Gap, Overview, RejectedEvent, RejectReason } from "../../views.ts";
-import { ABSENT, age, counted, moment } from "../format.ts";
 import { Card, Title } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
 
@@ -61,7 +61,7 @@ export function RejectedPage({ overview: { events, rejects, gaps, nowMs } }: { o
         <Card
           key={group.reason}
           title={group.reason}
-          note={`${counted(group.count, "time")}, last ${age(Date.parse(group.lastAt), nowMs)}.${group.examples.length < group.count ? " These are the latest of each workflow." : ""}`}
+          note={`${counted(group.count, "time")}, the latest ${age(Date.parse(group.lastAt), nowMs)}.${group.examples.length < group.count ? " These are the latest of each workflow." : ""}`}
         >
           <Table columns={columnsOf(group)} rows={group.examples} />
         </Card>

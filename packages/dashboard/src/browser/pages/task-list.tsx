@@ -1,12 +1,12 @@
 import { useEffect, useRef } from "preact/hooks";
-import type { Health, TaskRow } from "../../views.ts";
-import { ABSENT, age, count, percent } from "../format.ts";
-import { Badge, Bar, HEALTH, TaskLink } from "../parts.tsx";
+import { ABSENT, age, count, percent } from "../../format.ts";
+import { HEALTHS, type Health } from "../../health.ts";
+import type { TaskRow } from "../../views.ts";
+import { Badge, HEALTH, TaskLink } from "../parts.tsx";
 import { type Route, replaceQuery, taskQuery } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
 
 const PAGE_ROWS = 50;
-const HEALTHS = Object.keys(HEALTH) as Health[];
 
 type Order = (a: TaskRow, b: TaskRow) => number;
 const highest =
@@ -18,7 +18,7 @@ const byName: Order = (a, b) => compare(a.workflow, b.workflow) || compare(a.tas
 
 const ORDERS = {
   Health: (a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health),
-  "Rolling RAE": highest(({ rollingRae }) => rollingRae),
+  Error: highest(({ accuracy }) => accuracy?.errorShare),
   Runs: highest(({ samples }) => samples),
   "Last run": highest(({ lastFinishedAtMs }) => lastFinishedAtMs),
   Name: byName,
@@ -49,16 +49,16 @@ function select({ search, health, order, page }: Selection): void {
 
 const columnsAt = (nowMs: number): Column<TaskRow>[] => [
   { heading: "Task", cell: (row) => <TaskLink type={row} /> },
-  { heading: "Health", cell: ({ health }) => <Badge health={health} /> },
   {
-    heading: "Rolling RAE",
-    look: "number",
-    cell: ({ rollingRae, health }) => (
+    heading: "Health",
+    cell: ({ health, remark }) => (
       <>
-        {percent(rollingRae)} <Bar share={rollingRae ?? 0} tone={health === "drifting" ? health : undefined} />
+        <Badge look={HEALTH[health]} /> <span class="muted aside">{remark}</span>
       </>
     ),
   },
+  { heading: "Off by", look: "number", cell: ({ accuracy }) => percent(accuracy?.errorShare) },
+  { heading: "“Same as last time”", look: "number wide", cell: ({ accuracy }) => percent(accuracy?.lastRunErrorShare) },
   { heading: "Model", look: "wide", cell: ({ model }) => (model ? `v${model.version} ${model.learner}` : ABSENT) },
   { heading: "Runs", look: "number wide", cell: ({ samples }) => count(samples) },
   { heading: "Running", look: "number wide", cell: ({ running }) => (running > 0 ? count(running) : ABSENT) },

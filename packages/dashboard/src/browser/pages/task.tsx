@@ -1,8 +1,9 @@
+import { ABSENT, age, count, counted, duration, interval, moment, percent } from "../../format.ts";
+import { driftText } from "../../plain-words.ts";
 import type { RunPoint, TaskView } from "../../views.ts";
 import { Refusal, usePolled } from "../api.ts";
-import { DurationChart, RaeChart } from "../charts/task-charts.tsx";
-import { ABSENT, age, count, counted, duration, interval, moment, percent } from "../format.ts";
-import { Badge, Card, Problem, Tile, Title } from "../parts.tsx";
+import { DurationChart, ERROR_WINDOW_RUNS, ErrorChart } from "../charts/task-charts.tsx";
+import { Badge, Card, HEALTH, Pending, Problem, Tile, Title } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
 import { TRIAL_NOTE, TrialForm } from "../trial/form.tsx";
 import { HistoryCard, ModelCard } from "./model.tsx";
@@ -14,7 +15,6 @@ const RUN_COLUMNS: Column<RunPoint>[] = [
   { heading: "Actual", look: "number", cell: ({ seconds }) => duration(seconds) },
   { heading: "Predicted", look: "number", cell: ({ predicted }) => duration(predicted?.p50) },
   { heading: "90% interval", look: "number wide", cell: ({ predicted }) => interval(predicted) },
-  { heading: "Rolling RAE", look: "number wide", cell: ({ rollingRae }) => percent(rollingRae) },
 ];
 
 export function TaskPage({ query }: { query: string }) {
@@ -23,18 +23,18 @@ export function TaskPage({ query }: { query: string }) {
     return (
       <>
         <Title>No such task type</Title>
-        <Card title="It may have been forgotten" note={error.message} />
+        <Card title="None of its runs has ended, its name is a one-off, or it was forgotten" note={error.message} />
       </>
     );
   }
-  if (!view) return error ? <Problem>{error.message}.</Problem> : <p class="muted">Loading…</p>;
+  if (!view) return <Pending error={error} />;
 
   const { workflow, task, runs, record, runningTasks } = view;
   return (
     <>
       <div class="heading">
         <Title>{task}</Title>
-        <Badge health={view.health} />
+        <Badge look={HEALTH[view.health]} />
         <span class="name muted">in workflow {workflow}</span>
       </div>
       {record.held && (
@@ -43,6 +43,7 @@ export function TaskPage({ query }: { query: string }) {
         </p>
       )}
       {record.lastTraining?.outcome === "failed" && <Problem>Training failed: {record.lastTraining.detail}</Problem>}
+      <Trouble view={view} />
       <Tiles view={view} />
       {runs.length === 0 ? (
         <Card title="No run has succeeded yet" note="Only a succeeded run is a sample of the duration." />
@@ -53,20 +54,23 @@ export function TaskPage({ query }: { query: string }) {
         >
           <DurationChart view={view} />
           <h3>
-            Rolling RAE <span class="muted">100% is no better than guessing the mean</span>
+            Off by <span class="muted">as a share of the duration, over {ERROR_WINDOW_RUNS} runs</span>
           </h3>
-          <RaeChart view={view} />
+          <ErrorChart view={view} />
           <details>
             <summary>The same runs as a table</summary>
             <Table columns={RUN_COLUMNS} rows={runs.toReversed()} />
           </details>
         </Card>
       )}
+      <Card title="What do the limits save?">
+        <p>{view.savingsText}</p>
+      </Card>
       <div class="pair">
         <ModelCard view={view} />
         <HistoryCard view={view} />
       </div>
-      {runningTasks.count > 0 && <RunningCard running={runningTasks} />}
+      {runningTasks.rows.length > 0 && <RunningCard running={runningTasks} />}
       <Card title="Try a prediction" note={TRIAL_NOTE}>
         <TrialForm type={{ workflow, task }} example={view.example} />
       </Card>
@@ -74,28 +78,53 @@ export function TaskPage({ query }: { query: string }) {
   );
 }
 
-function Tiles({ view: { runs, samples, rollingRae, health, lastFinishedAtMs, limits, nowMs } }: { view: TaskView }) {
+function Trouble({ view: { health, remark, drift, drifting } }: { view: TaskView }) {
+  return (
+    <>
+      {health === "killed" && (
+        <Problem>
+          Its runs are being killed: {remark}. The figures below cover only those that succeeded.{" "}
+          <code>runcast limits</code> says what to ask for.
+        </Problem>
+      )}
+      {drift && <DriftNotice drift={drift} isDrifting={drifting} />}
+    </>
+  );
+}
+
+function DriftNotice({ drift, isDrifting }: { drift: NonNullable<TaskView["drift"]>; isDrifting?: boolean }) {
+  const change = `Its runs became ${driftText(drift)} on ${moment(drift.sinceMs)}.`;
+  if (isDrifting) return <Problem>{change} Predictions have not caught up yet.</Problem>;
+  if (drift.recoveredAtMs === undefined)
+    return <p class="notice quiet">{change} Too few have followed to tell more.</p>;
+  return (
+    <p class="notice good">
+      {change} Predictions recovered on {moment(drift.recoveredAtMs)}.
+    </p>
+  );
+}
+
+function Tiles({ view: { runs, samples, accuracy, health, lastFinishedAtMs, nowMs } }: { view: TaskView }) {
   const inside = runs.flatMap(({ seconds, predicted }) =>
     predicted ? [predicted.p05 <= seconds && seconds <= predicted.p95] : [],
   );
-  const { checked = 0, exceeded = 0 } = limits?.seconds ?? {};
   return (
     <dl class="tiles">
       <Tile
-        label="Rolling RAE"
-        value={percent(rollingRae)}
-        note="lower is better"
-        tone={health === "drifting" ? health : undefined}
+        label="Predictions are off by"
+        value={percent(accuracy?.errorShare)}
+        note={accuracy && `of the duration, over ${counted(accuracy.runs, "run")}`}
+        tone={health === "drifting" ? "bad" : undefined}
+      />
+      <Tile
+        label="“Same as last time”"
+        value={percent(accuracy?.lastRunErrorShare)}
+        note={accuracy && "on the same runs"}
       />
       <Tile
         label="Inside the 90% interval"
         value={inside.length > 0 ? percent(inside.filter(Boolean).length / inside.length) : ABSENT}
         note={`of ${counted(inside.length, "charted run")}`}
-      />
-      <Tile
-        label="Over the advised time limit"
-        value={checked > 0 ? percent(exceeded / checked) : ABSENT}
-        note={`of ${counted(checked, "checked run")}`}
       />
       <Tile
         label="Succeeded runs"

@@ -1,6 +1,6 @@
 import type { TaskRow, TaskView } from "../../views.ts";
 import { usePolled } from "../api.ts";
-import { Card, Problem, Title } from "../parts.tsx";
+import { Card, Pending, Title } from "../parts.tsx";
 import { type Route, replaceQuery, taskQuery } from "../route.ts";
 import { TRIAL_NOTE, TrialForm } from "../trial/form.tsx";
 
@@ -39,6 +39,6 @@ export function TrialPage({ tasks, route: { page, query } }: { tasks: TaskRow[];
 
 function TrialOf({ query }: { query: string }) {
   const { data, error } = usePolled<TaskView>(query);
-  if (!data) return error ? <Problem>{error.message}.</Problem> : null;
+  if (!data) return <Pending error={error} />;
   return <TrialForm type={{ workflow: data.workflow, task: data.task }} example={data.example} />;
 }

@@ -1,7 +1,7 @@
 import type { InputValue } from "@runcast/contract";
 import { parseDuration, parseNumber, parseSize } from "@runcast/importers/values";
+import { bytes, duration } from "../../format.ts";
 import type { Example } from "../../views.ts";
-import { bytes, duration } from "../format.ts";
 
 interface Kind {
   /** Undefined where the text is not one of this kind. */

@@ -52,7 +52,7 @@ export function TrialForm({ type, example }: { type: TaskType; example: Example 
         Predict
       </button>
       <div role="status" class="outcome">
-        {isStale && <p class="notice learning">Out of date: the fields have changed since. Predict again.</p>}
+        {isStale && <p class="notice quiet">Out of date: the fields have changed since. Predict again.</p>}
         <div class={isStale ? "stale" : undefined}>
           {outcome instanceof Error ? <Problem>{outcome.message}</Problem> : outcome && <Answer prediction={outcome} />}
         </div>

@@ -1,4 +1,5 @@
 export const ABSENT = "–";
+export const DAY_MS = 86_400_000;
 
 const LOCALE = "en";
 const threeDigits = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
@@ -38,6 +39,14 @@ const AGE_UNITS: Unit<Intl.RelativeTimeFormatUnit>[] = [
   [60, "minute"],
 ];
 
+/** Steps that are round in milliseconds, seconds, minutes, hours and days. */
+export const DURATION_STEPS = [
+  ...[1e-6, 1e-3].flatMap((unit) => [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * unit)),
+  ...[1, 60].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((step) => step * unit)),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * 3_600),
+  ...[1, 2, 5, 10, 20, 50, 100, 1_000, 10_000].map((days) => days * 86_400),
+];
+
 export const count = (amount: number) => whole.format(amount);
 export const counted = (amount: number, noun: string) => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 export const bytes = (amount: number) => scaled(amount, BYTE_UNITS);
@@ -71,4 +80,11 @@ export function age(atMs: number | undefined, nowMs: number): string {
 
 export function moment(at: number | string): string {
   return new Date(at).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+}
+
+/** The time of day, with the date unless it is that of `today`. */
+export function clockTime(at: string, today: string): string {
+  const isToday = new Date(at).toDateString() === new Date(today).toDateString();
+  const date = isToday ? {} : ({ month: "short", day: "numeric" } as const);
+  return new Date(at).toLocaleString(LOCALE, { ...date, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 }
