@@ -2,7 +2,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { sharedKafka } from "../support/kafka.ts";
 import { runsOf } from "../support/runs.ts";
 import { eventually, startUp } from "../support/system.ts";
-import { ownTopic, produce, withAdmin } from "../support/topics.ts";
+import { kcat, ownTopic, produce, withAdmin } from "../support/topics.ts";
 
 let broker: string;
 beforeAll(async () => {
@@ -53,6 +53,23 @@ test("messages that expire while the collector is stopped are a gap, whatever it
       expect.objectContaining(gapOf(`${topic}/1`, "0 to 2")),
     ]),
   );
+});
+
+test("a valid event that is too old to be checked is copied to the rejected topic, and then passed", async () => {
+  const { topic, env } = ownTopic(broker);
+  const system = await startUp({ env: { ...env, RUNCAST_IDS_PER_WORKFLOW: "5" } });
+  onTestFinished(() => system.stop());
+  await produce(broker, topic, runsOf("align", 10, 10));
+  await system.settle(10);
+  await produce(broker, topic, [...runsOf("align", 0, 1), ...runsOf("align", 20, 1)]);
+  await eventually("the reject", async () => (await system.settle(11)).events.rejected > 0);
+  await produce(broker, topic, runsOf("align", 21, 1));
+  expect(await system.settle(12)).toMatchObject({
+    events: { duplicates: 0, rejected: 1 },
+    recentRejects: [{ id: "align-0" }],
+  });
+  const letters = await kcat(broker, ["-C", "-t", `${topic}.rejected`, "-e"]);
+  expect(JSON.parse(letters)).toMatchObject({ id: "align-0" });
 });
 
 test("what a topic deleted before Runcast first met it is no gap", async () => {

@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import type { Prediction } from "@runcast/contract";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { sharedKafka } from "../support/kafka.ts";
 import { runsOf, scatter, secondsFor } from "../support/runs.ts";
 import { eventually, type System, startUp, withRedis } from "../support/system.ts";
@@ -113,20 +114,46 @@ test("a bad message is copied before the position passes it, and only once while
   expect(await copies()).toHaveLength(1);
 });
 
-test("a bad message blocks nothing where the rejected topic cannot be written", async () => {
-  const configEntries = [{ name: "max.message.bytes", value: "1" }];
-  await withAdmin(broker, (admin) =>
-    admin.alterConfigs({ validateOnly: false, resources: [{ type: 2, name: `${topic}.rejected`, configEntries }] }),
-  );
+const rejectedTopic = () => kcat(broker, ["-C", "-t", `${topic}.rejected`, "-e", "-f", "%k|%s|%h\n"]);
+
+const limitRejectedTopic = (bytes: number) =>
+  withAdmin(broker, (admin) => {
+    const configEntries = [{ name: "max.message.bytes", value: String(bytes) }];
+    return admin.alterConfigs({
+      validateOnly: false,
+      resources: [{ type: 2, name: `${topic}.rejected`, configEntries }],
+    });
+  });
+
+test("an event refused over HTTP reaches the rejected topic too, and an engine's message only as its reason", async () => {
+  await system.send([{ id: "over-http", task: "undated" }]);
+  await system.request("/v1/nextflow", { method: "POST", body: '["hunter2"]' });
+  const letters = await rejectedTopic();
+  expect(letters).toMatch(/\|{"id":"over-http","task":"undated"}\|reason=durationSeconds: .*source=POST \/v1\/events/);
+  expect(letters).toMatch(/\|\|reason=.*source=POST \/v1\/nextflow/);
+  expect(letters).not.toContain("hunter2");
+});
+
+test("while the rejected topic cannot be written nothing is blocked, and the copies arrive once it can", async () => {
+  await limitRejectedTopic(1);
   const producer = kafkaClient(broker).producer();
   await producer.connect();
+  onTestFinished(() => producer.disconnect());
   await eventually("the topic to refuse a message", async () => {
     await producer.send({ topic, messages: [{ value: null }, { value: Buffer.from([0xff, 0]) }] });
-    return system.process.output.includes("could not write to the rejected topic");
+    return system.process.output.includes("writing to the rejected topic failed");
   });
-  await producer.disconnect();
+  const tooLarge = { key: "large", value: randomBytes(10_000).toString("hex") };
+  await producer.send({ topic, messages: [tooLarge, { key: "late", value: "é {", headers: { own: "kept" } }] });
   const status = await learn(runsOf("after-bad", 1, 1));
   expect(status.recentRejects[0]).toMatchObject({ reason: "the event is not valid JSON" });
+  expect(await rejectedTopic()).not.toContain("late|");
+
+  await limitRejectedTopic(5_000);
+  await eventually("the copy", async () =>
+    (await rejectedTopic()).includes("late|é {|own=kept,reason=the event is not"),
+  );
+  expect(await rejectedTopic()).toMatch(/\|\|reason=.*,omitted=the message is too large/);
 });
 
 test("the group's offset follows what is stored", async () => {

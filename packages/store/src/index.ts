@@ -2,6 +2,7 @@ export * from "./admission.ts";
 export * from "./checkpoint.ts";
 export * from "./commit.ts";
 export * from "./connection.ts";
+export * from "./held-letters.ts";
 export * from "./history.ts";
 export * from "./inbox.ts";
 export * from "./journal.ts";

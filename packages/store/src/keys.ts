@@ -76,6 +76,8 @@ export function shardKeys(shard: number) {
     foldOwners: key("fold-owners"),
     /** Hash: messages not yet read, per partition. */
     consumerLag: key("consumer-lag"),
+    /** List of batches of dead letters that the rejected topic has yet to take. */
+    heldLetters: key("held-letters"),
     /** Hash: the starts and ends of OpenLineage runs. The two sorted sets hold their ids, by when they were heard of. */
     lineageHalves: key("lineage:halves"),
     lineageWaiting: key("lineage:waiting"),

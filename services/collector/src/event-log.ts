@@ -1,15 +1,22 @@
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Parsed } from "@runcast/contract";
 import { needing, oneAtATime, type Service, Unavailable } from "@runcast/service-kit";
 import { type Candidate, forgetPosition, type Redis, storedPositions } from "@runcast/store";
-import { chunksOf, parseEventText, toCandidate } from "./events.ts";
+import { chunksOf, type RecordReader, toCandidate } from "./events.ts";
 import type { Gate, Stored } from "./gate.ts";
+import type { Note } from "./intake.ts";
 import { createSegment, listSegments, type OpenSegment, readLines, type Segment } from "./segments.ts";
 
 const MAX_SEGMENT_BYTES = 16 * 1024 * 1024;
 const MAX_SEGMENTS = 1_000;
 const RECONCILE_MS = 1_000;
+
+interface EventLogOptions {
+  maxBytes: number;
+  read: RecordReader;
+}
 
 /**
  * Stands in for Kafka where there is none. Redis syncs its own file only once a second, so HTTP events are synced
@@ -18,6 +25,7 @@ const RECONCILE_MS = 1_000;
 export class EventLog {
   readonly #redis: Redis;
   readonly #gate: Gate;
+  readonly #read: RecordReader;
   readonly #folder: string;
   readonly #maxBytes: number;
   /** Exists once old segments have been deleted. */
@@ -25,7 +33,8 @@ export class EventLog {
   readonly #inTurn = oneAtATime();
   #current: OpenSegment | undefined;
 
-  private constructor(service: Service, redis: Redis, gate: Gate, maxBytes: number) {
+  private constructor(service: Service, redis: Redis, gate: Gate, { maxBytes, read }: EventLogOptions) {
+    this.#read = read;
     this.#redis = redis;
     this.#gate = gate;
     this.#folder = join(service.config.dataDir, "events");
@@ -33,8 +42,8 @@ export class EventLog {
     this.#trimmedMark = join(this.#folder, "trimmed");
   }
 
-  static async open(service: Service, redis: Redis, gate: Gate, maxBytes: number): Promise<EventLog> {
-    const log = new EventLog(service, redis, gate, maxBytes);
+  static async open(service: Service, redis: Redis, gate: Gate, options: EventLogOptions): Promise<EventLog> {
+    const log = new EventLog(service, redis, gate, options);
     // A full or busy Redis is no reason not to start: the loop below goes on from here.
     await log.#reconcile().catch((error: unknown) => {
       if (!(error instanceof Unavailable)) throw error;
@@ -44,7 +53,7 @@ export class EventLog {
     return log;
   }
 
-  readonly store = (candidates: Candidate[]): Promise<Stored> =>
+  readonly store = (candidates: Candidate[], notes: Note[]): Promise<Stored> =>
     this.#inTurn(async () => {
       if (this.#current && this.#current.bytes > Math.min(MAX_SEGMENT_BYTES, this.#maxBytes / 4)) {
         await this.#closeSegment();
@@ -53,12 +62,12 @@ export class EventLog {
       const { source, bytes: from } = segment;
       const [position] = await this.#positions([segment]);
       if (position !== from) await this.#reconcile();
-      await needing("The disk", this.#append(segment, candidates));
+      await needing("The disk", this.#append(segment, [...notes, ...candidates.map(({ text }) => text)]));
       return this.#gate.admit(candidates, { source, from, to: segment.bytes });
     });
 
-  async #append(segment: OpenSegment, candidates: Candidate[]): Promise<void> {
-    const lines = Buffer.from(candidates.map(({ text }) => `${text}\n`).join(""));
+  async #append(segment: OpenSegment, records: string[]): Promise<void> {
+    const lines = Buffer.from(records.map((text) => `${text}\n`).join(""));
     try {
       await segment.file.appendFile(lines);
       await segment.file.datasync();
@@ -92,11 +101,14 @@ export class EventLog {
     const { source } = segment;
     let from = position;
     for (const chunk of chunksOf(await readLines(segment, position), ({ text }) => text.length)) {
-      const parsed = chunk.map(({ text }) => toCandidate(parseEventText(text, Number.POSITIVE_INFINITY), true));
+      const parsed: Parsed<Candidate>[] = [];
+      for (const { text } of chunk) {
+        for (const event of await this.#read(text, Number.POSITIVE_INFINITY)) parsed.push(toCandidate(event, true));
+      }
       const candidates = parsed.flatMap((line) => (line.ok ? line.value : []));
       const to = chunk.at(-1)!.end;
       await this.#gate.admit(candidates, { source, from, to });
-      if (candidates.length < chunk.length) await this.#gate.reportGap(source, `bytes ${from} to ${to} are damaged`);
+      if (candidates.length < parsed.length) await this.#gate.reportGap(source, `bytes ${from} to ${to} are damaged`);
       from = to;
     }
   }

@@ -7,6 +7,9 @@ const CHUNK_CHARACTERS = 250_000;
 
 const TOO_LARGE = `the event is larger than ${LIMITS.eventBytes} bytes`;
 
+/** Reads a line of the event log or a message of the events topic: an event, or a note that may complete some. */
+export type RecordReader = (text: string, nowMs: number) => Parsed<TaskEvent>[] | Promise<Parsed<TaskEvent>[]>;
+
 export function parseEventText(text: string, nowMs: number): Parsed<TaskEvent> {
   if (isTooLarge(text)) return refusal(TOO_LARGE);
   let value: unknown;

@@ -1,47 +1,53 @@
 import { randomUUID } from "node:crypto";
+import { refusal } from "@runcast/contract";
 import { bodyFault, readConfig, type Service, startThread } from "@runcast/service-kit";
 import { connectStore, trimRpcBacklog } from "@runcast/store";
 import { collectorSchema } from "./config.ts";
 import { EngineFeeds } from "./engines/feeds.ts";
+import { isLineageNote } from "./engines/notes.ts";
 import { EventLog } from "./event-log.ts";
+import { parseEventText, type RecordReader } from "./events.ts";
 import { Gate } from "./gate.ts";
 import { withGroupCommit } from "./group-commit.ts";
-import { createIntake, type DurableStore, eventsInBody } from "./intake.ts";
-import { eventFeed } from "./kafka/feed.ts";
+import { type Backing, createIntake, eventsInBody } from "./intake.ts";
 
 export { collectorSchema };
 
 /** A collector that comes back under the same `identity` resumes its folds without waiting for its old lease to end. */
 export async function startCollector(service: Service, identity: string = randomUUID()): Promise<void> {
   const config = readConfig(collectorSchema, service.env);
-  const redis = await connectStore(service);
-  const gate = new Gate(service, redis, config.idsPerWorkflow);
+  const store = await connectStore(service);
+  const gate = new Gate(service, store, config.idsPerWorkflow);
   // The fold takes most of the time, so it has a thread to itself.
   await startThread(service, "fold", new URL("./fold.worker.js", import.meta.url), identity);
-  const engines = new EngineFeeds(service, redis, config);
+  const engines = new EngineFeeds(service, store, config);
 
-  let store: DurableStore;
+  const read: RecordReader = (text, nowMs) =>
+    isLineageNote(text) ? engines.restore(text) : [parseEventText(text, nowMs)];
+
+  let backing: Backing;
   if (config.kafkaBrokers) {
     const { startKafka } = await import("./kafka/start.ts");
-    store = await startKafka(service, {
+    backing = await startKafka(service, {
       config,
-      redis,
+      store,
       gate,
-      feeds: [eventFeed(config.kafkaTopic), ...engines.kafkaFeeds()],
+      feeds: [{ topic: config.kafkaTopic, copiesRejects: true, decode: read }, ...engines.kafkaFeeds()],
     });
   } else {
-    store = withGroupCommit((await EventLog.open(service, redis, gate, config.eventLogBytes)).store);
+    const log = await EventLog.open(service, store, gate, { maxBytes: config.eventLogBytes, read });
+    backing = { store: withGroupCommit(log.store) };
   }
 
-  const intake = createIntake(redis, gate, store);
+  const intake = createIntake(store, gate, backing);
   service.http.addHook("onError", async ({ routeOptions: route }, _reply, error) => {
     const reason = route.config.scope === "report" && bodyFault(error);
-    if (reason) await gate.reject([{ source: `POST ${route.url}`, reason }]);
+    if (reason) await intake({ source: `POST ${route.url}`, events: [refusal(reason)] }).catch(() => {});
   });
   service.http.post("/v1/events", { config: { scope: "report" } }, (request) =>
-    intake(eventsInBody(request.body, Date.now()), "POST /v1/events"),
+    intake({ source: "POST /v1/events", ...eventsInBody(request.body, Date.now()) }),
   );
   engines.serve(service, intake);
 
-  service.repeat("bounding the RPC backlog", () => trimRpcBacklog(redis), 5_000);
+  service.repeat("bounding the RPC backlog", () => trimRpcBacklog(store), 5_000);
 }

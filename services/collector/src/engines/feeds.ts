@@ -9,24 +9,34 @@ import {
   type TaskEvent,
 } from "@runcast/contract";
 import { applyNaming, isObject, parseJson, readWeblogMessage, weblogRunEnd } from "@runcast/importers";
-import { InvalidInput, needing, type Service, valueOrThrow } from "@runcast/service-kit";
+import { InvalidInput, needing, type Service, Unavailable, valueOrThrow } from "@runcast/service-kit";
 import { appendNotice, type Store } from "@runcast/store";
 import type { preParsingAsyncHookHandler } from "fastify";
+import { LRUCache } from "lru-cache";
 import type { CollectorConfig } from "../config.ts";
-import type { Intake } from "../intake.ts";
+import type { Delivery, Intake, Note } from "../intake.ts";
 import type { Feed } from "../kafka/feed.ts";
 import { halfOf, LineagePairing } from "./lineage.ts";
 import { type Address, addressSchema, type News } from "./news.ts";
+import { lineageNote, readLineageNote } from "./notes.ts";
 
+type Reading = Required<Pick<Delivery, "events" | "notes">>;
 type Reader = (message: Record<string, unknown>, address: Address) => Parsed<News> | Promise<Parsed<News>>;
 
 const RELEASE_CHECK_MS = 5_000;
+/** More than a chunk of messages can hold. */
+const RESTORED_CHARACTERS = 4_000_000;
 
-/** Engines' own messages. They can hold secrets, so nothing of them outlives the reading but the event. */
+/** Engines' own messages. They can hold secrets, so nothing of them outlives the reading but the listed fields. */
 export class EngineFeeds {
   readonly #store: Store;
   readonly #config: CollectorConfig;
   readonly #pairing: LineagePairing;
+  /** Halves that were restored lately. If their events could not be stored, they must give them again. */
+  readonly #restored = new LRUCache<string, true>({
+    maxSize: RESTORED_CHARACTERS,
+    sizeCalculation: (_, half) => half.length,
+  });
 
   constructor(service: Service, store: Store, config: CollectorConfig) {
     this.#store = store;
@@ -37,10 +47,28 @@ export class EngineFeeds {
   kafkaFeeds(): Feed[] {
     const decode = async (text: string) => {
       const json = parseJson(text.trimStart());
-      return json.ok ? this.#eventsOf(json.value, this.#readLineage, {}) : [refusal(`the message is ${json.reason}`)];
+      return json.ok
+        ? (await this.#read(json.value, this.#readLineage, {})).events
+        : [refusal(`the message is ${json.reason}`)];
     };
     const topic = this.#config.lineageTopic;
     return topic ? [{ topic, copiesRejects: false, decode }] : [];
+  }
+
+  /** Pairs a stored half again if Redis has lost it, and gives the events that this completes. */
+  async restore(note: Note): Promise<Parsed<TaskEvent>[]> {
+    try {
+      const { half, address } = readLineageNote(note);
+      if (!this.#restored.has(half) && (await this.#pairing.isStored(half))) return [];
+      this.#restored.set(half, true);
+      const news = await needing("Redis", this.#pairing.pair(half, address));
+      if (news.over) await this.#close(news.over, address);
+      // An event that is not valid was refused when its half first came.
+      return this.#named(news, address).filter(({ ok }) => ok);
+    } catch (error) {
+      if (error instanceof Unavailable) throw error;
+      return [refusal("the OpenLineage note is damaged")];
+    }
   }
 
   serve(service: Service, intake: Intake): void {
@@ -52,47 +80,52 @@ export class EngineFeeds {
     // The first path is the one that OpenLineage's clients add to their URL by themselves.
     for (const [path, read] of Object.entries({ "/api/v1/lineage": this.#readLineage, "/v1/nextflow": readWeblog })) {
       post(path, async (body, address, source) => {
-        const receipt = await intake(await this.#eventsOf(body, read, address), source);
+        const receipt = await intake({ source, ...(await this.#read(body, read, address)) });
         // Engines look at the status alone.
         if (receipt.rejected[0]) throw new InvalidInput(receipt.rejected[0].reason);
         return receipt;
       });
     }
     post("/api/v1/lineage/batch", (body, address, source) =>
-      this.#takeBatch(body, address, (events) => intake(events, source)),
+      this.#takeBatch(body, address, (reading) => intake({ source, ...reading })),
     );
 
-    const report = (news: News, address: Address) => intake(this.#named(news, address), "a held OpenLineage end");
+    const report = (news: News, address: Address) =>
+      intake({ source: "a held OpenLineage end", events: this.#named(news, address) });
     service.repeat("releasing OpenLineage ends", () => this.#pairing.releaseHeld(report), RELEASE_CHECK_MS);
   }
 
   /** A message can give any number of events, so the receipt's indexes are turned into those of the messages. */
-  async #takeBatch(body: unknown, address: Address, intake: (events: Parsed<TaskEvent>[]) => ReturnType<Intake>) {
+  async #takeBatch(body: unknown, address: Address, intake: (reading: Reading) => ReturnType<Intake>) {
     if (!Array.isArray(body) || body.length > LIMITS.batchItems) {
       throw new InvalidInput(`body: expected an array of at most ${LIMITS.batchItems} OpenLineage events`, "body");
     }
-    const byMessage: Parsed<TaskEvent>[][] = [];
-    for (const message of body) byMessage.push(await this.#eventsOf(message, this.#readLineage, address));
-    const origins = byMessage.flatMap((events, index) => events.map(() => index));
-    const receipt = await intake(byMessage.flat());
+    const byMessage: Reading[] = [];
+    for (const message of body) byMessage.push(await this.#read(message, this.#readLineage, address));
+    const origins = byMessage.flatMap(({ events }, index) => events.map(() => index));
+    const receipt = await intake({
+      events: byMessage.flatMap(({ events }) => events),
+      notes: byMessage.flatMap(({ notes }) => notes),
+    });
     return { ...receipt, rejected: receipt.rejected.map(({ index, reason }) => ({ index: origins[index], reason })) };
   }
 
   readonly #readLineage: Reader = async (message, address) => {
     const half = halfOf(message);
     if (!half.ok) return half;
+    if (!half.value) return { ok: true, value: { events: [] } };
     return {
       ok: true,
-      value: half.value ? await needing("Redis", this.#pairing.pair(half.value, address)) : { events: [] },
+      value: { ...(await needing("Redis", this.#pairing.pair(half.value, address))), half: half.value },
     };
   };
 
-  async #eventsOf(message: unknown, read: Reader, address: Address): Promise<Parsed<TaskEvent>[]> {
-    if (!isObject(message)) return [refusal("the message is not a JSON object")];
-    const news = await read(message, address);
-    if (!news.ok) return [news];
-    if (news.value.over) await this.#close(news.value.over, address);
-    return this.#named(news.value, address);
+  async #read(message: unknown, read: Reader, address: Address): Promise<Reading> {
+    const news = isObject(message) ? await read(message, address) : refusal("the message is not a JSON object");
+    if (!news.ok) return { events: [news], notes: [] };
+    const { over, half } = news.value;
+    if (over) await this.#close(over, address);
+    return { events: this.#named(news.value, address), notes: half ? [lineageNote(half, address)] : [] };
   }
 
   #named({ events }: News, address: Address): Parsed<TaskEvent>[] {

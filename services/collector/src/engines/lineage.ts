@@ -9,7 +9,7 @@ import {
   readLineageMessage,
   wasSkipped,
 } from "@runcast/importers";
-import type { Service } from "@runcast/service-kit";
+import { needing, type Service } from "@runcast/service-kit";
 import {
   addHalf,
   addLineageNotes,
@@ -25,7 +25,7 @@ import { habitsShown, holdFor } from "./habits.ts";
 import type { Address, News } from "./news.ts";
 
 /** Of what is kept of a message. That is usually below 1,000, and more only with a DAG's graph. */
-const MAX_HALF_CHARACTERS = 0.8 * LIMITS.eventBytes;
+const MAX_HALF_BYTES = 0.8 * LIMITS.eventBytes;
 const EXPIRY_CHECK_MS = 5_000;
 
 /** The run ids whose ends wait for the end of their workflow run. */
@@ -36,10 +36,8 @@ export function halfOf(message: Record<string, unknown>): Parsed<string | undefi
   const parsed = readLineageMessage(message);
   if (!parsed.ok) return parsed;
   const half = parsed.value && JSON.stringify(parsed.value);
-  const isTooLong = half !== undefined && half.length > MAX_HALF_CHARACTERS;
-  return isTooLong
-    ? refusal(`its listed fields exceed ${MAX_HALF_CHARACTERS} characters`, "run")
-    : { ok: true, value: half };
+  const isTooLong = half !== undefined && Buffer.byteLength(half) > MAX_HALF_BYTES;
+  return isTooLong ? refusal(`its listed fields exceed ${MAX_HALF_BYTES} bytes`, "run") : { ok: true, value: half };
 }
 
 /** Joins the starts and ends of OpenLineage runs in Redis, where any collector finds them, also after a restart. */
@@ -90,6 +88,11 @@ export class LineagePairing {
       events.push(...(await this.#finishedEvents(runId)));
     }
     return { events: [...events, await this.#eventOf(attempt)] };
+  }
+
+  async isStored(text: string): Promise<boolean> {
+    const { spec } = JSON.parse(text) as RunHalf;
+    return (await needing("Redis", storedHalves(this.#store, spec.id))).includes(text);
   }
 
   /** Hands over the held ends that have waited long enough. */

@@ -8,6 +8,8 @@ export type Address = z.output<typeof addressSchema>;
 /** What an engine's message amounts to, under the engine's own names. */
 export interface News {
   events: TaskEventInput[];
+  /** The OpenLineage half that brought it. */
+  half?: string;
   /** A workflow run, or one task, that is over although no event says so. */
   over?: { workflow: string; run?: string; id?: string; failed?: true };
 }

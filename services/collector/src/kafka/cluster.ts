@@ -1,6 +1,6 @@
 import { type Log, messageOf, pause, readConfig, type Service, within } from "@runcast/service-kit";
 import { redisSchema } from "@runcast/store";
-import type { Admin, Consumer, Kafka, Message, Producer, SASLOptions } from "kafkajs";
+import type { Admin, CompressionTypes, Consumer, Kafka, Message, Producer, SASLOptions } from "kafkajs";
 import type { CollectorConfig } from "../config.ts";
 import { kafkajs } from "./library.ts";
 
@@ -9,6 +9,11 @@ export interface OffsetRange {
   low: number;
   /** The offset of the next message. */
   high: number;
+}
+
+interface SendOptions {
+  timeoutMs?: number;
+  compression?: CompressionTypes;
 }
 
 const SEND_TIMEOUT_MS = 10_000;
@@ -92,11 +97,15 @@ export class Cluster {
   }
 
   /** Resolves once every replica in sync has the messages. */
-  async send(topic: string, messages: Message[], timeoutMs = SEND_TIMEOUT_MS): Promise<void> {
+  async send(
+    topic: string,
+    messages: Message[],
+    { timeoutMs = SEND_TIMEOUT_MS, compression }: SendOptions = {},
+  ): Promise<void> {
     const options = { allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner };
     const producer = this.#producers.get(topic) ?? this.#kafka.producer(options);
     this.#producers.set(topic, producer);
-    const sent = producer.connect().then(() => producer.send({ topic, messages, acks: -1 }));
+    const sent = producer.connect().then(() => producer.send({ topic, messages, compression, acks: -1 }));
     await within(timeoutMs, sent);
   }
 

@@ -1,5 +1,4 @@
 import type { Parsed, TaskEvent } from "@runcast/contract";
-import { parseEventText } from "../events.ts";
 
 /** A topic and the way to read it. */
 export interface Feed {
@@ -10,9 +9,5 @@ export interface Feed {
    * What a message yields: any number of events, or reasons to reject it. A message can be decoded more than once.
    * Throwing `Unavailable` has the message read again later.
    */
-  decode(text: string, nowMs: number): Parsed<TaskEvent>[] | Promise<Parsed<TaskEvent>[]>;
-}
-
-export function eventFeed(topic: string): Feed {
-  return { topic, copiesRejects: true, decode: (text, nowMs) => [parseEventText(text, nowMs)] };
+  decode: (text: string, nowMs: number) => Parsed<TaskEvent>[] | Promise<Parsed<TaskEvent>[]>;
 }

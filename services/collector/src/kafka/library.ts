@@ -1,11 +1,14 @@
 // kafkajs is no longer maintained. This file loads it with its missing codecs added and three of its faults mended.
 // It reaches into the package, whose version is therefore pinned; test/services/kafka-traps.test.ts covers each part.
 import { createRequire } from "node:module";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import type * as KafkaJs from "kafkajs";
 import { DECOMPRESSORS } from "./decompress.ts";
 import { holdsRecordBatches, messagesIn } from "./record-batches.ts";
 
 const require = createRequire(import.meta.url);
+const gzipped = promisify(gzip);
 
 interface Decoder {
   buffer: Buffer;
@@ -37,6 +40,9 @@ requestQueue.scheduleCheckPendingRequests = function () {
 
 export const kafkajs = require("kafkajs") as typeof KafkaJs;
 
-// For message sets from before Kafka 0.11. Runcast compresses nothing itself.
-for (const [codec, decompress] of DECOMPRESSORS)
-  Object.assign(kafkajs.CompressionCodecs, { [codec]: () => ({ decompress }) });
+// Decompression here is for message sets from before Kafka 0.11. Runcast compresses only with gzip.
+for (const [codec, decompress] of DECOMPRESSORS) {
+  const compress =
+    codec === kafkajs.CompressionTypes.GZIP ? ({ buffer }: { buffer: Buffer }) => gzipped(buffer) : undefined;
+  Object.assign(kafkajs.CompressionCodecs, { [codec]: () => ({ compress, decompress }) });
+}

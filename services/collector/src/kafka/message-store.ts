@@ -4,13 +4,15 @@ import type { Advance, Candidate } from "@runcast/store";
 import type { KafkaMessage } from "kafkajs";
 import { toCandidate } from "../events.ts";
 import type { Gate } from "../gate.ts";
-import type { DeadLetter } from "./dead-letters.ts";
+import type { DeadLetter, DeadLetters } from "./dead-letters.ts";
 import type { Feed } from "./feed.ts";
 import type { FetchedMessage } from "./record-batches.ts";
 import { textOf } from "./schema-registry.ts";
 
 /** Marks an HTTP event, which was counted when it was received. */
 export const COUNTED_HEADER = "runcast-counted";
+
+type Rejected = DeadLetter & { names?: EventNames };
 
 export interface MessageChunk {
   feed: Feed;
@@ -20,11 +22,11 @@ export interface MessageChunk {
 }
 
 /** Stores a chunk of messages together with their partition's position, and passes on those that it rejects. */
-export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]) => Promise<void>) {
+export function messageStore(gate: Gate, deadLetters: DeadLetters) {
   /** By partition, the messages of a chunk that were copied although the chunk has yet to be stored. */
   const copied = new Map<string, Set<string>>();
   return async ({ feed, partition, messages, advance }: MessageChunk): Promise<void> => {
-    const letter = (message: KafkaMessage, reason: string, names?: EventNames): DeadLetter => ({
+    const letter = (message: KafkaMessage, reason: string, names?: EventNames): Rejected => ({
       source: `${feed.topic}/${partition}@${message.offset}`,
       reason,
       names,
@@ -33,7 +35,7 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
     const nowMs = Date.now();
     const candidates: Candidate[] = [];
     const origins: KafkaMessage[] = [];
-    const invalid: DeadLetter[] = [];
+    const invalid: Rejected[] = [];
     for (const message of messages) {
       const counted = message.headers?.[COUNTED_HEADER] !== undefined;
       for (const event of await decode(feed, message, nowMs)) {
@@ -47,20 +49,25 @@ export function messageStore(gate: Gate, sendDeadLetters: (letters: DeadLetter[]
       }
     }
 
-    // Before the position moves past them, so that a crash can repeat a copy but not lose it.
-    await sendDeadLetters(invalid.filter(({ source }) => !copied.get(advance.source)?.has(source)));
-    copied.set(advance.source, new Set(invalid.map(({ source }) => source)));
-    const { verdicts } = await gate.admit(candidates, advance);
-    copied.delete(advance.source);
+    // Each copy is made before the position moves past its message, so that a crash can repeat it but not lose it.
+    const alreadyCopied = copied.get(advance.source) ?? new Set();
+    copied.set(advance.source, alreadyCopied);
+    const copy = async (letters: DeadLetter[]) => {
+      await deadLetters.send(letters.filter(({ source }) => !alreadyCopied.has(source)));
+      for (const { source } of letters) alreadyCopied.add(source);
+    };
+    await copy(invalid);
+    const { verdicts } = await gate.admit(candidates, { ...advance, stopAtRefusal: true });
     const refused = verdicts.flatMap((verdict, index) => {
       const reason = gate.refusalOf(verdict);
       return reason ? letter(origins[index]!, reason, namesOf(candidates[index]!.event)) : [];
     });
-    const letters = [...invalid, ...refused];
-    await Promise.all([
-      gate.reject(letters.map(({ source, reason, names }) => ({ source, reason, ...names }))),
-      sendDeadLetters(refused),
-    ]);
+    if (refused.length > 0) {
+      await copy(refused);
+      await gate.admit([], advance);
+    }
+    copied.delete(advance.source);
+    await gate.reject([...invalid, ...refused].map(({ source, reason, names }) => ({ source, reason, ...names })));
   };
 }
 

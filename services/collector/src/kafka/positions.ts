@@ -1,17 +1,17 @@
 import { needing } from "@runcast/service-kit";
-import { type Redis, storedPositions } from "@runcast/store";
+import { type Store, storedPositions } from "@runcast/store";
 import type { Gate } from "../gate.ts";
 import type { Cluster } from "./cluster.ts";
 
 /** How far each partition has been stored, and what Kafka deleted before it could be. */
 export class Positions {
   readonly #cluster: Cluster;
-  readonly #redis: Redis;
+  readonly #store: Store;
   readonly #gate: Gate;
 
-  constructor(cluster: Cluster, redis: Redis, gate: Gate) {
+  constructor(cluster: Cluster, store: Store, gate: Gate) {
     this.#cluster = cluster;
-    this.#redis = redis;
+    this.#store = store;
     this.#gate = gate;
   }
 
@@ -21,7 +21,7 @@ export class Positions {
   }
 
   async stored(source: string): Promise<number> {
-    const [position = 0] = await needing("Redis", storedPositions(this.#redis, [source]));
+    const [position = 0] = await needing("Redis", storedPositions(this.#store, [source]));
     return position;
   }
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { oneAtATime, pause, type Service, Unavailable, within } from "@runcast/service-kit";
-import { type Redis, recordConsumerLag } from "@runcast/store";
+import { recordConsumerLag, type Store } from "@runcast/store";
 import type { Consumer, EachBatchPayload } from "kafkajs";
 import { chunksOf } from "../events.ts";
 import { Misplaced } from "../gate.ts";
@@ -12,7 +12,7 @@ import type { Positions } from "./positions.ts";
 export interface SessionParts {
   service: Service;
   cluster: Cluster;
-  redis: Redis;
+  store: Store;
   positions: Positions;
   feeds: Feed[];
   storeMessages: (chunk: MessageChunk) => Promise<void>;
@@ -74,7 +74,7 @@ export class Session {
 
   /** Notices a Redis that lost its tail, or messages that expired, even while no message arrives, and records the lag. */
   async check(): Promise<void> {
-    const { redis, cluster, feeds, positions } = this.#parts;
+    const { store, cluster, feeds, positions } = this.#parts;
     for (const feed of feeds) {
       const ranges = await cluster.offsetRanges(feed.topic);
       await this.#inTurn(async () => {
@@ -96,7 +96,7 @@ export class Session {
           `${feed.topic}/${partition}`,
           Math.max(0, (ranges.get(partition)?.high ?? 0) - next),
         ]);
-      await recordConsumerLag(redis, lags);
+      await recordConsumerLag(store, lags);
     }
   }
 
