@@ -59,22 +59,28 @@ class Dictionaries {
     return SCALARS[String(schema.type)] ?? "object";
   }
 
-  /** Python 3.10 has no `NotRequired`, so a dictionary with both kinds of field inherits its optional ones. */
+  /**
+   * Fields are given as strings, since one may be a keyword such as `from`. Python 3.10 has no `NotRequired`, so a
+   * dictionary with both kinds of field inherits from one of each.
+   */
   #dictionary({ properties = {}, required = [] }: JsonSchema, direction: Direction, name: string): string {
     if (this.sources.has(name)) return name;
     const fields = Object.entries(properties as Record<string, JsonSchema>).map(([field, schema]) => {
-      const comment = schema.description ? `    #: ${schema.description}\n` : "";
+      const comment = schema.description ? `    # ${schema.description}\n` : "";
       const annotation = this.#annotation(schema, direction, name + capitalised(field));
-      return { isRequired: required.includes(field), text: `${comment}    ${field}: ${annotation}\n` };
+      return { isRequired: required.includes(field), text: `${comment}    "${field}": ${annotation},\n` };
     });
-    const textOf = (wanted: boolean) =>
-      fields.map(({ isRequired, text }) => (isRequired === wanted ? text : "")).join("");
-    const [needed, optional] = [textOf(true), textOf(false)];
+    const definition = (part: string, total: boolean) => {
+      const text = fields.map((field) => (field.isRequired === total ? field.text : "")).join("");
+      return `${part} = TypedDict("${part}", {\n${text}}${total ? "" : ", total=False"})\n`;
+    };
+    const [needed, optional] = [`_${name}Required`, `_${name}Optional`];
+    const isMixed = required.length > 0 && required.length < fields.length;
     this.sources.set(
       name,
-      needed && optional
-        ? `class _${name}Options(TypedDict, total=False):\n${optional}\n\nclass ${name}(_${name}Options):\n${needed}`
-        : `class ${name}(TypedDict${optional && ", total=False"}):\n${needed || optional || "    pass\n"}`,
+      isMixed
+        ? `${definition(needed, true)}${definition(optional, false)}class ${name}(${needed}, ${optional}): ...\n`
+        : definition(name, required.length > 0),
     );
     return name;
   }

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { lineage } from "../../packages/importers/test/samples.ts";
 import { sharedKafka } from "../support/kafka.ts";
 import { eventually, startUp, withRedis } from "../support/system.ts";
-import { kcat, ownTopic } from "../support/topics.ts";
+import { kcat, ownTopic, produce } from "../support/topics.ts";
 
 test.each(["Kafka", "the event log"])("acknowledged OpenLineage halves outlive Redis, in %s", async (backing) => {
   const broker = backing === "Kafka" ? await sharedKafka() : undefined;
@@ -32,6 +32,16 @@ test.each(["Kafka", "the event log"])("acknowledged OpenLineage halves outlive R
   expect(await durations()).toEqual(["named/ended: 30", "named/started: 20", "named/whole: 10"]);
   expect(await system.settle()).toMatchObject({ events: { rejected: 0 }, gaps: [] });
   expect(await system.rpc("overruns", {})).toMatchObject({ running: 0 });
+
+  if (kafka) {
+    const damaged = { lineageNote: 1, address: {}, half: { status: "running", spec: { id: "damaged" } } };
+    await produce(broker!, kafka.topic, [
+      damaged,
+      { lineageNote: 1, half: 7 },
+      { id: "next", task: "a", durationSeconds: 1 },
+    ]);
+    await eventually("the event behind damaged notes", async () => (await durations()).length === 4, 60_000);
+  }
 
   const folder = join(system.dataDir, "events");
   const stored = kafka

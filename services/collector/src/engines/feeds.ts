@@ -61,7 +61,11 @@ export class EngineFeeds {
       const { half, address } = readLineageNote(note);
       if (!this.#restored.has(half) && (await this.#pairing.isStored(half))) return [];
       this.#restored.set(half, true);
-      const news = await needing("Redis", this.#pairing.pair(half, address));
+      // A half of the wrong shape fails in the same way each time, and must not be taken for an outage and tried for ever.
+      const news = await this.#pairing.pair(half, address).catch((error: unknown) => {
+        if (error instanceof TypeError || error instanceof RangeError) throw error;
+        return needing<never>("Redis", Promise.reject(error));
+      });
       if (news.over) await this.#close(news.over, address);
       // An event that is not valid was refused when its half first came.
       return this.#named(news, address).filter(({ ok }) => ok);
