@@ -174,6 +174,14 @@ describe("what is not known", () => {
     expect(first.warnings[0]).toMatch(/^first-run/);
   });
 
+  test("nor have first runs side by side, which must not take each other for whole runs", () => {
+    const begun = playRun(0).slice(0, 5);
+    const events = ["a", "b", "c"].flatMap((run) => begun.map((event) => ({ ...event, run })));
+    const runs = runsAt(events, Infinity, { reportsStarts: false });
+    const answer = ask(runs, "c", endOf(begun.at(-1)) + 60 * MINUTE_MS);
+    expect(answer).toMatchObject({ state: "running", remainingSeconds: null });
+  });
+
   test("nor has a run that was never heard of", () => {
     expect(ask(runsAt(usual, Infinity), "typo", 0)).toMatchObject({ state: "unknown", remainingSeconds: null });
   });

@@ -6,6 +6,8 @@ const MAX_REFERENCES = 8;
 const GRACE_SECONDS = 60;
 /** A run that stops short may be waiting in a queue, so it is given at least this long. */
 const MIN_PATIENCE_SECONDS = 15 * 60;
+/** For a first run with no start events, in which a task of any length may be running unseen. */
+const BLIND_PATIENCE_SECONDS = 6 * 3_600;
 /** For an end that the engine owes: of a running task, or of a run that it announced. */
 const OWED_END_PATIENCE_SECONDS = 86_400;
 
@@ -25,15 +27,16 @@ export class Survey {
   readonly nowMs: number;
   /** In the order of their starts. */
   readonly runs: SurveyedRun[] = [];
-  /** Latest first. One is `isDoubtful` if it is a first run that has only paused, as far as anyone knows. */
+  /** One is `isDoubtful` if it is a first run that has only paused, as far as anyone knows. */
   readonly #candidates: { log: RunLog; isDoubtful: boolean }[] = [];
 
   constructor(workflow: string, runs: WorkflowRuns | undefined, nowMs: number) {
     this.workflow = workflow;
     this.nowMs = nowMs;
-    let usual: Shape | undefined;
+    let lastSucceeded: Shape | undefined;
     let unfinishedBefore: Shape | undefined;
     for (const log of runs?.all().sort((a, b) => a.facts.firstMs - b.facts.firstMs) ?? []) {
+      const usual = lastSucceeded ?? this.referencesFor(log).map(shapeOf)[0];
       let outcome = outcomeOf(log, usual, nowMs);
       // Two runs in a row that stop at the same task show that the workflow has changed.
       if (outcome === "unfinished" && unfinishedBefore) outcome = outcomeOf(log, unfinishedBefore, nowMs);
@@ -44,9 +47,8 @@ export class Survey {
       const looksComplete = !outcome && !log.facts.isAnnounced && !endsInFailure(shape) && hasReachedEnd(shape, usual);
       if (outcome !== "succeeded" && !looksComplete) continue;
       this.#candidates.push({ log, isDoubtful: !outcome && !usual });
-      if (outcome || !usual) usual = shape;
+      if (outcome) lastSucceeded = shape;
     }
-    this.#candidates.sort((a, b) => b.log.facts.lastMs - a.log.facts.lastMs);
   }
 
   find(run: string): SurveyedRun | undefined {
@@ -57,6 +59,7 @@ export class Survey {
   referencesFor(run: RunLog): RunLog[] {
     return this.#candidates
       .filter(({ log, isDoubtful }) => log !== run && (!isDoubtful || log.facts.lastMs <= run.facts.firstMs))
+      .sort((a, b) => b.log.facts.lastMs - a.log.facts.lastMs)
       .slice(0, MAX_REFERENCES)
       .map(({ log }) => log);
   }
@@ -75,7 +78,8 @@ function outcomeOf(log: RunLog, usual: Shape | undefined, nowMs: number): Outcom
   const shape = shapeOf(log);
   const silence = Math.max(shape.longestSilence, usual?.longestSilence ?? 0, usual?.closing ?? 0);
   const isComplete = !isTooLarge && !endsInFailure(shape) && hasReachedEnd(shape, usual);
-  const longPatience = Math.max(MIN_PATIENCE_SECONDS, 10 * silence);
+  const isBlind = !usual && !log.facts.reportsStarts;
+  const longPatience = Math.max(isBlind ? BLIND_PATIENCE_SECONDS : MIN_PATIENCE_SECONDS, 10 * silence);
   let patience = Math.max(longPatience, usual?.seconds ?? 0, isAnnounced ? OWED_END_PATIENCE_SECONDS : 0);
   if (usual && isComplete) patience = isAnnounced ? longPatience : GRACE_SECONDS + 2 * silence;
   if (quietSeconds <= patience) return undefined;
