@@ -1,4 +1,5 @@
 import { dot, type PlotOptions, rect, ruleY, type ScaleOptions, text } from "@observablehq/plot";
+import { groupBy } from "@runcast/model";
 import type { Chart } from "./report.ts";
 import { wrapped } from "./wrap.ts";
 
@@ -21,6 +22,7 @@ const CHARACTER_PIXELS = 8.5;
 export const LINE_PIXELS = 14;
 const BAR_PIXELS = 14;
 const ROW_GAP_PIXELS = 12;
+const MAX_PANEL_NAMES = 14;
 
 export interface Series {
   name: string;
@@ -45,40 +47,42 @@ export interface NamedValues {
 
 /** A row per name, with a bar for each series that it has a value of. */
 export function barsByName(chart: NamedValues): Chart {
-  const { caption, values } = chart;
-  const siblingsOf = (name: string) => values.filter((each) => each.name === name);
-  const plot = (width: number): PlotOptions => {
-    const { options, topOf, names } = layOutRows(chart, width, (name) => BAR_PIXELS * siblingsOf(name).length);
+  return inPanels(chart, (panel, width) => {
+    const { values } = panel;
+    const siblingsOf = (name: string) => values.filter((each) => each.name === name);
+    const { options, topOf, names } = layOutRows(panel, width, (name) => BAR_PIXELS * siblingsOf(name).length);
     const bars = values.map((bar) => ({ ...bar, y: topOf(bar.name) + BAR_PIXELS * siblingsOf(bar.name).indexOf(bar) }));
+    const beside = { x: ({ value }: NamedValue) => Math.max(0, value), y: "y", dx: 4, dy: 6 };
     const marks = [
       rect(bars, { x1: 0, x2: "value", y1: "y", y2: ({ y }) => y + BAR_PIXELS - 2, fill: "series" }),
-      text(bars, {
-        ...HALO,
-        x: ({ value }) => Math.max(0, value),
-        y: "y",
-        text: "label",
-        textAnchor: "start",
-        dx: 4,
-        dy: 6,
-      }),
+      text(bars, { ...HALO, ...beside, text: "label", textAnchor: "start" }),
     ];
     return { ...options, marks: [...marks, names] };
-  };
-  return { caption, plot };
+  });
 }
 
 /** A row per name, with a dot for each series: shorter than bars, where names are many. */
 export function dotsByName(chart: NamedValues): Chart {
-  const plot = (width: number): PlotOptions => {
-    const { options, topOf, names } = layOutRows(chart, width, () => BAR_PIXELS);
+  return inPanels(chart, (panel, width) => {
+    const { options, topOf, names } = layOutRows(panel, width, () => BAR_PIXELS);
     const y = ({ name }: NamedValue) => topOf(name) + BAR_PIXELS / 2;
     const marks = [
-      ruleY(chart.values, { y, stroke: "var(--line)" }),
-      dot(chart.values, { x: "value", y, fill: "series", r: 5, fillOpacity: 0.85 }),
+      ruleY(panel.values, { y, stroke: "var(--line)" }),
+      dot(panel.values, { x: "value", y, fill: "series", r: 5, fillOpacity: 0.85 }),
     ];
     return { ...options, marks: [...marks, names] };
-  };
-  return { caption: chart.caption, plot };
+  });
+}
+
+/** Many names are shared out among panels on one scale, so that each fits a printed page and has an axis in sight. */
+function inPanels(chart: NamedValues, plotOf: (panel: NamedValues, width: number) => PlotOptions): Chart {
+  const names = [...new Set(chart.values.map(({ name }) => name))];
+  const namesPerPanel = Math.ceil(names.length / Math.ceil(names.length / MAX_PANEL_NAMES));
+  const panels = [...groupBy(chart.values, ({ name }) => Math.floor(names.indexOf(name) / namesPerPanel)).values()];
+  const amounts = chart.values.map(({ value }) => (chart.axis.percent ? 100 * value : value));
+  const anchor = chart.axis.type === "log" ? [] : [0];
+  const axis = { domain: [Math.min(...anchor, ...amounts), Math.max(...anchor, ...amounts)], ...chart.axis };
+  return { caption: chart.caption, plot: (width) => panels.map((values) => plotOf({ ...chart, axis, values }, width)) };
 }
 
 /**

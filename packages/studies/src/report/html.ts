@@ -55,10 +55,12 @@ export function reportHtml({ title, summary, facts, sections }: Report): string 
 
   function chartElement({ caption, plot: optionsAt, isSmall }: Chart) {
     const draw = (width: number) =>
-      plot({ marginTop: 28, marginBottom: 42, ...optionsAt(width), width, document, className: "plot" });
+      [optionsAt(width)]
+        .flat()
+        .map((options) => plot({ marginTop: 28, marginBottom: 42, ...options, width, document, className: "plot" }));
     const drawings = isSmall
-      ? [draw(CHART_WIDTHS.narrow)]
-      : Object.entries(CHART_WIDTHS).map(([name, width]) => element("div", [draw(width)], name));
+      ? draw(CHART_WIDTHS.narrow)
+      : Object.entries(CHART_WIDTHS).map(([name, width]) => element("div", draw(width), name));
     return element("figure", [element("figcaption", [caption]), ...drawings]);
   }
 

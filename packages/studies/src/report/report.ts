@@ -45,8 +45,8 @@ export interface ChartsBlock {
 
 export interface Chart {
   caption: string;
-  /** It is drawn at several widths, in pixels. */
-  plot: (width: number) => PlotOptions;
+  /** It is drawn at several widths, in pixels. A list gives panels, one under another. */
+  plot: (width: number) => PlotOptions | PlotOptions[];
   /** As narrow as on a phone everywhere, so that several stand side by side. */
   isSmall?: boolean;
 }

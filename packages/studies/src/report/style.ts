@@ -65,8 +65,8 @@ const PRINT = `
   main { padding: 0; }
   table { font-size: 11px; }
   th, td { padding: 3px 5px; }
-  tr, figure, p { break-inside: avoid; }
-  h2, summary { break-after: avoid; }
+  tr, p, figure figure { break-inside: avoid; }
+  h2, summary, figcaption { break-after: avoid; }
   details::details-content { content-visibility: visible; }
 }`;
 
