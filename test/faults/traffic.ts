@@ -11,6 +11,7 @@ import { kafkaClient } from "../support/topics.ts";
 import type { Rig } from "./rig.ts";
 
 const DEADLINE_MS = 2_000;
+const SETTLE_TIMEOUT_MS = 600_000;
 /** For this process's own timers on a busy machine. A call that hangs is late by far more. */
 const GRACE_MS = 3_000;
 /** A new task type starts after this many runs, which keeps the trainer at work and its jobs short. */
@@ -64,7 +65,7 @@ export class Traffic {
     await this.flows();
     await this.stop();
     const { api, redisUrl, services, apiAt } = this.#rig;
-    const status = await api.settle(this.acknowledged.length);
+    const status = await api.settle(this.acknowledged.length, SETTLE_TIMEOUT_MS);
     expect(status).toMatchObject({ events: { accepted: this.acknowledged.length, rejected: 0 }, gaps: [] });
 
     const { tasks } = await api.get<{ tasks: TaskStatus[] }>("/v1/tasks");

@@ -11,7 +11,7 @@ async function up(options: UpOptions) {
   return system;
 }
 
-const WORKFLOWS = ["rnaseq", "sarek", "eager", "mag"];
+const WORKFLOWS = ["rnaseq", "chipseq", "nightly", "mag"];
 const HOSTS = { fast: 0.5, slow: 2, usual: 1 };
 
 /** Only the first workflow runs on every host, and the last one starts late, so workflows need what they share. */
