@@ -1,4 +1,5 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
+import type { Run } from "@runcast/model";
 
 // A history is a sorted set, scored by event time. Its members have two forms:
 //
@@ -34,6 +35,13 @@ export function looseMember(arrival: number, json: string): string {
   return String(arrival).padStart(ARRIVAL_DIGITS, "0") + json;
 }
 
+/** From a reply with each member followed by its score. */
+export function membersIn(reply: Buffer[]): Member[] {
+  const members: Member[] = [];
+  for (let at = 0; at < reply.length; at += 2) members.push({ bytes: reply[at]!, timeMs: Number(reply[at + 1]) });
+  return members;
+}
+
 export function isPack({ bytes }: Member): boolean {
   return bytes[ARRIVAL_DIGITS] === PACK_MARK.charCodeAt(0);
 }
@@ -54,6 +62,10 @@ export function runsIn(member: Member): StoredRun[] {
   const deflated = bytes.subarray(bytes.indexOf(PACK_MARK, ARRIVAL_DIGITS + 1) + 1);
   const lines = inflateRawSync(deflated).toString().split("\n");
   return lines.map((line) => storedRun(Number.parseFloat(line), line.slice(line.indexOf(" ") + 1)));
+}
+
+export function parseRun({ json }: StoredRun): Run {
+  return JSON.parse(json) as Run;
 }
 
 function storedRun(timeMs: number, loose: string): StoredRun {

@@ -1,6 +1,16 @@
 import type { TaskKey } from "@runcast/contract";
 import { MAX_TRAINING_RUNS, type Run, type TrainingResult } from "@runcast/model";
-import { byPlace, isPack, type Member, type Place, packOf, runsIn, type StoredRun } from "./history-members.ts";
+import {
+  byPlace,
+  isPack,
+  type Member,
+  membersIn,
+  type Place,
+  packOf,
+  parseRun,
+  runsIn,
+  type StoredRun,
+} from "./history-members.ts";
 import { script } from "./script.ts";
 import type { Store } from "./store.ts";
 
@@ -105,11 +115,5 @@ interface PageRequest {
 async function readPage(store: Store, key: TaskKey, kind: HistoryKind, request: PageRequest) {
   const shard = store.shardOfTask(key);
   const [wasFound, hasMore, fields] = await readScript(shard, { history: shard.keys[kind](key), ...request });
-  const members: Member[] = [];
-  for (let at = 0; at < fields.length; at += 2) members.push({ bytes: fields[at]!, timeMs: Number(fields[at + 1]) });
-  return { isFirst: !wasFound, hasMore, members };
-}
-
-function parseRun({ json }: StoredRun): Run {
-  return JSON.parse(json) as Run;
+  return { isFirst: !wasFound, hasMore, members: membersIn(fields) };
 }

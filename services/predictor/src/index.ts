@@ -1,5 +1,5 @@
 import { needing, readConfig, type Service } from "@runcast/service-kit";
-import { connectStore, readStatus } from "@runcast/store";
+import { connectStore, readStatus, type Store } from "@runcast/store";
 import { z } from "zod";
 import { forwardToCollector } from "./forward.ts";
 import { METHODS } from "./methods.ts";
@@ -21,12 +21,11 @@ export const predictorSchema = z.object({
 /** The predictor as a process of its own. */
 export async function startLonePredictor(service: Service): Promise<void> {
   const { collectorUrl } = readConfig(predictorSchema, service.env);
-  const view = await startPredictor(service);
+  const view = await startPredictor(service, await connectStore(service));
   if (collectorUrl) forwardToCollector(service, collectorUrl, view);
 }
 
-export async function startPredictor(service: Service): Promise<View> {
-  const redis = await connectStore(service);
+export async function startPredictor(service: Service, redis: Store): Promise<View> {
   const view = await View.open(service, redis);
   const metrics = predictorMetrics(service, view);
   RpcServer.start(service, view, metrics);

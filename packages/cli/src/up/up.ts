@@ -12,7 +12,7 @@ import {
   withVariables,
   writePrivateFile,
 } from "@runcast/service-kit";
-import { redisSchema } from "@runcast/store";
+import { connectStore, redisSchema } from "@runcast/store";
 import { lockFolder } from "./folder-lock.ts";
 import { startPrivateRedis } from "./private-redis.ts";
 
@@ -29,12 +29,14 @@ export function up(options: Environment): Promise<void> {
 
     const redis = readConfig(redisSchema.partial(), env).redisUrl ?? (await startPrivateRedis(service));
     env.RUNCAST_REDIS_URL = redis;
+    // Before the threads start, so that old data is upgraded once and not by each of them.
+    const store = await connectStore(service);
     // The lock on the data folder makes this unique.
     const identity = `${hostname()}:${resolve(dataDir)}`;
     const entry = new URL("./background.worker.js", import.meta.url);
     const [background, view] = await Promise.all([
       startThread(service, "collector and trainer", entry, identity),
-      startPredictor(service),
+      startPredictor(service, store),
     ]);
     forwardToCollector(service, background, view);
     const http = await service.listen(DEFAULT_PORT);

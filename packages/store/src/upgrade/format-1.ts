@@ -1,6 +1,7 @@
 import type { TaskKey } from "@runcast/contract";
 import type { Notice, Run } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
+import { type Member, membersIn, parseRun, runsIn } from "../history-members.ts";
 
 /** The keys of release 0.1.0, which had no shards. Its histories, ids and models have the form that they have today. */
 export const OLD_KEYS = {
@@ -19,7 +20,6 @@ export const OLD_KEYS = {
   models: (key: TaskKey) => `runcast:models:${key}`,
 } as const;
 
-const ARRIVAL_DIGITS = 14;
 const PAGE_ITEMS = 250;
 
 /** All that format 1 kept for every workflow together. */
@@ -46,20 +46,24 @@ export async function readFormat1(redis: Connection) {
 
 export type Format1 = Awaited<ReturnType<typeof readFormat1>>;
 
-/** The retained runs of these task types, in order of event time and then of arrival. */
-export async function readOldRuns(redis: Connection, keys: TaskKey[]): Promise<Run[]> {
-  const runs: { arrival: number; run: Run }[] = [];
+/**
+ * The retained runs of these task types, in order of event time and then of arrival. Each is parsed only when it is
+ * taken, since a million of them as objects would not fit the heap.
+ */
+export async function readOldRuns(redis: Connection, keys: TaskKey[]): Promise<Iterable<Run>> {
+  const members: Member[] = [];
   for (const history of keys.flatMap((key) => [OLD_KEYS.succeeded(key), OLD_KEYS.unsuccessful(key)])) {
     for (let from = 0, isLast = false; !isLast; from += PAGE_ITEMS) {
-      const members = await redis.zrange(history, from, String(from + PAGE_ITEMS - 1));
-      for (const member of members) {
-        const run = JSON.parse(member.slice(ARRIVAL_DIGITS)) as Run;
-        runs.push({ arrival: Number(member.slice(0, ARRIVAL_DIGITS)), run });
-      }
-      isLast = members.length < PAGE_ITEMS;
+      const reply = await redis.callBuffer("zrange", [history, from, from + PAGE_ITEMS - 1, "WITHSCORES"]);
+      const page = membersIn(reply as Buffer[]);
+      members.push(...page);
+      isLast = page.length < PAGE_ITEMS;
     }
   }
-  return runs.sort((a, b) => a.run.finishedAtMs - b.run.finishedAtMs || a.arrival - b.arrival).map(({ run }) => run);
+  members.sort((a, b) => a.timeMs - b.timeMs || Buffer.compare(a.bytes, b.bytes));
+  return (function* () {
+    for (const member of members) yield* runsIn(member).map(parseRun);
+  })();
 }
 
 /** The last field of each entry after an id. */
