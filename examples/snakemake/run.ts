@@ -3,12 +3,12 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { pythonEngines } from "../../infra/local/python-tools.ts";
+import { snakemakeBin } from "../../infra/local/engines.ts";
 import { RUNCAST, startThrowawaySystem } from "../../infra/local/runcast.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-const snakemakeProgram = join(pythonEngines(), "snakemake");
+const snakemakeProgram = join(snakemakeBin(), "snakemake");
 const cwd = mkdtempSync(join(tmpdir(), "runcast-snakemake-"));
 const system = await startThrowawaySystem();
 const env = { ...system.env, PYTHONPATH: resolve(ROOT, "packages/python-client/src") };
@@ -38,10 +38,12 @@ function snakemake(sizesMb: number[]): string | undefined {
 }
 
 try {
-  console.log(`With no history, a job gets the fallback. ${snakemake([2, 4, 8, 12, 16, 24])}`);
+  console.log(
+    `With no history, a job keeps the rule's own. ${snakemake([2, 4, 6, 8, 10, 12, 14, 16, 18, 22, 24, 26])}`,
+  );
   console.log(`runcast import benchmarks: ${step(process.execPath, [RUNCAST, "import", "benchmarks"])}`);
   await system.settle();
-  console.log(`A new sample gets the prediction, rounded up. ${snakemake([20])}`);
+  console.log(`A new sample gets the advice. ${snakemake([20])}`);
 } finally {
   await system.remove();
   rmSync(cwd, { recursive: true });

@@ -39,6 +39,11 @@ const PACKAGES: Record<string, Partial<Record<ManagerName, string>>> = {
   mvn: { "apt-get": "maven", dnf: "maven", pacman: "maven", apk: "maven", brew: "maven" },
   python3: { "apt-get": "python3-venv", pacman: "python", brew: "python" },
   promtool: { "apt-get": "prometheus", dnf: "prometheus", pacman: "prometheus", apk: "prometheus", brew: "prometheus" },
+  ps: { "apt-get": "procps" },
+  sbatch: { "apt-get": "slurm-client" },
+  munged: { "apt-get": "munge" },
+  mariadbd: { "apt-get": "mariadb-server-core" },
+  my_print_defaults: { "apt-get": "mariadb-client-core" },
 };
 
 /** The program's full path, if it is on PATH. */

@@ -5,7 +5,7 @@ export function pythonTools(): string {
   return pythonEnvironment("tools", ["ruff==0.17.8", "mypy==2.5.0", "pytest==9.2.0", "redis==8.2.1"]);
 }
 
-/** The `bin` folder of the real engines and clients that the tests and examples run. */
-export function pythonEngines(): string {
-  return pythonEnvironment("engines", ["snakemake==9.27.2", "openlineage-python==1.56.0", "confluent-kafka==2.16.2"]);
+/** The `bin` folder of the independent clients that the tests send events with. */
+export function pythonProducers(): string {
+  return pythonEnvironment("producers", ["openlineage-python==1.56.0", "confluent-kafka==2.16.2"]);
 }

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import type { Prediction } from "@runcast/contract";
 import { shardKeys } from "@runcast/store";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { pythonEngines } from "../../infra/local/python-tools.ts";
+import { pythonProducers } from "../../infra/local/python-tools.ts";
 import { airflowTask, childOf, dagRun, lineage } from "../../packages/importers/test/samples.ts";
 import { sharedKafka, uniqueName } from "../support/kafka.ts";
 import { eventually, type System, startUp, withRedis, withStore } from "../support/system.ts";
@@ -24,7 +24,7 @@ afterAll(() => system?.stop());
 
 function emit(namespace: string, count: number, transport: object) {
   const env = { ...process.env, OPENLINEAGE__TRANSPORT: JSON.stringify(transport) };
-  return run(join(pythonEngines(), "python"), [join(import.meta.dirname, "emit_lineage.py"), namespace, `${count}`], {
+  return run(join(pythonProducers(), "python"), [join(import.meta.dirname, "emit_lineage.py"), namespace, `${count}`], {
     env,
   });
 }

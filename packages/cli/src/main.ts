@@ -3,6 +3,7 @@ import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { buildHistoryCommand } from "./commands/build-history.ts";
 import { convertCommand } from "./commands/convert.ts";
+import { engineCommands } from "./commands/engines.ts";
 import { evaluateCommand } from "./commands/evaluate.ts";
 import { importCommand } from "./commands/import.ts";
 import { operationCommands } from "./commands/operations.ts";
@@ -29,6 +30,7 @@ program.addCommand(evaluateCommand);
 program.addCommand(predictabilityCommand);
 program.addCommand(buildHistoryCommand);
 for (const command of planningCommands) program.addCommand(command);
+for (const command of engineCommands) program.addCommand(command);
 for (const command of operationCommands) program.addCommand(command);
 
 try {

@@ -141,10 +141,10 @@ export class RuncastClient {
     return (await this.#requireHttp().request(path, undefined, timeoutOf(options, this.#timeoutMs))) as Result;
   }
 
-  /** Calls any of the HTTP API's routes by its path. */
-  async post<Result>(path: `/${string}`, body: object, options?: CallOptions): Promise<Result> {
+  /** Calls any of the HTTP API's routes by its path. `scope` picks the token, where the client has several. */
+  async post<Result>(path: `/${string}`, body: object, options?: CallOptions & { scope?: Scope }): Promise<Result> {
     const timeoutMs = timeoutOf(options, this.#timeoutMs);
-    return (await this.#requireHttp().request(path, JSON.stringify(body), timeoutMs)) as Result;
+    return (await this.#requireHttp(options?.scope).request(path, JSON.stringify(body), timeoutMs)) as Result;
   }
 
   /** Reads a long answer, such as `/v1/export`, piece by piece. */

@@ -15,4 +15,4 @@ export { inNameOrder } from "./text/files.ts";
 export { isObject, type JsonRecord, parseJson, readJsonLines } from "./text/json.ts";
 export { asJsonLines } from "./text/json-lines.ts";
 export { parseNumber } from "./values/numbers.ts";
-export { parseDuration } from "./values/units.ts";
+export { parseDuration, parseSize } from "./values/units.ts";

@@ -10,8 +10,9 @@ const MARGINS = {
   // Nextflow has Slurm signal a task 30 s before its limit, and Slurm may do so 60 s earlier still. The rest is for
   // staging files and starting a container, which `realtime` leaves out. `peak_rss` leaves out the wrapper's shells.
   nextflow: { seconds: 5 * MINUTE, memoryBytes: 64 * MEBIBYTE },
-  // On a cluster each job starts up to two Snakemake processes of its own, which a benchmark leaves out.
-  snakemake: { seconds: 2 * MINUTE, memoryBytes: 256 * MEBIBYTE },
+  // On a cluster each job starts up to two Snakemake processes of its own, which a benchmark leaves out. They take
+  // 250 MiB for an empty workflow, and each loads whatever the Snakefile imports.
+  snakemake: { seconds: 2 * MINUTE, memoryBytes: 512 * MEBIBYTE },
 };
 
 export type Engine = keyof typeof MARGINS;

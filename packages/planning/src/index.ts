@@ -1,3 +1,4 @@
+export type { Engine } from "./engine-margins.ts";
 export { limitAdvice, parseLimitsRequest } from "./limits.ts";
 export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";

@@ -10,7 +10,7 @@ test("each form is in its engine's syntax, with that engine's margins", () => {
     slurm: "--time=1-02:05:00 --mem=2048M",
     nextflow: "time '1570m'\nmemory '2112 MB'",
     nextflowConfig: "time = '1570m'\nmemory = '2112 MB'",
-    snakemake: "resources: runtime=1567, mem_mb=2416",
+    snakemake: "resources: runtime=1567, mem_mb=2685",
   });
 });
 

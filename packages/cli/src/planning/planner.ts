@@ -17,7 +17,9 @@ type Question = "predict" | "limits" | "machines" | "forecast";
 /** Requests come from users' files, so each is checked by whoever answers it. */
 export type Planner = {
   [Name in Question]: (params: unknown) => Promise<Methods[Name]["result"]> | Methods[Name]["result"];
-};
+} & { taskTypes(): Promise<TaskType[]> | TaskType[] };
+
+type TaskType = Pick<TaskEvent, "workflow" | "task">;
 
 /** The running system, or the same code on a history. */
 export async function plannerFor(options: PlannerOptions): Promise<Planner> {
@@ -30,10 +32,16 @@ export async function plannerFor(options: PlannerOptions): Promise<Planner> {
       <Name extends Question>(name: Name) =>
       (params: unknown) =>
         client.call(name, params as Methods[Name]["params"]);
-    return { predict: ask("predict"), limits: ask("limits"), machines: ask("machines"), forecast: ask("forecast") };
+    return {
+      predict: ask("predict"),
+      limits: ask("limits"),
+      machines: ask("machines"),
+      forecast: ask("forecast"),
+      taskTypes: async () => (await client.get<{ tasks: TaskType[] }>("/v1/tasks")).tasks,
+    };
   }
-  const events = await loadHistory(options.history, { ...options, workflow: undefined });
-  const predictor = Predictor.fromHistory(inWorkflow(events, options.workflow));
+  const events = inWorkflow(await loadHistory(options.history, { ...options, workflow: undefined }), options.workflow);
+  const predictor = Predictor.fromHistory(events);
   const oracle = {
     forecasts: (requests: PredictionRequest[]) => requests.map((request) => predictor.forecast(request)),
     giveWay() {},
@@ -47,6 +55,7 @@ export async function plannerFor(options: PlannerOptions): Promise<Planner> {
     },
     machines: (params) => chooseMachine(params, oracle),
     forecast: (params) => forecastWorkflow(params, oracle, Date.now()),
+    taskTypes: () => events,
   };
 }
 

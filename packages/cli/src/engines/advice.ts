@@ -1,0 +1,77 @@
+import { DEFAULT_WORKFLOW, type LimitAdvice } from "@runcast/contract";
+import { parseSize } from "@runcast/importers";
+import { type Engine, engineUnits } from "@runcast/planning";
+import { ratioOf, secondsOf } from "../planning/arguments.ts";
+import { warn } from "../planning/output.ts";
+import { type PlannerOptions, plannerFor } from "../planning/planner.ts";
+
+export interface AdviceOptions extends PlannerOptions {
+  risk?: string;
+  goal?: "least-waste";
+  maxTime?: string;
+  maxMemory?: string;
+  logOnly?: boolean;
+}
+
+/** A task type's limits for its first attempt and each retry, in the engine's units. Empty where declined. */
+export interface Ladder {
+  task: string;
+  samples: number;
+  minutes: number[];
+  megabytes: number[];
+}
+
+/** What the options say about every request. */
+export function sharedRequest(engine: Engine, options: AdviceOptions) {
+  const ceiling = { seconds: secondsOf("--max-time", options.maxTime), memoryBytes: bytesOf(options.maxMemory) };
+  return {
+    workflow: options.workflow ?? DEFAULT_WORKFLOW,
+    engine,
+    risk: ratioOf("--risk", options.risk),
+    goal: options.goal,
+    ceiling: (ceiling.seconds ?? ceiling.memoryBytes) ? ceiling : undefined,
+  };
+}
+
+function bytesOf(size: string | undefined): number | undefined {
+  const bytes = size && /[a-z]/i.test(size) ? parseSize(size, "point", 1024) : undefined;
+  if (size !== undefined && !bytes) throw new Error(`--max-memory must be a size such as 256G, not "${size}"`);
+  return bytes;
+}
+
+/** The ladders of the task types that have advice. Each is asked about by name alone, so it serves any sample. */
+export async function ladders(engine: Engine, named: string[], options: AdviceOptions): Promise<Ladder[]> {
+  const request = sharedRequest(engine, options);
+  const planner = await plannerFor(options);
+  const tasks = named.length > 0 ? named : tasksIn(request.workflow, await planner.taskTypes());
+  const found: Ladder[] = [];
+  for (const task of tasks) {
+    const advice = await planner.limits({ ...request, task });
+    const ladder = ladderOf(engine, task, advice);
+    if (ladder.minutes.length > 0 || ladder.megabytes.length > 0) found.push(ladder);
+    // Inputs are left out on purpose.
+    warn(advice.warnings?.filter((text) => !text.startsWith("missing-input")).map((text) => `${task}: ${text}`));
+  }
+  return found;
+}
+
+function tasksIn(workflow: string, types: { workflow: string; task: string }[]): string[] {
+  const tasks = new Set(types.filter((type) => type.workflow === workflow).map(({ task }) => task));
+  if (tasks.size === 0) {
+    const others = [...new Set(types.map((type) => type.workflow))].slice(0, 10).join(", ");
+    warn([`the workflow ${workflow} has no runs yet${others && `; --workflow names another, such as ${others}`}`]);
+  }
+  return [...tasks].sort();
+}
+
+function ladderOf(engine: Engine, task: string, advice: LimitAdvice): Ladder {
+  const rungs = [advice, ...(advice.retries ?? [])].map(({ seconds, memoryBytes }) =>
+    engineUnits(engine, { seconds: seconds ?? undefined, memoryBytes: memoryBytes ?? undefined }),
+  );
+  const along = (unit: "minutes" | "megabytes") => (rungs[0]?.[unit] ? rungs.flatMap((rung) => rung[unit] ?? []) : []);
+  return { task, samples: advice.samples, minutes: along("minutes"), megabytes: along("megabytes") };
+}
+
+export function retriesOf({ minutes, megabytes }: Ladder): number {
+  return Math.max(minutes.length, megabytes.length) - 1;
+}
