@@ -33,13 +33,13 @@ export function fitsChunk(events: number, characters: number): boolean {
   return events <= CHUNK_EVENTS && characters <= CHUNK_CHARACTERS;
 }
 
-/** Splits items into runs that are each stored in one step. */
-export function* chunksOf<T>(items: T[], charactersOf: (item: T) => number): Generator<T[]> {
+/** Splits items into runs that are each stored in one step, or that are `scale` times as large. */
+export function* chunksOf<T>(items: T[], charactersOf: (item: T) => number, scale = 1): Generator<T[]> {
   let chunk: T[] = [];
   let characters = 0;
   for (const item of items) {
     const size = charactersOf(item);
-    if (chunk.length > 0 && !fitsChunk(chunk.length + 1, characters + size)) {
+    if (chunk.length > 0 && !fitsChunk((chunk.length + 1) / scale, (characters + size) / scale)) {
       yield chunk;
       chunk = [];
       characters = 0;

@@ -31,6 +31,8 @@ interface Partition {
 }
 
 const RETRY_MS = 250;
+/** Every chunk costs a call to every shard, and each shard gets only its part, so these chunks are larger. */
+const CHUNK_SCALE = 4;
 
 /**
  * One consumer, from joining the group until it crashes or the service stops. Redis says where each partition is
@@ -139,7 +141,7 @@ export class Session {
     if (payload.isStale()) return;
     if (Number(batch.messages[0]?.offset) > state.next) await this.#reportExpiry(state);
 
-    for (const messages of chunksOf(batch.messages, ({ value }) => value?.length ?? 0)) {
+    for (const messages of chunksOf(batch.messages, ({ value }) => value?.length ?? 0, CHUNK_SCALE)) {
       if (!payload.isRunning()) return;
       const { offset } = messages.at(-1)!;
       const to = Number(messages.at(-1) === batch.messages.at(-1) ? batch.lastOffset() : offset) + 1;
