@@ -129,6 +129,13 @@ describe.each(["the running system", "a history"])("commands, on %s", (source) =
     await expect(ask("limits", "other", "--for", "slurm")).rejects.toMatchObject({ code: 1, stdout: "" });
   });
 
+  test("limits takes a goal and a ceiling", async () => {
+    const ceiling = ["--max-time", "1m", "--max-memory", "512M"];
+    const advice = JSON.parse(await ask("limits", ...align, "--goal", "least-waste", ...ceiling, "--json"));
+    expect(advice).toMatchObject({ seconds: 60, memoryBytes: 2 ** 29 });
+    await expect(ask("limits", ...align, "--max-memory", "lots")).rejects.toThrow("must be a size");
+  });
+
   test("machines", async () => {
     expect(await ask("machines", ...align, "--candidate", "small=1", "--deadline", "1h")).toContain("Best: small");
   });

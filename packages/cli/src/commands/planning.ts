@@ -42,6 +42,13 @@ export const planningCommands = [
 
   aboutOneTask(question("limits", "advise a wall time and a memory request"))
     .option("--risk <ratio>", "the accepted chance of being killed (default: 1%)")
+    .addOption(
+      new Option("--goal <goal>", "advise the memory that wastes least, for an engine that retries").choices([
+        "least-waste",
+      ]),
+    )
+    .option("--max-time <duration>", "the most that can be had, such as the partition's limit")
+    .option("--max-memory <size>", "the most that can be had, such as a node's 256G")
     .addOption(machineOption())
     .addOption(new Option("--for <engine>", "print only the text to paste").choices(ENGINES).conflicts("json"))
     .addOption(new Option("--requests <file>", "request lines, each answered by a line of JSON").conflicts("for"))

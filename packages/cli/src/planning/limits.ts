@@ -1,4 +1,5 @@
 import type { LimitAdvice, LimitTally } from "@runcast/contract";
+import { parseSize } from "@runcast/importers";
 import { parseLimitsRequest } from "@runcast/planning";
 import { textTable } from "../terminal.ts";
 import {
@@ -6,6 +7,7 @@ import {
   overlaid,
   ratioOf,
   readDocuments,
+  secondsOf,
   type TaskOptions,
   taskRequest,
   withTaskOptions,
@@ -22,26 +24,39 @@ const FORMS = {
 
 export interface LimitsOptions extends TaskOptions {
   risk?: string;
+  goal?: string;
+  maxTime?: string;
+  maxMemory?: string;
   for?: keyof typeof FORMS;
   requests?: string;
 }
 
 export async function showLimits(task: string | undefined, options: LimitsOptions): Promise<void> {
-  const withRisk = (request: Document) => overlaid(request, { risk: ratioOf("--risk", options.risk) });
+  const aim = { risk: ratioOf("--risk", options.risk), goal: options.goal, ceiling: ceilingOf(options) };
+  const withAim = (request: Document) => overlaid(request, aim);
   if (options.requests === undefined) {
-    const request = withRisk(taskRequest(task, options));
+    const request = withAim(taskRequest(task, options));
     const planner = await plannerFor(options);
     return show(await planner.limits(request), options, (advice) => linesOf(advice, options));
   }
   if (task !== undefined) throw new Error("give a task or --requests, not both");
   // Every line is checked first, so that output lines always match request lines.
   const requests = (await readDocuments(options.requests)).map(({ line, document }) => {
-    const parsed = parseLimitsRequest(withRisk(withTaskOptions(document, options)));
+    const parsed = parseLimitsRequest(withAim(withTaskOptions(document, options)));
     if (!parsed.ok) throw new Error(`${options.requests}, line ${line}: ${parsed.reason}`);
     return parsed.value;
   });
   const planner = await plannerFor(options);
   for (const request of requests) console.log(JSON.stringify(await planner.limits(request)));
+}
+
+function ceilingOf({ maxTime, maxMemory }: LimitsOptions): Document | undefined {
+  if (maxTime === undefined && maxMemory === undefined) return undefined;
+  // Schedulers count in powers of two.
+  const memoryBytes = maxMemory === undefined ? undefined : parseSize(maxMemory, "point", 1024);
+  if (maxMemory !== undefined && memoryBytes === undefined)
+    throw new Error(`--max-memory must be a size such as 256G, not "${maxMemory}"`);
+  return { seconds: secondsOf("--max-time", maxTime), memoryBytes };
 }
 
 function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdvice, options: LimitsOptions): string[] {
@@ -56,7 +71,7 @@ function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdv
     ["memory", memoryBytes === null ? "declined" : `${memoryBytes / 2 ** 20} MiB`, ...record(track.memoryBytes)],
   ];
   return [
-    `For a ${Number((100 * risk).toPrecision(6))}% risk of being killed, from ${samples} runs:`,
+    `For a ${Number((100 * risk).toPrecision(6))}% risk of being killed${options.goal ? " for time, and the least waste of memory" : ""}, from ${samples} runs:`,
     textTable(["", "limit", "exceeded so far", "killed"], rows, { textColumns: 1 }),
     "",
     `Slurm      #SBATCH ${paste.slurm}`,

@@ -81,11 +81,11 @@ function durationSection({ overall, tasks, trainings }: ReplayReport, nameOf: Na
   return { title, blocks };
 }
 
-export function verdictOn({ rae, coverage }: Score): string[] {
+export function verdictOn({ scoredRuns, rae, coverage }: Score): string[] {
   const [best] = METHODS.filter((method) => method !== "runcast").sort((a, b) => rae[a]! - rae[b]!);
   if (rae.runcast === null) return [];
   return [
-    `Runcast's error on durations is ${percent(rae.runcast)}, and the best of the usual rules, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Runcast's 90% intervals hold ${percent(coverage)} of the runs.`,
+    `On the durations of the ${counted(scoredRuns, "run")} that could be scored, its error is ${percent(rae.runcast)}, and the best of the other methods, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Runcast's 90% intervals hold ${percent(coverage)} of them.`,
   ];
 }
 

@@ -109,11 +109,14 @@ function totalBlocks(resource: Resource, account: Account): Block[] {
   ];
 }
 
+/** There is room for six characters beside the longest bar. */
+const barLabel = (value: number) => (value < 99_999.5 ? figure(value) : COMPACT.format(value));
+
 function barsOf(resource: Resource, account: Account) {
   const bar = (series: string, value: number) => ({
     series,
     value: value / UNITS[resource].size,
-    label: amount(resource, value),
+    label: barLabel(value / UNITS[resource].size),
   });
   return [
     ...costsOf(account).map(({ policy, reserved }) => bar(LOOKS[policy].name, reserved)),
