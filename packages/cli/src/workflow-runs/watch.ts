@@ -61,7 +61,7 @@ function awayOrThrow(error: unknown): "away" {
 /** A bar that is redrawn on a terminal, and elsewhere a line for each change. */
 class Screen {
   readonly #bar = process.stderr.isTTY
-    ? new SingleBar({ format: "{bar} {text}", barsize: 20, clearOnComplete: true, linewrap: false, gracefulExit: true })
+    ? new SingleBar({ format: "{bar} {text}", barsize: 20, clearOnComplete: true, linewrap: true })
     : undefined;
   #text: string | undefined;
   #hasBegun = false;
