@@ -37,11 +37,12 @@ function needsText(cases: readonly PortabilityPoint[][], model: Model): string {
   const curves = cases.map((ofCase) => curveOf(ofCase, model)).filter((curve) => curve.length > 0);
   if (curves.length === 0)
     return `With ${model.phrase}, no error can be given: the hidden runs all took the same time.`;
-  const typical = (value: (curve: CurvePoint[]) => number) =>
-    curves.map(value).sort((a, b) => a - b)[curves.length >> 1]!;
+  // Of two middle cases it takes the one that needs more, so the answer is always a number that was tried.
+  const typical = (runsOf: (curve: CurvePoint[]) => number) =>
+    curves.map(runsOf).sort((a, b) => a - b)[curves.length >> 1]!;
   const needed = typical((curve) => runsNeeded(curve) ?? Infinity);
   const amount = needed === 0 ? "no runs of its own" : `about ${counted(needed, "run")} of each task type`;
-  const [first, last] = [typical((curve) => curve[0]!.rae), typical((curve) => curve.at(-1)!.rae)];
+  const [first, last] = [0, -1].map((end) => median(curves.map((curve) => curve.at(end)!.rae)));
   const added = typical((curve) => curve.at(-1)!.runs);
   const errors = `the RAE is ${points(first)}% with none${added > 0 ? `, and ${points(last)}% with ${added}` : ""}`;
   return `With ${model.phrase}, a new machine needs ${needed === Infinity ? "more runs than could be tried" : amount}: ${errors}.`;
