@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { usageSchema } from "./event.ts";
 
+/** Each widens the interval. `may-pass-limit` and `beyond-history` only inform. */
 const WARNING_CODES = [
   "unseen-machine",
   "unseen-version",
@@ -26,8 +27,8 @@ export const predictionSchema = z.object({
     .enum([
       "name",
       "numbered-name-and-request",
-      "numbered-name",
       "user-and-request",
+      "numbered-name",
       "user-and-limit",
       "user",
       "request",

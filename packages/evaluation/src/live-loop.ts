@@ -49,11 +49,11 @@ export class LiveLoop {
 
   learn(event: TaskEvent, atMs: number): void {
     this.advanceTo(atMs);
-    const request = this.engine.learn(event, atMs);
-    if (!request) return;
-    const underWay = this.#underWay.get(request.key);
-    if (underWay) underWay.next = underWay.next?.reason === "drift" ? { ...request, reason: "drift" } : request;
-    else this.#begin(request, atMs);
+    for (const request of this.engine.learn(event, atMs)) {
+      const underWay = this.#underWay.get(request.key);
+      if (underWay) underWay.next = underWay.next?.reason === "drift" ? { ...request, reason: "drift" } : request;
+      else this.#begin(request, atMs);
+    }
     this.advanceTo(atMs);
   }
 

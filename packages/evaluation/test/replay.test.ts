@@ -84,6 +84,35 @@ test("a few runs on a new machine type correct a task type that never ran there"
   expect(secondsOn("new") / secondsOn("old")).toBeLessThan(2.3);
 });
 
+test("a model serves only once its training has had its time", () => {
+  const events = stream(12, 1, (random) => sized(random));
+  const firstModel = (trainingSeconds) =>
+    [...predictionsOf(events, { trainingSeconds }).values()].findIndex(({ basis }) => basis === "model");
+  expect([firstModel(0), firstModel(2.5 * 3600)]).toEqual([5, 7]);
+});
+
+test("where a simple rule does better than the model, Runcast does about as well as that rule", () => {
+  let level = 100;
+  const events = stream(400, 1, (random) => ({
+    durationSeconds: (level *= noise(random, 0.08)) * noise(random, 0.02),
+  }));
+  const { rae } = replay(events).overall;
+  expect(rae.runcast).toBeLessThan(1.15 * rae.lastRun);
+});
+
+test("a batch log's jobs are scored beside the user's last two and their own limit", () => {
+  const events = stream(200, 1, (random, index) => ({
+    task: `job-${index}`,
+    inputs: { user: `user-${index % 2}` },
+    limits: { seconds: 3000 },
+    durationSeconds: (index % 2 ? 30 : 300) * noise(random, 0.4),
+  }));
+  const { answered, errorFactor } = replay(events).jobs;
+  expect(answered).toBe(1);
+  expect(errorFactor.runcast).toBeLessThan(errorFactor.usersLastTwo);
+  expect(errorFactor.ownLimit).toBeCloseTo(Math.sqrt(10 * 100), -1);
+});
+
 test("tasks still running correct the bias of a batch whose short tasks finish first", () => {
   const events = stream(70, 6, (random, index) => ({
     startedAt: timeAt(index < 50 ? 0 : 0.15),

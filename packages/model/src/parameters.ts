@@ -73,16 +73,19 @@ export const PARAMETERS = {
   },
 
   similar: {
-    /** The latest jobs of a source that an answer takes. */
-    depth: 5,
-    /** Similar jobs answer once this many trial answers were, on average, within this factor. */
-    minTrials: 5,
-    maxErrorFactor: 3.5,
+    /** The latest jobs of a source that an answer takes. The n-th latest counts 1 / n to the power of `ageDecay`. */
+    depth: 150,
+    ageDecay: 0.6,
+    /** Similar jobs help where at least this many trial answers were typically within this factor. */
+    minTrials: 10,
+    maxErrorFactor: 3,
     /** A source is calibrated by itself from this many trials on, and by the latest ones. */
     minOwnScores: 40,
-    keptErrors: 200,
+    keptErrors: 300,
     /** Jobs that all took the same do not promise that the next will. */
-    spreadFloor: 0.1,
+    priorSpread: 2,
+    /** The next closest source weighs as much as this many of the latest jobs. */
+    nextSourceWeight: 2,
   },
 
   names: {
@@ -116,12 +119,26 @@ export const PARAMETERS = {
   machines: {
     /** A task type measures its commonest machines of each level, and asks the task types that know one best. */
     maxPerLevel: 100,
+    /** An effect also varies with the inputs, so its error is this many times what the runs' scatter suggests. */
+    errorFactor: 1.35,
+    /** A claim this many standard errors from a task type's own runs is about some other kind of task. */
+    contradiction: 5,
     maxWitnesses: 32,
     /** A host is measured over this many of its runs, each against this many runs of the same time. */
     hostRuns: 15,
+    /** One or two odd runs on a host are far more often chance than the host. */
+    minHostRuns: 3,
     hostNeighbours: 60,
     /** How much one machine's effect differs from one task type to another, before any evidence. */
     taskDeviation: 0.1,
+    /** One run moves a machine's mean as if it were at most this far from the median. */
+    maxPull: 0.3,
+    /** How hard an effect is drawn towards none. Kinds of machine nearly always differ, and one cluster's hosts seldom do. */
+    shrinkage: { provider: 0.5, type: 0.5, host: 3 },
+    /** With this many witnesses, a machine type is taken to differ from its provider by half of what they claim. */
+    typePriorWitnesses: 2.5,
+    /** An effect measured to within this needs no witnesses. */
+    settledError: 0.015,
   },
 
   trend: {
@@ -146,17 +163,19 @@ export const PARAMETERS = {
     baselineTerms: 32,
     usageTerms: 24,
     /** A few rows need few trees, and on long histories fewer keep a model's size and training time in bounds. */
-    treesOf: { fewest: 28, most: 48, rowBudget: 180_000 },
+    treesOf: { fewest: 22, most: 48, rowBudget: 180_000 },
     forest: { minLeafRows: 3, featureFraction: 0.5 },
     /** Fewer trees give ragged quantiles. */
     minServedTrees: 10,
     usageTrees: 10,
     /** Below this many rows a forest adds nothing to the trend of a runtime parameter that sets no limit. */
-    usageForestRows: 100,
+    usageForestRows: 250,
     /** The share of the trees for early answers and for trials, which are the less precise anyway. */
     lesserEffort: 0.4,
     /** The upstream measurements that a model may use. */
     upstreamColumns: 14,
+    /** Earlier durations are features only where their correlation with the duration is above this. */
+    minCorrelation: 0.1,
     /** Limits are features only where they cut the error by this share. */
     limitsGain: 0.1,
     /** With this many tasks running per finished one, a batch is under way. */
@@ -167,7 +186,7 @@ export const PARAMETERS = {
 
   resting: {
     /** A shorter history is cheap to fit. */
-    minRuns: 100,
+    minRuns: 50,
     /** A loser whose error fell by less than this share, this many times in a row, is past its learning curve's elbow. */
     levelledOff: 0.02,
     flatLosses: 3,
@@ -183,6 +202,8 @@ export const PARAMETERS = {
     maxScale: 0.6,
     /** From this share of lower bounds on, the bias that they reveal is corrected in full. */
     fullCorrectionShare: 0.3,
+    /** With more than this share of the latest runs timing out, the others are no fair test of a model. */
+    censoredShare: 0.15,
     /** The running tasks that travel with a training request. */
     maxRunning: 200,
   },
@@ -190,13 +211,16 @@ export const PARAMETERS = {
   rules: {
     /** Each run's errors fade by this with every later run, so that a record covers about 30. */
     fade: 0.97,
-    /** A rule's log weight is `eagerness` times its lead over the model, in standard errors, less `handicap`. */
-    eagerness: 2,
-    handicap: 1.5,
+    /**
+     * A rule's log weight is `eagerness` times its lead over the model, in standard errors. It starts `handicap`
+     * behind a perfect model, and level with one that explains nothing.
+     */
+    eagerness: 1,
+    handicap: 4,
     /** A rule has no say until it has been tried this often. */
     minTrials: 3,
     /** The workflow's record counts as much as the square of this many of the task type's own runs, once it has `workflowRuns`. */
-    workflowWeight: 3,
+    workflowWeight: 1.5,
     workflowRuns: 20,
     /** After this many runs, an error counts as at most this many usual ones. */
     settledRuns: 5,
@@ -322,8 +346,14 @@ export const PARAMETERS = {
     /** Of the stated risk. */
     riskShare: { seconds: 0.2, memoryBytes: 0.8 },
     /** A limit is multiplied by the first, plus the second over the root of the runs. Time varies with what no event shows. */
-    margin: { seconds: 1.5, memoryBytes: 1.03 },
-    shortHistoryMargin: { seconds: 3, memoryBytes: 0.2 },
+    margin: { seconds: 1.4, memoryBytes: 1.03 },
+    shortHistoryMargin: { seconds: 6, memoryBytes: 0.2 },
+    /** A limit that is k times `narrowRange` times the median is multiplied by k to this power. */
+    narrowRange: 1.25,
+    spreadMargin: { seconds: 0.05, memoryBytes: 0.4 },
+    /** Memory has a plateau once this many different works have come within this share of the largest use. */
+    plateauWorks: 4,
+    plateauWidth: 0.02,
     /** The usual rule of thumb is the largest use seen plus a fifth. */
     largestFactor: 1.2,
     /** The largest use is remembered for between one and two blocks of this many runs. */
@@ -335,10 +365,10 @@ export const PARAMETERS = {
     batchShare: 0.1,
     /** Once runs have needed more than a task's own limit, it is passed where the need at this level does. */
     evidenceLevel: 0.95,
-    /** For least waste: the levels tried, the share of runs that may be killed, and a margin for runs that were all alike. */
+    /** For least waste: the levels tried, what a kill costs besides, and a margin for runs that were all alike. */
     wasteLevels: 100,
-    mostKills: 0.05,
-    wasteMargin: 1.01,
+    killCost: 5,
+    wasteMargin: 1.015,
     /** A killed run says only that more was needed. Doubling finds enough in few attempts. */
     retryFactor: 2,
     retries: 3,

@@ -110,7 +110,7 @@ class Effects {
     return { keys, args };
   }
 
-  #addFinished({ run, training, ...lesson }: FinishedDigest, arrival: number): string {
+  #addFinished({ run, training, downstreamTraining = [], ...lesson }: FinishedDigest, arrival: number): string {
     const { context, rollingRae, ...journalled } = run;
     // The journal and the history share most of the run, so that part is serialised only once.
     const runText = JSON.stringify(journalled);
@@ -120,6 +120,7 @@ class Effects {
       looseMember(arrival, joined(runText, { context, rollingRae })),
     );
     if (training) effects.trainings.push(training);
+    for (const request of downstreamTraining) this.#of(request.key).trainings.push(request);
     return joined(`{"run":${runText}}`, { ...lesson, training: training && { reason: training.reason } });
   }
 

@@ -1,4 +1,5 @@
 import { getPriority, setPriority } from "node:os";
+import { taskKey, taskTypeOf } from "@runcast/contract";
 import { encodeModel, type Run, train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
 import {
@@ -39,12 +40,21 @@ const settings = readModelSettings(service.env);
 // The thread reads the history itself, so that thousands of runs never pass through the main thread.
 const store = new Store(openFor(service, address, { whileAway: "try once" }), address, shardCount);
 
-async function readInputs({ request: { key }, servingVersion: version }: TrainingClaim) {
+async function readInputs({ request: { key, lateUpstream = [] }, servingVersion: version }: TrainingClaim) {
   // A history is trained on whenever it has grown, so this is also when it is compressed, out of the way of events.
   for (const kind of HISTORY_KINDS) await packHistory(store, key, kind);
   const runs: Run[] = [];
   for (const kind of HISTORY_KINDS) for await (const run of readHistory(store, key, kind)) runs.push(run);
-  return { runs, serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model };
+  const upstreamRuns: Run[] = [];
+  for (const task of lateUpstream) {
+    const upstreamKey = taskKey({ workflow: taskTypeOf(key).workflow, task });
+    for await (const run of readHistory(store, upstreamKey, "succeeded")) upstreamRuns.push(run);
+  }
+  return {
+    runs,
+    upstreamRuns,
+    serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model,
+  };
 }
 
 export default async function fit(claim: TrainingClaim): Promise<FitResult> {

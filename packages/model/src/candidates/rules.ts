@@ -14,6 +14,7 @@ type Rule = (context: Context, latest: readonly number[]) => number | undefined;
  * with it run by run, on predictions made in advance. To add one, add a line.
  */
 const RULES = {
+  "last-run": (_, latest) => latest.at(-1),
   "mean-of-10": (_, latest) => mean(latest.slice(-10)),
   "moving-average": (_, latest) => latest.slice(-10).reduce((average, seconds) => (average + seconds) / 2),
   "same-input": (context) => context[REPEAT_FEATURE],
@@ -64,7 +65,13 @@ export function learnRules(record: RuleRecord, answers: RuleAnswers, predicted: 
  * How far the rules move the model's answer on the log scale, by exponential weights. A task type goes by its own
  * record, and by its workflow's while that is short.
  */
-export function shiftByRules(answers: RuleAnswers, offset: number, own: RuleRecord, workflow: RuleRecord): number {
+export function shiftByRules(
+  answers: RuleAnswers,
+  offset: number,
+  own: RuleRecord,
+  workflow: RuleRecord,
+  validationRae = 0,
+): number {
   const leadIn = ({ trials, errorSeconds }: RuleRecord, name: RuleName) =>
     (trials[name]?.gainSeconds ?? 0) / (errorSeconds + 1e-9);
   let [total, shift] = [1, 0];
@@ -75,7 +82,7 @@ export function shiftByRules(answers: RuleAnswers, offset: number, own: RuleReco
     const evidence =
       leadIn(own, name) * Math.sqrt(own.runs) +
       leadIn(workflow, name) * P.workflowWeight * Math.min(1, workflow.runs / P.workflowRuns);
-    const weight = Math.exp(Math.min(30, P.eagerness * evidence - P.handicap));
+    const weight = Math.exp(Math.min(30, P.eagerness * evidence - P.handicap * Math.max(0, 1 - validationRae)));
     total += weight;
     shift += weight * Math.log((seconds + offset) / (answers.model + offset));
   }

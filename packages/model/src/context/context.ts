@@ -5,7 +5,7 @@ import { addGroup, groupsOf, typeKey } from "./own-history.ts";
 import { RunSlowness } from "./run-slowness.ts";
 import { learnFromSimilar, type SimilarRecord, similarKeys } from "./similar-jobs.ts";
 import { Timelines } from "./timelines.ts";
-import { addUpstream, scopeOf, upstreamKeys } from "./upstream.ts";
+import { addUpstream, idKey, scopeFor, scopeOf, upstreamKeys } from "./upstream.ts";
 
 export interface Viewpoint {
   /** Only runs that finished strictly before this are known. */
@@ -36,13 +36,17 @@ export class WorkflowContext {
   of(spec: TaskSpec, view: Viewpoint, settings: ModelSettings): Context {
     const { timelines } = this;
     const context: Context = {};
-    if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, view.beforeMs);
+    const scope = scopeFor(timelines, spec, view.beforeMs);
+    if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, scope, view.beforeMs);
     if (!view.isTimed) return context;
     const groups = groupsOf(spec);
     for (const group of groups) if (usesContext(settings, group.kind)) addGroup(context, timelines, group, view);
-    if (spec.run !== undefined && usesContext(settings, "slowness"))
-      this.slowness.addTo(context, timelines, scopeOf(spec.run), groups, view.beforeMs);
+    if (usesContext(settings, "slowness")) this.slowness.addTo(context, timelines, scope, groups, view.beforeMs);
     return context;
+  }
+
+  knowsAll(ids: string[]): boolean {
+    return ids.every((id) => this.timelines.line(idKey(id)).length > 0);
   }
 
   add(event: SucceededEvent, { atMs, askedAtMs, keptUnder, earlierRuns }: Placement): void {

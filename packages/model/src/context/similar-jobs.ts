@@ -1,11 +1,11 @@
 import type { TaskSpec } from "@runcast/contract";
 import { workHash } from "../features/features.ts";
-import { calibrate } from "../intervals/calibration.ts";
+import { calibrate, UNINFORMED } from "../intervals/calibration.ts";
 import type { Estimate } from "../intervals/estimate.ts";
 import { pushLatest } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
-import { toLog } from "../numbers/log-scale.ts";
-import { mean, median } from "../numbers/statistics.ts";
+import { fromLog, toLog } from "../numbers/log-scale.ts";
+import { largestOf, mean, median, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
@@ -13,12 +13,14 @@ import type { Timelines } from "./timelines.ts";
 const P = PARAMETERS.similar;
 /** Batch systems count whole seconds, and many jobs take none. */
 const OFFSET_SECONDS = 1;
+/** Hashes and the parts of a UUID are numbers too. */
+const NUMBER = /(?<![a-z\d])[\da-f]{8,}(?:-[\da-f]{4,})*(?![a-z\d])|\d+/gi;
 
 /** What a job may have in common with jobs of other names, closest first. Undefined where the job does not say. */
 const SOURCES = {
   "numbered-name-and-request": (job) => job.stem && `${job.stem}\0${job.request}`,
-  "numbered-name": (job) => job.stem && `${job.stem}\0${job.user}`,
   "user-and-request": (job) => job.user && job.request,
+  "numbered-name": (job) => job.stem && `${job.stem}\0${job.user}`,
   "user-and-limit": (job) => job.user && job.limit && `${job.user}\0${job.limit}`,
   user: (job) => job.user,
   request: (job) => job.limit && job.shape,
@@ -44,12 +46,15 @@ interface Guess {
   centre: number;
   /** How much the jobs behind it differ among themselves. */
   spread: number;
+  /** The latest of those jobs, their number, and the longest. */
   task: string;
+  jobs: number;
+  longestSeconds: number;
 }
 
 export function similarKeys({ task, inputs = {}, limits, machine }: TaskSpec): [SimilarSource, number][] {
   const { user, account: _account, ...others } = inputs;
-  const stem = task.replace(/\d+/g, "#");
+  const stem = task.replace(NUMBER, "#");
   const limit = limits?.seconds?.toString();
   const job = {
     stem: stem === task ? undefined : stem,
@@ -64,23 +69,22 @@ export function similarKeys({ task, inputs = {}, limits, machine }: TaskSpec): [
   });
 }
 
-/** Answers from the closest source that has been good enough in this workflow, if there is one. */
+/** Answers from the closest source, if such answers have been good enough in this workflow. */
 export function answerFromSimilar(record: SimilarRecord, timelines: Timelines, spec: TaskSpec, beforeMs: number) {
-  const all = Object.values(record).flatMap(({ errors }) => errors);
-  if (all.length < P.minTrials || mean(all) > Math.log(P.maxErrorFactor)) return undefined;
-  const guess = guessFor(timelines, spec, beforeMs);
-  if (!guess) return undefined;
-  const own = record[guess.source]?.scores ?? [];
-  const scores = own.length >= P.minOwnScores ? own : Object.values(record).flatMap((each) => each.scores);
-  const { centre, spread, source, task } = guess;
-  const seconds: Estimate = {
-    offset: OFFSET_SECONDS,
-    centre,
-    below: spread,
-    above: spread,
-    calibration: calibrate(scores),
-  };
-  return { seconds, source, task };
+  const errors = Object.values(record).flatMap((trials) => trials.errors);
+  const isBatchJob = spec.inputs?.user !== undefined;
+  // A person's jobs resemble one another, unless the record says otherwise. A pipeline's tasks do not, unless it says so.
+  const isHelpful = isBatchJob
+    ? errors.length < P.minTrials || median(errors) <= Math.log(P.maxErrorFactor)
+    : errors.length >= P.minTrials && mean(errors) <= Math.log(P.maxErrorFactor);
+  const guess = isHelpful ? guessFor(timelines, spec, beforeMs) : undefined;
+  if (!guess || errors.length === 0) return undefined;
+  const { centre, spread, source, task, longestSeconds } = guess;
+  const own = record[source]?.scores ?? [];
+  const scores = own.length >= P.minOwnScores ? own : Object.values(record).flatMap((trials) => trials.scores);
+  const calibration = scores.length < P.minTrials ? UNINFORMED : calibrate(scores);
+  const seconds: Estimate = { offset: OFFSET_SECONDS, centre, below: spread, above: spread, calibration };
+  return { seconds, source, task, longestSeconds, jobs: Math.min(guess.jobs, scores.length) };
 }
 
 /** Scores the answer that a job with a new name would have had, whether or not it was given. */
@@ -99,14 +103,32 @@ export function learnFromSimilar(
   pushLatest(scores, error / guess.spread, P.keptErrors);
 }
 
+const WEIGHT_BY_AGE = Array.from({ length: P.depth }, (_, age) => (age + 1) ** -P.ageDecay);
+
+/** The weighted median of the closest source's jobs. The next source has a small say, which matters while those are few. */
 function guessFor(timelines: Timelines, spec: TaskSpec, beforeMs: number): Guess | undefined {
-  for (const [source, key] of similarKeys(spec)) {
-    const jobs = timelines.latest(key, beforeMs, P.depth);
-    if (jobs.length === 0) continue;
-    const logs = jobs.map((run) => toLog(timelines.runs.field(run, AT.seconds), OFFSET_SECONDS));
-    const centre = median(logs);
-    const spread = mean(logs.map((log) => Math.abs(log - centre))) + P.spreadFloor + 1 / logs.length;
-    return { source, centre, spread, task: timelines.runs.taskOf(jobs.at(-1)!) };
-  }
-  return undefined;
+  const found = similarKeys(spec)
+    .map(([source, key]) => ({ source, jobs: timelines.latest(key, beforeMs, P.depth).reverse() }))
+    .filter(({ jobs }) => jobs.length > 0);
+  const [closest] = found;
+  if (!closest) return undefined;
+  const next = found.find(({ jobs }) => jobs.length > closest.jobs.length)?.jobs ?? [];
+  const weighted = (jobs: number[], factor: number) =>
+    jobs.map((run, age) => ({
+      log: toLog(timelines.runs.field(run, AT.seconds), OFFSET_SECONDS),
+      weight: factor * WEIGHT_BY_AGE[age]!,
+    }));
+  const own = weighted(closest.jobs, 1);
+  const pool = [...own, ...weighted(next, P.nextSourceWeight / sum(WEIGHT_BY_AGE.slice(0, next.length)))];
+  const total = sum(pool.map(({ weight }) => weight));
+  let left = total / 2;
+  const centre = pool.sort((a, b) => a.log - b.log).find(({ weight }) => (left -= weight) <= 0)!.log;
+  return {
+    source: closest.source,
+    centre,
+    spread: (sum(pool.map(({ log, weight }) => weight * Math.abs(log - centre))) + P.priorSpread) / total,
+    task: timelines.runs.taskOf(closest.jobs[0]!),
+    jobs: own.length,
+    longestSeconds: fromLog(largestOf(own.map(({ log }) => log)), OFFSET_SECONDS),
+  };
 }

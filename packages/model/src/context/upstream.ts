@@ -21,7 +21,7 @@ const MEASURES = (["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const)
 export const scopeOf = (run: string | undefined) => (run === undefined ? NO_RUN : hashText(run, 3));
 export const NO_RUN = 0;
 
-const idKey = (id: string) => hashText(id, 1);
+export const idKey = (id: string) => hashText(id, 1);
 const subjectKey = (scope: number, subject: string) => hashText(subject, scope);
 const stemKey = (scope: number, stem: string) => hashText(stem, scope + 1);
 /** Leads to the workflow runs that have worked on a subject. */
@@ -44,7 +44,13 @@ export function upstreamKeys(timelines: Timelines, { id, task, run, subject }: T
 }
 
 /** Adds the time and usage of each upstream task type. They reveal an input's size where the engine reports none. */
-export function addUpstream(context: Context, timelines: Timelines, spec: TaskSpec, beforeMs: number): void {
+export function addUpstream(
+  context: Context,
+  timelines: Timelines,
+  spec: TaskSpec,
+  scope: number,
+  beforeMs: number,
+): void {
   const seen = new Set<string>();
   const add = (task: string, pieces: number[]) => {
     if (pieces.length === 0) return;
@@ -68,8 +74,7 @@ export function addUpstream(context: Context, timelines: Timelines, spec: TaskSp
   if (subject === undefined) return;
 
   // Closest kin first: the same subject, its pieces (`DA48_L1` for `DA48`), then what it is a piece of.
-  const wholes = [...subjectStems(subject), ...subjectParts(subject).slice(1).reverse()];
-  const scope = spec.run === undefined ? latestScope(timelines, [subject, ...wholes], beforeMs) : scopeOf(spec.run);
+  const wholes = wholesOf(subject);
   for (const key of [
     subjectKey(scope, subject),
     stemKey(scope, subject),
@@ -87,11 +92,28 @@ export function addUpstream(context: Context, timelines: Timelines, spec: TaskSp
   }
 }
 
-/** For a request that names no workflow run: the latest one that worked on its subject. */
-function latestScope(timelines: Timelines, subjects: string[], beforeMs: number): number {
-  for (const subject of subjects) {
-    const [run] = timelines.latest(anyRunKey(subject), beforeMs, 1);
-    if (run !== undefined) return timelines.runs.field(run, AT.scope);
+const wholesOf = (subject: string) => [...subjectStems(subject), ...subjectParts(subject).slice(1).reverse()];
+
+/** A request that names no workflow run is taken to belong to the latest one that worked on its subject. */
+export function scopeFor(timelines: Timelines, { run, subject }: TaskSpec, beforeMs: number): number {
+  if (run !== undefined || subject === undefined) return scopeOf(run);
+  for (const name of [subject, ...wholesOf(subject)]) {
+    const [latest] = timelines.latest(anyRunKey(name), beforeMs, 1);
+    if (latest !== undefined) return timelines.runs.field(latest, AT.scope);
   }
   return NO_RUN;
+}
+
+/** The tasks on the same subject that had not yet started when this one finished. */
+export function tasksAfter(timelines: Timelines, { run, subject }: TaskEvent, atMs: number): string[] {
+  const { runs } = timelines;
+  const scope = scopeOf(run);
+  const keys =
+    subject === undefined
+      ? []
+      : [stemKey(scope, subject), ...[subject, ...subjectStems(subject)].map((name) => subjectKey(scope, name))];
+  return keys
+    .flatMap((key) => timelines.line(key))
+    .filter((other) => runs.field(other, AT.atMs) - 1000 * runs.field(other, AT.seconds) > atMs)
+    .map((other) => runs.taskOf(other));
 }

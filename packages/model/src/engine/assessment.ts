@@ -71,11 +71,18 @@ export function assess({ spec, context, beforeMs, task, model, speeds, workflowR
 export function demandsOf(
   { spec, task, running }: Pick<Case, "spec" | "task" | "running">,
   needs: Partial<PerResource<Estimate>> = {},
-  lacksInputs = true,
+  answer?: Answer,
 ): PerResource<Demand> {
   return perResource((resource) => {
     const [record, need] = [task.limits[resource], needs[resource]];
-    return { need: need && distributionOf(need), record, lacksInputs, killedAt: killedAt(record, spec), running };
+    return {
+      need: need && distributionOf(need),
+      record,
+      lacksInputs: answer?.lacksInputs ?? true,
+      isUnfamiliar: answer?.warnings.length !== 0,
+      killedAt: killedAt(record, spec),
+      running,
+    };
   });
 }
 
@@ -83,7 +90,7 @@ export function demandsOf(
 export function expectationOf(given: Case, assessment: Assessment): { predicted: Quantiles; expectation: Expectation } {
   const { answer, seconds, rules, lastRunSeconds } = assessment;
   const memoryBytes = assessment.memoryBytes();
-  const demands = demandsOf(given, { seconds, memoryBytes }, answer.lacksInputs);
+  const demands = demandsOf(given, { seconds, memoryBytes }, answer);
   const advice = adviseLimits(demands, { limits: given.spec.limits });
   for (const name in rules) rules[name as "model"] = rounded(rules[name as "model"]);
   return {

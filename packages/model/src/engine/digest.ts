@@ -6,6 +6,7 @@ import { AGELESS_MS, type FinishedDigest, ONE_OFF_TASK, type StartedEntry } from
 import type { TaskState } from "../state/task-state.ts";
 import { assess, expectationOf } from "./assessment.ts";
 import { caseOf, forecastOf, type Sources } from "./forecast.ts";
+import { noteLateUpstream } from "./late-upstream.ts";
 import { scoreRun } from "./scoring.ts";
 
 const { outrunFactor, outrunRuns, lateMs } = PARAMETERS.training;
@@ -14,7 +15,10 @@ const { outrunFactor, outrunRuns, lateMs } = PARAMETERS.training;
 export function digestStart(event: TaskEvent, receivedAtMs: number, sources: Sources): StartedEntry {
   const { workflow } = sources;
   const statedMs = statedSpan(event)?.startedAtMs ?? receivedAtMs;
-  const startedAtMs = Math.min(statedMs + workflow.clocks.skewOf(event.machine?.host, statedMs), receivedAtMs);
+  const skewMs = workflow.clocks.skewOf(event.machine?.host, statedMs);
+  // A skew is known only roughly, so a start that may be of this moment is taken to be.
+  const isNow = statedMs + (1 + PARAMETERS.clocks.tolerance) * skewMs >= receivedAtMs;
+  const startedAtMs = isNow ? receivedAtMs : statedMs + skewMs;
   const key = taskKey(event);
   const given = caseOf(event, key, workflow.stateOf(event.task), Infinity, true, sources);
   const said =
@@ -56,6 +60,7 @@ export function digestEnd({ imported, ...event }: TaskEvent, receivedAtMs: numbe
   const given = caseOf(event, key, task, startedAtMs, span !== undefined, sources);
   run.context = given.context;
   scoreRun(entry, given, { start, running: workflow.running.of(event.task), settings });
+  if (imported && span && finishedAtMs < workflow.clocks.latestMs) noteLateUpstream(entry, sources);
   return entry;
 }
 

@@ -1,4 +1,4 @@
-import { type PredictionRequest, type TaskEvent, type TaskKey } from "@runcast/contract";
+import { type PredictionRequest, type TaskEvent, type TaskKey, taskKey, taskTypeOf } from "@runcast/contract";
 import type { ModelSettings } from "../settings.ts";
 import { isOneOffKey, type Run, type TrainingRequest } from "../state/journal.ts";
 import { Shared } from "../state/shared.ts";
@@ -31,21 +31,32 @@ export class Engine {
   }
 
   /** The collector's part. Gives the training that the event has made due. */
-  learn(event: TaskEvent, receivedAtMs: number): TrainingRequest | undefined {
+  learn(event: TaskEvent, receivedAtMs: number): TrainingRequest[] {
     const entry = this.knowledge.digest({ kind: "event", event, receivedAtMs }, this.modelOf, this.shared);
     this.knowledge.apply(entry);
-    if (entry.kind !== "finished" || isOneOffKey(entry.key)) return undefined;
+    if (entry.kind !== "finished" || isOneOffKey(entry.key)) return [];
     const runs = this.#histories.get(entry.key) ?? [];
     runs.splice(runs.findLastIndex(({ finishedAtMs }) => finishedAtMs <= entry.run.finishedAtMs) + 1, 0, entry.run);
     this.#histories.set(entry.key, runs);
-    return entry.training;
+    return [entry.training ?? [], entry.downstreamTraining ?? []].flat();
   }
 
   /** What the trainer reads for a request. Give it to `train` before anything more is learned. */
   jobFor(request: TrainingRequest): TrainingJob {
     const serving = this.#models.get(request.key);
     const runs = this.#histories.get(request.key) ?? [];
-    return { request, runs, serving, version: (serving?.summary.version ?? 0) + 1, settings: this.#settings };
+    const { workflow } = taskTypeOf(request.key);
+    const upstreamRuns = request.lateUpstream?.flatMap(
+      (task) => this.#histories.get(taskKey({ workflow, task })) ?? [],
+    );
+    return {
+      request,
+      runs,
+      upstreamRuns,
+      serving,
+      version: (serving?.summary.version ?? 0) + 1,
+      settings: this.#settings,
+    };
   }
 
   publish(key: TaskKey, { model, backtest }: TrainingResult): void {

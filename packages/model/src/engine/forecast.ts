@@ -20,6 +20,7 @@ import {
   rounded,
   survivorDistribution,
 } from "../intervals/estimate.ts";
+import { withPlausibleTail } from "../intervals/steps.ts";
 import type { Demand } from "../limits/advice.ts";
 import { largestUse, type PerResource } from "../limits/record.ts";
 import { PARAMETERS } from "../parameters.ts";
@@ -117,13 +118,13 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
   return {
     ...forecast,
     runDeviation: () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0),
-    demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer.lacksInputs),
+    demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer),
   };
 }
 
 const modelNamed = ({ summary: { version, learner } }: TaskModel) => ({ version, learner });
 
-/** Limits never rest on a borrowed answer. */
+/** A namesake's answer sets no limits. That of similar jobs sets the time, since its errors have been measured. */
 function borrowedForecast(request: PredictionRequest, task: TaskState, sources: Sources): Forecast {
   const { workflow, models, shared } = sources;
   const rest = {
@@ -141,6 +142,17 @@ function borrowedForecast(request: PredictionRequest, task: TaskState, sources: 
     const forecast = forecastFrom(request, task, similar.seconds);
     const borrowedFrom = { workflow: request.workflow, task: similar.task };
     Object.assign(forecast.prediction, { basis: "similar", borrowedFrom, similarBy: similar.source });
+    const { demands } = rest;
+    const record = {
+      ...demands.seconds.record,
+      measured: similar.jobs,
+      largest: [0, similar.longestSeconds] as [number, number],
+    };
+    demands.seconds = {
+      ...demands.seconds,
+      record,
+      need: distributionOf(withPlausibleTail(similar.seconds, similar.longestSeconds, similar.jobs)),
+    };
     return { ...forecast, ...rest };
   }
   const model = key && models(key);

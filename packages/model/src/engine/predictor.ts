@@ -45,7 +45,7 @@ export class Predictor {
     const key = taskKey(request);
     if (!this.model(key) && !this.knowledge.task(key)?.samples) {
       const name = bareName(request.task);
-      for (const other of [...this.#due.keys()]) if (bareName(taskTypeOf(other).task) === name) this.model(other);
+      for (const other of this.#due.keys()) if (bareName(taskTypeOf(other).task) === name) this.model(other);
     }
     for (const label of labelsOf(request)) {
       for (const witness of this.#witnesses.get(label) ?? []) this.model(witness);
@@ -65,8 +65,7 @@ export class Predictor {
   }
 
   #import(event: TaskEvent, atMs: number): void {
-    const request = this.#engine.learn({ ...event, imported: true }, atMs);
-    if (request) this.#due.set(request.key, request);
+    for (const request of this.#engine.learn({ ...event, imported: true }, atMs)) this.#due.set(request.key, request);
     for (const label of labelsOf(event))
       this.#witnesses.set(label, (this.#witnesses.get(label) ?? new Set<TaskKey>()).add(taskKey(event)));
   }

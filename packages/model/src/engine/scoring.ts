@@ -6,7 +6,7 @@ import { PARAMETERS } from "../parameters.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
 import type { FinishedDigest, TrainingReason, TrainingRequest } from "../state/journal.ts";
 import { isLost, type Start } from "../state/running.ts";
-import { isBackfill, isStraggler, outlookWith, rollingRaeOf, type TaskState } from "../state/task-state.ts";
+import { isBackfill, isCensored, isStraggler, outlookWith, rollingRaeOf, type TaskState } from "../state/task-state.ts";
 import { assess, type Case, expectationOf } from "./assessment.ts";
 
 /** What is known about a finished run beyond its case. */
@@ -32,7 +32,7 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
       const said = assessment && expectationOf(given, assessment);
       run.predicted = (start ?? said)?.predicted;
       entry.expectation = said?.expectation;
-      if (model && !run.isStraggler) {
+      if (model && !run.isStraggler && !isCensored(task)) {
         const { seconds } = assessment?.answer ?? model.answer(event, given.context);
         entry.surprise = surpriseOf(seconds, model.summary.version, event.durationSeconds);
       }
@@ -65,5 +65,5 @@ export function trainingRequest(
     .slice(-PARAMETERS.lowerBounds.maxRunning)
     .map(({ start: { event, context }, elapsedSeconds }) => ({ event, context, elapsedSeconds }));
   const changePointsMs = reason === "drift" ? changePointsWithAlarm(task.drift) : task.drift.changePointsMs;
-  return { key, reason, changePointsMs, backlogSince: task.backlogSince, running };
+  return { key, reason, changePointsMs, backlogSince: task.backlogSince, lateUpstream: task.lateUpstream, running };
 }

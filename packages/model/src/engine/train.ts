@@ -2,6 +2,7 @@ import type { Backtest } from "../state/journal.ts";
 import { fitChallenger, type Trained } from "../training/challenger.ts";
 import type { TrainingJob } from "../training/job.ts";
 import { backtest, type Rescored } from "./backtest.ts";
+import { withLateUpstream } from "./late-upstream.ts";
 
 export interface TrainingResult extends Trained {
   /** Where there was a backlog: for the notice that publishes the model, and for charts of the latest runs. */
@@ -10,7 +11,8 @@ export interface TrainingResult extends Trained {
 }
 
 /** All that a trainer does for one request. */
-export function train(job: TrainingJob): TrainingResult {
+export function train(given: TrainingJob): TrainingResult {
+  const job = withLateUpstream(given);
   if (job.request.backlogSince === undefined) return fitChallenger(job);
   const scored = backtest(job);
   const { sinceMs, drift, recent } = scored.backtest;

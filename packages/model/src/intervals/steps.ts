@@ -4,7 +4,7 @@ import { correctionFor } from "../drift/policy.ts";
 import type { SpeedCorrection } from "../machines/speeds.ts";
 import { toLog } from "../numbers/log-scale.ts";
 import { PARAMETERS } from "../parameters.ts";
-import type { TaskState } from "../state/task-state.ts";
+import { isCensored, type TaskState } from "../state/task-state.ts";
 import type { Answer } from "../training/task-model.ts";
 import { LOGITS } from "./calibration.ts";
 import { type Adjustment, adjusted, type Estimate, quantileOf } from "./estimate.ts";
@@ -41,7 +41,10 @@ export const DURATION_STEPS: Record<string, Step> = {
   machineSpeed: ({ speeds }) => speeds,
   /** The model is behind the times: it has begun to miss one way, or a simple rule has lately done better. */
   latestRuns({ answer: { seconds }, task, rules, workflowRules }) {
-    const shift = correctionFor(task, seconds.offset) || shiftByRules(rules, seconds.offset, task.rules, workflowRules);
+    if (isCensored(task)) return {};
+    const shift =
+      correctionFor(task, seconds.offset) ||
+      shiftByRules(rules, seconds.offset, task.rules, workflowRules, task.model?.validationRae);
     return { shift, doubt: P.correctionDoubt * shift };
   },
   /** Too many, or too few, of the latest runs fell outside their intervals. */

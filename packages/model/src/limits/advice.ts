@@ -1,6 +1,6 @@
 import { DEFAULT_RISK } from "@runcast/contract";
 import type { Distribution } from "../intervals/estimate.ts";
-import { sum } from "../numbers/statistics.ts";
+import { indexOfLeast, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import {
   type Limits,
@@ -20,6 +20,8 @@ export interface Demand {
   record: UseRecord;
   /** Then the limit must do for any of the inputs seen. */
   lacksInputs: boolean;
+  /** The request has something that no run had. */
+  isUnfamiliar: boolean;
   /** The highest limit that this task is known to have outgrown, or 0. */
   killedAt: number;
   /** The task type's other tasks that are running. */
@@ -57,38 +59,56 @@ export function adviseLimits(demands: PerResource<Demand>, wishes: Wishes = {}):
     // Either limit can kill a run. Spare time is cheap, so memory gets most of the risk.
     const share = resource === "memoryBytes" && !isKnown.seconds ? 1 : P.riskShare[resource];
     const safe = isKnown[resource] ? safeLimit(demand, resource, risk * share) : undefined;
-    const wanted = safe && goal === "least-waste" && resource === "memoryBytes" ? leastWaste(demand, safe) : safe;
+    const isFrugal = goal === "least-waste" && resource === "memoryBytes" && demand.need;
+    const wanted = isFrugal ? leastWaste(demand) : safe;
     return {
       ...bounded(wanted, safe, demand, resource, wishes),
-      runsNeeded: isKnown[resource] ? undefined : runsNeeded,
+      runsNeeded: wanted ? undefined : runsNeeded,
     };
   });
 }
 
 /** The largest of several guards, each against another way in which the model's own tail can be too short. */
-function safeLimit({ need, record, lacksInputs, running }: Demand, resource: Resource, risk: number): number {
+function safeLimit(demand: Demand, resource: Resource, risk: number): number {
+  const { need, record, lacksInputs, running } = demand;
   const median = Math.max(P.minimum[resource], need!.quantile(0.5));
-  const ruleOfThumb = P.largestFactor * largestUse(record);
   // Conformal prediction: of n earlier ratios of use to prediction, the next passes the k-th largest k times in n + 1.
   const excess = record.excesses[Math.max(0, Math.floor(risk * Math.min(record.measured, P.excessRuns)) - 1)];
   const limit = Math.max(
     need!.quantile(1 - risk),
     Math.min(median * (excess?.ratio ?? 0), largestUse(record)),
-    lacksInputs ? ruleOfThumb : 0,
+    lacksInputs ? largestUse(record) : 0,
     // In a batch the short tasks finish first, so the running ones may be all that is known of the long.
     resource === "seconds" && running.count > P.batchShare * record.measured ? running.longestSeconds : 0,
   );
-  return limit * (P.margin[resource] + P.shortHistoryMargin[resource] / Math.sqrt(record.measured));
+  // The wider a task's range, the less is known of its tail.
+  const widened =
+    limit *
+    Math.max(
+      lacksInputs ? P.largestFactor : 1,
+      Math.max(1, limit / median / P.narrowRange) ** P.spreadMargin[resource],
+    );
+  const margin = P.margin[resource] + P.shortHistoryMargin[resource] / Math.sqrt(record.measured);
+  return margin * Math.min(widened, resource === "memoryBytes" ? plateauOf(demand) : Infinity);
+}
+
+/** Many tools have a heap or a buffer that they fill and never pass. A trend through smaller runs cannot see that. */
+function plateauOf({ record, isUnfamiliar }: Demand): number {
+  return !isUnfamiliar && record.atLargest.length >= P.plateauWorks ? largestUse(record) : Infinity;
 }
 
 /** The first attempt's memory that reserves least in all, over spare room and the attempts that are killed. */
-function leastWaste({ need }: Demand, safe: number): number {
+function leastWaste(demand: Demand): number {
   const levels = Array.from({ length: P.wasteLevels }, (_, at) => (at + 0.5) / P.wasteLevels);
-  const needs = levels.map((level) => Math.max(P.minimum.memoryBytes, need!.quantile(level) * P.wasteMargin));
-  const costOf = (first: number) => sum(needs.map((each) => reservedWithRetries(first, each, "memoryBytes")));
-  // Each kill also costs a wait in the queue, so they are kept rare even where more would save memory.
-  const choices = needs.filter((first, at) => levels[at]! >= 1 - P.mostKills && first < safe);
-  return choices.reduce((best, first) => (costOf(first) < costOf(best) ? first : best), safe);
+  const needs = levels.map((level) =>
+    Math.max(P.minimum.memoryBytes, P.wasteMargin * Math.min(demand.need!.quantile(level), plateauOf(demand))),
+  );
+  // Each kill also costs a wait in the queue, which counts as reserving the usual need a few times over.
+  const killCost = P.killCost * needs[needs.length >> 1]!;
+  const costOf = (first: number) =>
+    sum(needs.map((each) => reservedWithRetries(first, each, "memoryBytes") + (each > first ? killCost : 0)));
+  const choices = needs.slice(needs.length >> 1);
+  return choices[indexOfLeast(choices.map(costOf))]!;
 }
 
 function bounded(
@@ -123,9 +143,9 @@ function bounded(
   return { limit, retries, boundBy };
 }
 
-/** Evidence, as opposed to caution: runs have needed more than this, and this one well may. */
+/** Evidence, as opposed to caution: runs have outgrown such a limit and this one well may, or it probably will. */
 function isTooSmall(own: number, { need, record }: Demand): boolean {
-  return need !== undefined && need.quantile(largestUse(record) > own ? P.evidenceLevel : 0.5) > own;
+  return need !== undefined && need.quantile(record.outgrown >= own ? P.evidenceLevel : 0.5) > own;
 }
 
 function roundedUp(amount: number, resource: Resource): number {

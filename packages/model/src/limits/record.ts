@@ -1,5 +1,5 @@
 import { hasDoubtfulMemory, type LimitTally, type TaskEvent, type TaskSpec } from "@runcast/contract";
-import { namesItsWork } from "../features/features.ts";
+import { namesItsWork, workHash } from "../features/features.ts";
 import { hashText } from "../numbers/hash.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { killOf } from "./kills.ts";
@@ -38,6 +38,10 @@ export interface UseRecord {
   /** The largest use is remembered for between one and two blocks of runs. */
   largest: [earlierBlock: number, thisBlock: number];
   runsInBlock: number;
+  /** A hash for each different work that used about the largest amount. */
+  atLargest: number[];
+  /** The highest limit that a run has outgrown. One that stated no limit would have outgrown any below its use. */
+  outgrown: number;
   /** The largest ratios of use to predicted median among the latest runs, largest first. */
   excesses: { ratio: number; atRun: number }[];
   /** Work that was killed, and has not since fitted. */
@@ -53,6 +57,8 @@ export function newUseRecord(): UseRecord {
     measured: 0,
     largest: [0, 0],
     runsInBlock: 0,
+    atLargest: [],
+    outgrown: 0,
     excesses: [],
     kills: [],
   };
@@ -106,10 +112,13 @@ export function learnUse(records: PerResource<UseRecord>, event: TaskEvent, { me
     record.measured++;
     if (!isOld && ++record.runsInBlock > P.blockRuns)
       [record.largest, record.runsInBlock] = [[record.largest[1], 0], 1];
+    if (resource === "memoryBytes") notePlateau(record, event, used);
     record.largest[1] = Math.max(record.largest[1], used);
+    if (used > (own ?? 0)) record.outgrown = Math.max(record.outgrown, own || used);
     if (record.kills.length > 0) forgiveKills(record, event, used);
     if (!advised) continue;
-    if (median[resource] !== undefined) noteExcess(record, used / Math.max(P.minimum[resource], median[resource]));
+    if (limit !== undefined && median[resource] !== undefined)
+      noteExcess(record, used / Math.max(P.minimum[resource], median[resource]));
     record.tally.checked += Number(limit !== undefined);
     record.tally.exceeded += Number(used > (limit ?? Infinity));
     if (!own) continue;
@@ -125,6 +134,14 @@ export function reservedWithRetries(limit: number, need: number, resource: Resou
   let reserved = 0;
   for (; limit < need; limit *= P.retryFactor) reserved += P.lostShare[resource] * limit;
   return reserved + limit;
+}
+
+function notePlateau(record: UseRecord, event: TaskEvent, used: number): void {
+  const largest = largestUse(record);
+  if (used > largest * (1 + P.plateauWidth)) record.atLargest = [];
+  if (used < largest * (1 - P.plateauWidth) || record.atLargest.length >= P.plateauWorks) return;
+  const work = workHash({ subject: event.subject, inputs: event.inputs });
+  if (!record.atLargest.includes(work)) record.atLargest.push(work);
 }
 
 function noteExcess(record: UseRecord, ratio: number): void {
@@ -153,6 +170,8 @@ export function learnKill(records: PerResource<UseRecord>, event: TaskEvent, isO
   const limit = statedLimit || largest;
   // No limit is enough for a hang or a leak, and doubling after each would go on for ever.
   if (isOld || limit === 0 || (record.measured > 0 && limit > P.hopelessFactor * Math.max(largest, minimum))) return;
+  if (limit >= largest) record.atLargest = [];
+  if (!isHang(record, limit)) record.outgrown = Math.max(record.outgrown, limit);
   record.streak = { kills: (record.streak?.kills ?? 0) + 1, limit: Math.max(limit, record.streak?.limit ?? 0) };
   const work = workOf(event);
   const earlier = killsOf(record, event).find((kill) => kill.work.length === work.length);

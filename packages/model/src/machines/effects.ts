@@ -1,10 +1,10 @@
 import type { Machine } from "@runcast/contract";
 import { namer } from "../features/names.ts";
 import { groupBy } from "../numbers/collections.ts";
-import { mean, median, robustDeviation } from "../numbers/statistics.ts";
+import { clamp, mean, median, robustDeviation } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
-const { maxPerLevel, hostRuns, hostNeighbours } = PARAMETERS.machines;
+const { maxPerLevel, hostRuns, hostNeighbours, shrinkage, maxPull, errorFactor, minHostRuns } = PARAMETERS.machines;
 
 export const MACHINE_LEVELS = ["provider", "type", "host"] as const;
 export type MachineLevel = (typeof MACHINE_LEVELS)[number];
@@ -25,6 +25,14 @@ export interface MachineEffect {
   error: number;
   /** The part of it that is unlikely to be chance. The model was fitted with this taken out, and adds it back. */
   applied: number;
+}
+
+export type Effects = ReadonlyMap<string, MachineEffect>;
+
+/** What a model adds for a kind of machine: its type's effect, or else its provider's. */
+export function appliedForKind(effects: Effects, machine: Machine | undefined): number {
+  const effectAt = (level: MachineLevel) => effects.get(machineLabel(level, machine) ?? "");
+  return (effectAt("type") ?? effectAt("provider"))?.applied ?? 0;
 }
 
 export interface Survey {
@@ -51,11 +59,13 @@ export function surveyMachines(surpluses: Surplus[], rowCount: number, isInOrder
     const isChanging = level === "host" && isInOrder;
     if (isChanging) left = againstNeighbours(left);
     const machines = [...groupBy(left, ({ machine }) => machineLabel(level, machine)!)]
+      .filter(([, runs]) => level !== "host" || runs.length >= minHostRuns)
       .sort((a, b) => b[1].length - a[1].length)
       .slice(0, maxPerLevel);
+    if (machines.length === 0) continue;
     const cells = machines.flatMap(([label, runs]) =>
       stretchesOf(runs, isChanging ? hostRuns : runs.length).map((runs, age) => {
-        return { label, runs, age, measured: median(runs.map(({ value }) => value)) };
+        return { label, runs, age, measured: robustMean(runs.map(({ value }) => value)) };
       }),
     );
     const centre = median(cells.map(({ measured }) => measured));
@@ -63,17 +73,30 @@ export function surveyMachines(surpluses: Surplus[], rowCount: number, isInOrder
       runs.length > 2 ? runs.map((run) => run.value - measured) : [],
     );
     const noise = robustDeviation(within.length > 0 ? within : left.map(({ value }) => value - centre));
-    // A median's variance is π/2 times a mean's.
-    const varianceOf = (runs: Surplus[]) => ((Math.PI / 2) * noise ** 2) / runs.length + 1e-6;
-    const between = mean(cells.map(({ measured, runs }) => (measured - centre) ** 2 - varianceOf(runs)));
+    const varianceOf = (runs: Surplus[]) => {
+      const level = median(runs.map(({ value }) => value));
+      const scatter = mean(runs.map(({ value }) => Math.min(1, (value - level) ** 2)));
+      return Math.max(noise ** 2, scatter) / runs.length + 1e-6;
+    };
+    const between = mean(
+      cells.map(({ measured, runs }) => (measured - centre) ** 2 - shrinkage[level] * varianceOf(runs)),
+    );
     for (const { label, runs, age, measured: raw } of cells) {
       const measured = machines.length > 1 ? raw - centre : 0;
-      const applied = between > 0 ? (measured * between) / (between + varianceOf(runs)) : 0;
+      const applied = between > 0 ? (measured * between) / (between + shrinkage[level] * varianceOf(runs)) : 0;
+      // A machine type's figures include its provider's.
+      const base = level === "type" ? survey.slowness[runs[0]!.row]! : 0;
       for (const { row } of runs) survey.slowness[row]! += applied;
-      if (age === 0) survey.effects.push({ label, measured, error: Math.sqrt(varianceOf(runs)), applied });
+      const error = errorFactor * Math.sqrt(varianceOf(runs));
+      if (age === 0) survey.effects.push({ label, measured: base + measured, error, applied: base + applied });
     }
   }
   return survey;
+}
+
+function robustMean(values: number[]): number {
+  const centre = median(values);
+  return mean(values.map((value) => clamp(value, centre - maxPull, centre + maxPull)));
 }
 
 /** Newest first. What is left over goes to the oldest. */

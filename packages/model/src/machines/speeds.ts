@@ -1,16 +1,21 @@
 import type { Machine, TaskKey } from "@runcast/contract";
-import { mean, median, robustDeviation, sum } from "../numbers/statistics.ts";
+import { mean, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
-import { MACHINE_LEVELS, type MachineEffect, machineLabel } from "./effects.ts";
+import { type Effects, MACHINE_LEVELS, type MachineEffect, machineLabel } from "./effects.ts";
 
-const { maxWitnesses, taskDeviation } = PARAMETERS.machines;
-
-type Effects = ReadonlyMap<string, MachineEffect>;
+const { maxWitnesses, taskDeviation, typePriorWitnesses, settledError, contradiction } = PARAMETERS.machines;
 
 /** What other task types add to a model's own view of a machine, on the log scale. */
 export interface SpeedCorrection {
   shift: number;
   doubt: number;
+}
+
+/** What other task types say a machine's effect on one task type is. */
+interface Claim {
+  slowness: number;
+  variance: number;
+  witnesses: number;
 }
 
 const NO_CORRECTION: SpeedCorrection = { shift: 0, doubt: 0 };
@@ -22,8 +27,8 @@ const NO_CORRECTION: SpeedCorrection = { shift: 0, doubt: 0 };
 export class MachineSpeeds {
   readonly #byType = new Map<TaskKey, Effects>();
   readonly #byLabel = new Map<string, Map<TaskKey, Effects>>();
-  /** By label: its best witnesses, and the corrections worked out from them so far. */
-  readonly #cache = new Map<string, { witnesses: [TaskKey, Effects][]; corrections: Map<TaskKey, SpeedCorrection> }>();
+  /** By label: its best witnesses, and what they claim for each task type that has asked. */
+  readonly #cache = new Map<string, { witnesses: [TaskKey, Effects][]; claims: Map<TaskKey, Claim | undefined> }>();
 
   set(key: TaskKey, effects: readonly MachineEffect[]): void {
     for (const label of this.#byType.get(key)?.keys() ?? []) {
@@ -31,7 +36,7 @@ export class MachineSpeeds {
       if (types.delete(key) && types.size === 0) this.#byLabel.delete(label);
       this.#cache.delete(label);
     }
-    for (const { corrections } of this.#cache.values()) corrections.delete(key);
+    for (const { claims } of this.#cache.values()) claims.delete(key);
     if (effects.length === 0) return void this.#byType.delete(key);
     const byLabel = new Map(effects.map((effect) => [effect.label, effect]));
     this.#byType.set(key, byLabel);
@@ -42,51 +47,86 @@ export class MachineSpeeds {
   }
 
   correctionFor(key: TaskKey, machine: Machine | undefined): SpeedCorrection {
-    if (!machine || !this.#byType.has(key)) return NO_CORRECTION;
-    let [shift, variance] = [0, 0];
-    for (const level of MACHINE_LEVELS) {
-      const label = machineLabel(level, machine);
-      if (label === undefined || !this.#byLabel.has(label)) continue;
-      const { witnesses, corrections } = this.#cached(label);
-      let correction = corrections.get(key);
-      if (!correction) {
-        const others = witnesses.flatMap(([other, effects]) => (other === key ? [] : effects));
-        corrections.set(key, (correction = correctionOf(level, label, this.#byType.get(key)!, others)));
-      }
-      shift += correction.shift;
-      variance += correction.doubt ** 2;
-    }
-    return { shift, doubt: Math.sqrt(variance) };
+    const own = machine && this.#byType.get(key);
+    if (!own) return NO_CORRECTION;
+    const [provider = "", type = "", host = ""] = MACHINE_LEVELS.map((level) => machineLabel(level, machine));
+    const kind = isSettled(own.get(type)) ? NO_CORRECTION : this.#kindCorrection(key, own, provider, type);
+    if (host === "" || isSettled(own.get(host))) return kind;
+    const ofHost = this.#claimFor(key, host);
+    // A task that is fast on one host may only have its cache there, so it takes several that agree.
+    if (!ofHost || ofHost.witnesses < 2 || ofHost.slowness ** 2 < 4 * ofHost.variance) return kind;
+    const onHost = corrected(ofHost, own.get(host));
+    return { shift: kind.shift + onHost.shift, doubt: Math.hypot(kind.doubt, onHost.doubt) };
   }
 
-  #cached(label: string) {
-    let cached = this.#cache.get(label);
-    if (cached) return cached;
-    // Ties go by name, so that the order in which models were published changes nothing.
-    const witnesses = [...this.#byLabel.get(label)!]
-      .filter(([, effects]) => effects.size > 1)
-      .sort(([a, ofA], [b, ofB]) => ofA.get(label)!.error - ofB.get(label)!.error || (a < b ? -1 : 1))
-      .slice(0, maxWitnesses);
-    this.#cache.set(label, (cached = { witnesses, corrections: new Map() }));
-    return cached;
+  /** The provider is placed first, on which there is more evidence, and then the machine type within it. */
+  #kindCorrection(key: TaskKey, own: Effects, provider: string, type: string): SpeedCorrection {
+    const [ofProvider, ofType] = [this.#claimFor(key, provider), this.#claimFor(key, type)];
+    const applied = (own.get(type) ?? own.get(provider))?.applied ?? 0;
+    if (!ofProvider) return corrected(ofType, own.get(type), applied);
+    const atProvider = corrected(ofProvider, own.get(provider));
+    if (!ofType) return own.has(type) ? NO_CORRECTION : atProvider;
+    const within =
+      ((ofType.slowness - ofProvider.slowness) * ofType.witnesses) / (ofType.witnesses + typePriorWitnesses);
+    const slowness = (own.get(provider)?.applied ?? 0) + atProvider.shift + within;
+    return corrected({ ...ofType, slowness }, own.get(type), applied);
+  }
+
+  #claimFor(key: TaskKey, label: string): Claim | undefined {
+    const types = this.#byLabel.get(label);
+    if (!types) return undefined;
+    if (!this.#cache.has(label)) {
+      // Ties go by name, so that the order in which models were published changes nothing.
+      const witnesses = [...types]
+        .filter(([, effects]) => effects.size > 1)
+        .sort(([a, ofA], [b, ofB]) => ofA.get(label)!.error - ofB.get(label)!.error || (a < b ? -1 : 1))
+        .slice(0, maxWitnesses);
+      this.#cache.set(label, { witnesses, claims: new Map() });
+    }
+    const { witnesses, claims } = this.#cache.get(label)!;
+    if (!claims.has(key)) {
+      const others = witnesses.flatMap(([other, effects]) => (other === key ? [] : effects));
+      claims.set(key, claimOf(label, this.#byType.get(key)!, others));
+    }
+    return claims.get(key);
   }
 }
 
-function correctionOf(level: string, label: string, own: Effects, witnesses: Effects[]): SpeedCorrection {
+function claimOf(label: string, own: Effects, witnesses: Effects[]): Claim | undefined {
+  const level = label.slice(0, label.indexOf(":"));
   const others = [...own.values()].filter((effect) => effect.label !== label && effect.label.startsWith(level));
-  // Each task type measures from a zero of its own, so the two are lined up on the machines that both know.
+  // Most differences between hosts are chance, so only the part that a model trusts is passed on.
+  const valueOf = (effect?: MachineEffect) => (level === "host" ? effect?.applied : effect?.measured) ?? NaN;
   const claims = witnesses.flatMap((witness) => {
-    const gaps = others.flatMap((ours) => ours.applied - (witness.get(ours.label)?.measured ?? NaN));
-    const known = gaps.filter((gap) => !Number.isNaN(gap));
-    return known.length === 0 ? [] : witness.get(label)!.measured + mean(known);
+    // Each task type measures from a zero of its own, so the two are lined up on the machines that both know. The better
+    // they agree there, the more the witness counts.
+    const gaps = others.map((ours) => valueOf(ours) - valueOf(witness.get(ours.label))).filter(Number.isFinite);
+    if (gaps.length === 0) return [];
+    const gap = mean(gaps);
+    const disagreement = (sum(gaps.map((each) => (each - gap) ** 2)) + taskDeviation ** 2) / gaps.length;
+    const effect = witness.get(label)!;
+    const { error } = effect;
+    return { slowness: valueOf(effect) + gap, weight: 1 / (disagreement + error ** 2) };
   });
-  if (claims.length === 0) return NO_CORRECTION;
-  const claim = median(claims);
-  const scatter = robustDeviation(claims.map((each) => each - claim));
-  const variance = (taskDeviation ** 2 + sum(claims.map(() => scatter ** 2))) / claims.length;
-  const measured = own.get(label);
-  if (!measured) return { shift: claim, doubt: Math.sqrt(variance) };
-  // A claim that its own runs plainly contradict is about some other task, and loses its say.
-  const trust = measured.error ** 2 / (measured.error ** 2 + variance + (claim - measured.measured) ** 2 / 4);
-  return { shift: trust * (claim - measured.applied), doubt: 0 };
+  if (claims.length === 0) return undefined;
+  const total = sum(claims.map(({ weight }) => weight));
+  const slowness = sum(claims.map((claim) => claim.weight * claim.slowness)) / total;
+  const scatter = sum(claims.map((claim) => claim.weight * (claim.slowness - slowness) ** 2)) / total;
+  return { slowness, variance: scatter + taskDeviation ** 2 / claims.length, witnesses: claims.length };
+}
+
+const isSettled = (effect: MachineEffect | undefined) => effect !== undefined && effect.error < settledError;
+
+/** Weighs a claim against the task type's own runs on that machine, if it has any. */
+function corrected(
+  claim: Claim | undefined,
+  own: MachineEffect | undefined,
+  applied = own?.applied ?? 0,
+): SpeedCorrection {
+  if (!claim) return NO_CORRECTION;
+  const gap = claim.slowness - applied;
+  if (!own) return { shift: gap, doubt: Math.sqrt(claim.variance) };
+  // A claim that those runs plainly contradict is about some other kind of task, and loses its say.
+  const variance = claim.variance + Math.max(0, gap ** 2 - contradiction ** 2 * (claim.variance + own.error ** 2));
+  return { shift: (gap * own.error ** 2) / (own.error ** 2 + variance), doubt: 0 };
 }

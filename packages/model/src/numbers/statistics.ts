@@ -66,3 +66,12 @@ export function largestOf(values: Iterable<number>, least = Number.NEGATIVE_INFI
   for (const value of values) if (value > largest) largest = value;
   return largest;
 }
+
+/** The first of any that tie within rounding. */
+export function indexOfLeast(losses: readonly number[]): number {
+  const least = Math.min(...losses);
+  return Math.max(
+    0,
+    losses.findIndex((loss) => loss <= least * (1 + 1e-9)),
+  );
+}

@@ -47,6 +47,8 @@ export interface TrainingRequest {
   changePointsMs: number[];
   /** The ordinal from which runs are yet to be scored, whatever the reason. */
   backlogSince?: number;
+  /** Task types of its workflow whose runs were imported after runs that they are upstream of. */
+  lateUpstream?: string[];
   /** Tasks of this type that were still running. Their times are lower bounds. */
   running?: { event: TaskEvent; context: Context; elapsedSeconds: number }[];
 }
@@ -144,6 +146,8 @@ export interface FinishedEntry {
   expectation?: Expectation;
   surprise?: Surprise;
   isBacklog?: true;
+  /** Task types with runs that came first, though this one is upstream of them. */
+  lateFor?: string[];
   /** Present when this run made training due. */
   training?: Pick<TrainingRequest, "reason">;
   /** Absent where they are the defaults. */
@@ -160,6 +164,8 @@ export type JournalEntry = StartedEntry | FinishedEntry | Exclude<Notice, { kind
 export interface FinishedDigest extends FinishedEntry {
   run: Run;
   training?: TrainingRequest;
+  /** For each task type in `lateFor`. */
+  downstreamTraining?: TrainingRequest[];
 }
 
 export type Digest = FinishedDigest | Exclude<JournalEntry, FinishedEntry>;

@@ -49,6 +49,10 @@ export interface TaskState {
   model?: ModelSummary;
   /** The ordinal from which runs are waiting for a backtest. */
   backlogSince?: number;
+  /** Task types that came too late for the frozen context of some of its runs. */
+  lateUpstream?: string[];
+  /** Set once a run has named parents that were not known. */
+  lacksParents?: true;
   drift: DriftState;
   rules: RuleRecord;
   logWidening: number;
@@ -77,6 +81,13 @@ export function isBackfill({ recent }: TaskState, atMs: number): boolean {
 /** After a real slowdown the slow runs are the ones that started last, so none of them is a straggler. */
 export function isStraggler({ usual }: TaskState, startedAtMs: number, seconds: number): boolean {
   return usual !== undefined && startedAtMs < usual.latestStartMs && seconds > stragglerFactor * usual.longestSeconds;
+}
+
+/** Where many runs time out, those that succeed are the short ones, and would make a right model look too slow. */
+export function isCensored({ endings }: TaskState): boolean {
+  let timeouts = 0;
+  for (const ending of endings) timeouts += Number(ending === "seconds");
+  return timeouts > PARAMETERS.lowerBounds.censoredShare * endings.length;
 }
 
 export function rollingRaeOf(runs: readonly RecentRun[]): number | undefined {
@@ -141,7 +152,7 @@ export function learnRun(task: TaskState, entry: Lesson, expectation?: Expectati
     task.samples++;
     if (seconds > (event.limits?.seconds || Infinity) + PARAMETERS.limits.graceSeconds) task.outlivesLimit = true;
     if (!run.isStraggler) learnUsual(task, startOf(run) ?? 0, seconds);
-    if (judged?.rules && predicted && !run.isStraggler && finishedAtMs !== AGELESS_MS) {
+    if (judged?.rules && predicted && !run.isStraggler && finishedAtMs !== AGELESS_MS && !isCensored(task)) {
       for (const record of [task.rules, workflowRules])
         if (record) learnRules(record, judged.rules, predicted.p50, seconds);
       learnCoverage(task, predicted, seconds);

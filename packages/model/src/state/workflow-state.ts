@@ -119,6 +119,8 @@ export class WorkflowState {
       if (!this.tasks.has(event.task)) this.setTask(event.task, task);
       else if (task.samples > 1) this.#singles.delete(event.task);
     }
+    if (event.parents && !this.context.knowsAll(event.parents)) task.lacksParents = true;
+    for (const name of entry.lateFor ?? []) (this.tasks.get(name)!.lateUpstream ??= []).push(event.task);
     if (event.wholeRun) this.#close(event.run);
   }
 

@@ -1,3 +1,4 @@
+import { indexOfLeast } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
 const { votes: voteCount, shortHistoryRows } = PARAMETERS.contest;
@@ -35,13 +36,4 @@ export function blendShares(trial: Trial, heldOut: readonly Float64Array[], favo
     for (let row = 0; row < rowCount; row++) total[row]! += heldOut[winner]![row]!;
   }
   return votes.map((count) => count / voteCount);
-}
-
-/** The first of any that tie within rounding, so that the simpler candidate wins. */
-export function indexOfLeast(losses: readonly number[]): number {
-  const least = Math.min(...losses);
-  return Math.max(
-    0,
-    losses.findIndex((loss) => loss <= least * (1 + 1e-9)),
-  );
 }

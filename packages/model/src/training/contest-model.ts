@@ -1,21 +1,13 @@
-import type { Machine, TaskSpec, Usage } from "@runcast/contract";
-import { extrapolation, partialTrend } from "../candidates/trend-fit.ts";
-import { Design, type Point, type SavedDesign } from "../features/design.ts";
+import type { TaskSpec } from "@runcast/contract";
+import { Design, type SavedDesign } from "../features/design.ts";
 import { type Familiarity, warningsFor } from "../features/familiarity.ts";
-import { type Context, comesLate, featuresOf, followsDrift } from "../features/features.ts";
-import { adjusted, type Estimate, quantileOf } from "../intervals/estimate.ts";
-import { MACHINE_LEVELS, machineLabel } from "../machines/effects.ts";
+import { type Context, comesLate, featuresOf } from "../features/features.ts";
+import { appliedForKind, type Effects, machineLabel } from "../machines/effects.ts";
 import { mean } from "../numbers/statistics.ts";
-import { PARAMETERS } from "../parameters.ts";
 import type { ModelSummary } from "../state/journal.ts";
-import { type Estimator, estimateWith } from "./estimator.ts";
 import type { Answer, TaskModel } from "./task-model.ts";
-import { slownessFor, type View } from "./view.ts";
-
-const { expectedPresence, extrapolationDoubt } = PARAMETERS.intervals;
-
-/** Roughly how much of its range a term of each shape acts on. */
-const SHARE_OF_ROWS = { slope: 1, bend: 0.5, label: 0, missing: 0 } as const;
+import type { View } from "./view.ts";
+import { ViewAnswer } from "./view-answer.ts";
 
 interface Parts<V = View> {
   summary: ModelSummary;
@@ -32,7 +24,7 @@ export class ContestModel implements TaskModel {
   readonly summary: ModelSummary;
   readonly #parts: Parts;
   readonly #lateColumns: { name: string; presence: number }[];
-  readonly #slowness: Map<string, number>;
+  readonly #effects: Effects;
   /** How much the hosts differ, which is a doubt where a request names none that is known. */
   readonly #hostDeviation: number;
 
@@ -41,7 +33,7 @@ export class ContestModel implements TaskModel {
     this.#parts = parts;
     this.#lateColumns = parts.full.design.columns.filter(({ name }) => comesLate(name));
     const { machines = [] } = parts.summary;
-    this.#slowness = new Map(machines.map(({ label, applied }) => [label, applied]));
+    this.#effects = new Map(machines.map((effect) => [effect.label, effect]));
     const hosts = machines.filter(({ label }) => label.startsWith("host"));
     this.#hostDeviation = Math.sqrt(mean(hosts.map(({ applied }) => applied ** 2))) || 0;
   }
@@ -56,51 +48,24 @@ export class ContestModel implements TaskModel {
   }
 
   answer(spec: TaskSpec, context: Context): Answer {
-    const slowness = this.#slownessOn(spec.machine);
-    const view = this.#viewFor(context);
-    const { design, usage } = view;
+    const host = this.#effects.get(machineLabel("host", spec.machine) ?? "");
+    const slowness = appliedForKind(this.#effects, spec.machine) + (host?.applied ?? 0);
     const features = featuresOf(spec, context);
-    const point = design.point(features);
-
-    const stage1: Estimate[] = [];
-    const usageEstimate = (index: number) => {
-      const { field, estimator } = usage[index]!;
-      const question = { spec, context, slowness: slownessFor(field, slowness) };
-      return (stage1[index] ??= estimateWith(estimator, question, point, () => []));
-    };
-    const usageMedians = () => usage.map((_, index) => quantileOf(usageEstimate(index), 0.5));
-    const seconds = estimateWith(view.seconds, { spec, context, slowness }, point, usageMedians);
-    const hostDoubt = this.#slowness.has(machineLabel("host", spec.machine) ?? "") ? 0 : this.#hostDeviation;
+    const { full } = this.#parts;
+    const view = this.#viewFor(context);
+    const asked = new ViewAnswer(view, { spec, context, slowness }, features);
     const warnings = warningsFor(spec, this.#parts.familiarity);
+    const lacksSubject = warnings.some(({ code, detail }) => code === "missing-input" && detail === "subject");
     return {
-      seconds: adjusted(seconds, { doubt: Math.hypot(doubtAt(view.seconds, design, point), hostDoubt) }),
+      seconds: asked.seconds(host ? 0 : this.#hostDeviation),
       warnings,
-      lacksInputs:
-        design.columns.some(
-          ({ name, presence }, column) =>
-            Number.isNaN(point.row[column]) &&
-            presence >= expectedPresence &&
-            !features.has(name) &&
-            !followsDrift(name) &&
-            !comesLate(name),
-        ) || warnings.some(({ code, detail }) => code === "missing-input" && detail === "subject"),
-      usageMedians() {
-        const medians: Usage = {};
-        for (const [index, median] of usageMedians().entries()) medians[usage[index]!.field] = median;
-        return medians;
-      },
-      peakMemoryBytes() {
-        const index = usage.findIndex(({ field }) => field === "peakMemoryBytes");
-        if (index < 0) return undefined;
-        return adjusted(usageEstimate(index), { doubt: doubtAt(usage[index]!.estimator, design, point) });
-      },
+      lacksInputs: lacksSubject || asked.lacksInputs(),
+      usageMedians: () =>
+        view === full
+          ? asked.usage()
+          : { ...new ViewAnswer(full, { spec, context, slowness }, features).usage(), ...asked.usage() },
+      peakMemoryBytes: () => asked.peakMemoryBytes(),
     };
-  }
-
-  #slownessOn(machine: Machine | undefined): number {
-    let total = 0;
-    for (const level of MACHINE_LEVELS) total += this.#slowness.get(machineLabel(level, machine) ?? "") ?? 0;
-    return total;
   }
 
   #viewFor(context: Context): View {
@@ -114,12 +79,4 @@ export class ContestModel implements TaskModel {
     }
     return known >= usual / 2 ? full : early;
   }
-}
-
-/** The error that calibration has not seen: from usual features that are missing, and from extrapolating. */
-function doubtAt({ trend }: Estimator, { columns }: Design, point: Point): number {
-  const isLost = (column: number) => Number.isNaN(point.row[column]) && columns[column]!.presence >= expectedPresence;
-  // A slope's coefficient is the effect of one deviation of its feature.
-  const lost = partialTrend(trend, ({ shape, column }) => (isLost(column) ? SHARE_OF_ROWS[shape] : 0));
-  return Math.hypot(lost, extrapolationDoubt * extrapolation(trend, point));
 }

@@ -1,3 +1,4 @@
+import { USAGE_FIELDS } from "@runcast/contract";
 import { REPEAT_FEATURE } from "../context/own-history.ts";
 import { familiarityOf } from "../features/familiarity.ts";
 import { comesLate } from "../features/features.ts";
@@ -19,9 +20,21 @@ export function fitContestModel(job: FitJob, { isTrial = false } = {}): ContestM
     (name) => name !== "same-input" || !hasRepeats,
   );
   const { lesserEffort } = PARAMETERS.contest;
-  const full = fitView(history, columns, { seed, candidates, effort: isTrial ? lesserEffort : 1 });
+  const full = fitView(history, columns, {
+    seed,
+    candidates,
+    usageFields: USAGE_FIELDS,
+    effort: isTrial ? lesserEffort : 1,
+  });
   const earlyColumns = columns.filter(({ column }) => !comesLate(column.name));
   const needsEarlyView = !isTrial && earlyColumns.length < columns.length;
+  // Early, only what sets limits is worth a fit of its own.
+  const earlyOptions = {
+    seed,
+    candidates: candidates.filter((name) => name !== "two-stage"),
+    usageFields: ["peakMemoryBytes"] as const,
+    effort: lesserEffort,
+  };
 
   const heldOut = new Map(rows.map(({ run }, row) => [run, full.heldOut[row]! / factors[row]!]));
   const standings = full.standings();
@@ -35,6 +48,6 @@ export function fitContestModel(job: FitJob, { isTrial = false } = {}): ContestM
     },
     familiarity: familiarityOf(runs.map(({ event }) => event)),
     full: full.view,
-    early: needsEarlyView ? fitView(history, earlyColumns, { seed, candidates, effort: lesserEffort }).view : undefined,
+    early: needsEarlyView ? fitView(history, earlyColumns, earlyOptions).view : undefined,
   });
 }

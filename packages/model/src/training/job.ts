@@ -11,6 +11,8 @@ export interface TrainingJob {
   request: TrainingRequest;
   /** The task type's retained runs, succeeded or not. Each of the two kinds is in order of event time. */
   runs: readonly Run[];
+  /** The succeeded runs of the task types in `request.lateUpstream`. */
+  upstreamRuns?: readonly Run[];
   serving?: TaskModel;
   version: number;
   settings: ModelSettings;

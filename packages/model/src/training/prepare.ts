@@ -10,7 +10,7 @@ import { PARAMETERS } from "../parameters.ts";
 import { usesContext } from "../settings.ts";
 import { type Example, type Examples, examplesOf } from "./examples.ts";
 import type { FitJob } from "./job.ts";
-import { withStrongestUpstream, withTellingLimits } from "./screening.ts";
+import { withStrongestUpstream, withTellingHistory, withTellingLimits } from "./screening.ts";
 
 const { baselineTerms, durationTerms, midBatchShare, judgedRuns, minJudgedWeight } = PARAMETERS.contest;
 
@@ -40,11 +40,14 @@ export function prepareHistory(job: FitJob): Prepared {
   let columns = trainingColumnsOf(rows.map(({ spec, context }) => featuresOf(spec, context)));
   // In the middle of a batch the latest runs to finish are just its shortest, and would make a late start look short.
   if (runningCount > midBatchShare * to) columns = columns.filter(({ column }) => !isRecentFeature(column.name));
-  columns = withTellingLimits(withStrongestUpstream(columns, targets, ended), targets, ended);
+  columns = [withStrongestUpstream, withTellingHistory, withTellingLimits].reduce(
+    (kept, screen) => screen(kept, targets, ended),
+    columns,
+  );
 
   // One trend shows what the inputs explain. The task's own recent runs are left out, since they would hide a step.
   const steady = columns.filter(({ column }) => !followsDrift(column.name));
-  const isMachineLabel = steady.map(({ column }) => column.kind === "label" && column.name.startsWith(PREFIX.machine));
+  const isMachineLabel = steady.map((each) => namesTheMachine(each, steady));
   const inputs = {
     ...designRows(steady, rows.length),
     maxTerms: isMachineLabel.includes(true) ? durationTerms : baselineTerms,
@@ -108,4 +111,12 @@ function scaled(example: Example, factor: number): Example {
   const context = { ...example.context };
   for (const name in context) if (followsDrift(name)) context[name]! *= factor;
   return { ...example, context, seconds: example.seconds * factor };
+}
+
+/** A provider or a machine type, or a size that only repeats the type. A trend splits their effect between them at will. */
+function namesTheMachine({ column, raw }: TrainingColumn, columns: TrainingColumn[]): boolean {
+  if (!column.name.startsWith(PREFIX.machine)) return false;
+  const types = columns.find((other) => other.column.name === "machine.type")?.raw;
+  const sizeOfType = new Map(Array.from(types ?? [], (type, row) => [type, raw[row]]));
+  return column.kind === "label" || (types?.every((type, row) => Object.is(sizeOfType.get(type), raw[row])) ?? false);
 }

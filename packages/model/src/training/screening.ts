@@ -1,10 +1,10 @@
 import { fitTrend } from "../candidates/trend-fit.ts";
 import { designRows, type TrainingColumn } from "../features/design.ts";
-import { PREFIX } from "../features/features.ts";
+import { followsDrift, PREFIX } from "../features/features.ts";
 import { mean } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
-const { upstreamColumns, limitsGain, baselineTerms } = PARAMETERS.contest;
+const { upstreamColumns, limitsGain, baselineTerms, minCorrelation } = PARAMETERS.contest;
 
 /**
  * A task late in a pipeline has dozens of upstream measurements, nearly all of them copies of one size or noise.
@@ -17,25 +17,39 @@ export function withStrongestUpstream(
 ): TrainingColumn[] {
   const weaker = columns
     .filter(({ column }) => column.name.startsWith(PREFIX.upstream))
-    .map((each) => ({ each, strength: explained(each.raw, targets, weights) }))
+    .map((each) => ({ each, strength: lineThrough(each.raw, targets, weights).explained }))
     .sort((a, b) => b.strength - a.strength)
     .slice(upstreamColumns);
   return columns.filter((column) => !weaker.some(({ each }) => each === column));
 }
 
-/** The sum of squares that a straight line on the log scale accounts for. */
-function explained(raw: Float64Array, targets: Float64Array, weights: Float64Array): number {
+/**
+ * Tasks of one batch share their context, so held-out errors cannot tell when a model has only learned the batches by
+ * heart. Earlier durations can only be a guide where longer ones went with longer runs, and are dropped elsewhere.
+ */
+export function withTellingHistory(
+  columns: TrainingColumn[],
+  targets: Float64Array,
+  weights: Float64Array,
+): TrainingColumn[] {
+  return columns.filter(
+    ({ column, raw }) => !followsDrift(column.name) || lineThrough(raw, targets, weights).correlation > minCorrelation,
+  );
+}
+
+/** A straight line on the log scale, and the sum of squares that it accounts for. */
+function lineThrough(raw: Float64Array, targets: Float64Array, weights: Float64Array) {
   const rows: number[] = [];
   for (let row = 0; row < raw.length; row++) if (weights[row]! > 0 && !Number.isNaN(raw[row])) rows.push(row);
-  const logs = rows.map((row) => Math.log(raw[row]! + 1e-3));
-  const centre = mean(logs);
-  let covariance = 0;
-  let squares = 1e-12;
+  const [xs, ys] = [rows.map((row) => Math.log(raw[row]! + 1e-3)), rows.map((row) => targets[row]!)];
+  const [centreX, centreY] = [mean(xs), mean(ys)];
+  let [covariance, squaresX, squaresY] = [0, 1e-12, 1e-12];
   for (let at = 0; at < rows.length; at++) {
-    covariance += (logs[at]! - centre) * targets[rows[at]!]!;
-    squares += (logs[at]! - centre) ** 2;
+    covariance += (xs[at]! - centreX) * (ys[at]! - centreY);
+    squaresX += (xs[at]! - centreX) ** 2;
+    squaresY += (ys[at]! - centreY) ** 2;
   }
-  return covariance ** 2 / squares;
+  return { explained: covariance ** 2 / squaresX, correlation: covariance / Math.sqrt(squaresX * squaresY) };
 }
 
 /**

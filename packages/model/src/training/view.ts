@@ -1,4 +1,4 @@
-import { USAGE_FIELDS, type UsageField } from "@runcast/contract";
+import type { UsageField } from "@runcast/contract";
 import { pick, pickRows } from "@runcast/learners";
 import type { CandidateName } from "../candidates/list.ts";
 import { sliceRows } from "../drift/ageing.ts";
@@ -24,6 +24,7 @@ export interface View {
 export interface ViewOptions {
   seed: number;
   candidates: readonly CandidateName[];
+  usageFields: readonly UsageField[];
   /** The share of the full number of trees to grow. */
   effort: number;
 }
@@ -40,7 +41,7 @@ export function fitView(
 ): Omit<ContestResult, "estimator"> & { view: View } {
   const { rows, weights, slowness, isCurrent } = history;
   const designed = designRows(columns, rows.length);
-  const stage1 = USAGE_FIELDS.flatMap((field) => fitUsage(field, history, designed, options) ?? []);
+  const stage1 = options.usageFields.flatMap((field) => fitUsage(field, history, designed, options) ?? []);
   const { estimator, ...result } = holdContest({
     ...designed,
     questions: rows.map(({ spec, context }, row) => ({ spec, context, slowness: slowness[row]! })),

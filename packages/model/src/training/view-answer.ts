@@ -1,0 +1,78 @@
+import type { Usage } from "@runcast/contract";
+import type { Question } from "../candidates/candidate.ts";
+import { extrapolation, partialTrend } from "../candidates/trend-fit.ts";
+import type { Design, Point } from "../features/design.ts";
+import { comesLate, type Features, followsDrift } from "../features/features.ts";
+import { adjusted, type Estimate, quantileOf } from "../intervals/estimate.ts";
+import { PARAMETERS } from "../parameters.ts";
+import { type Estimator, estimateWith } from "./estimator.ts";
+import { slownessFor, type View } from "./view.ts";
+
+const { expectedPresence, extrapolationDoubt } = PARAMETERS.intervals;
+
+/** Roughly how much of its range a term of each shape acts on. */
+const SHARE_OF_ROWS = { slope: 1, bend: 0.5, label: 0, missing: 0 } as const;
+
+/** One view's two stages, asked one question. Each runtime parameter is forecast at most once, and only if needed. */
+export class ViewAnswer {
+  readonly #view: View;
+  readonly #question: Question;
+  readonly #features: Features;
+  readonly #point: Point;
+  readonly #stage1: Estimate[] = [];
+
+  constructor(view: View, question: Question, features: Features) {
+    this.#view = view;
+    this.#question = question;
+    this.#features = features;
+    this.#point = view.design.point(features);
+  }
+
+  seconds(furtherDoubt: number): Estimate {
+    const { seconds, design } = this.#view;
+    const estimate = estimateWith(seconds, this.#question, this.#point, () => Object.values(this.usage()) as number[]);
+    return adjusted(estimate, { doubt: Math.hypot(doubtAt(seconds, design, this.#point), furtherDoubt) });
+  }
+
+  /** Medians, in the order of the view's runtime parameters. */
+  usage(): Usage {
+    const medians: Usage = {};
+    for (const [index, { field }] of this.#view.usage.entries())
+      medians[field] = quantileOf(this.#forecast(index), 0.5);
+    return medians;
+  }
+
+  peakMemoryBytes(): Estimate | undefined {
+    const { usage, design } = this.#view;
+    const index = usage.findIndex(({ field }) => field === "peakMemoryBytes");
+    if (index < 0) return undefined;
+    return adjusted(this.#forecast(index), { doubt: doubtAt(usage[index]!.estimator, design, this.#point) });
+  }
+
+  /** Whether the request leaves out something that varied among the runs, and that nearly all of them had. */
+  lacksInputs(): boolean {
+    return this.#view.design.columns.some(
+      ({ name, presence }, column) =>
+        Number.isNaN(this.#point.row[column]) &&
+        presence >= expectedPresence &&
+        !this.#features.has(name) &&
+        !followsDrift(name) &&
+        !comesLate(name),
+    );
+  }
+
+  #forecast(index: number): Estimate {
+    const { field, estimator } = this.#view.usage[index]!;
+    const { spec, context, slowness } = this.#question;
+    const question = { spec, context, slowness: slownessFor(field, slowness) };
+    return (this.#stage1[index] ??= estimateWith(estimator, question, this.#point, () => []));
+  }
+}
+
+/** The error that calibration has not seen: from usual features that are missing, and from extrapolating. */
+function doubtAt({ trend }: Estimator, { columns }: Design, point: Point): number {
+  const isLost = (column: number) => Number.isNaN(point.row[column]) && columns[column]!.presence >= expectedPresence;
+  // A slope's coefficient is the effect of one deviation of its feature.
+  const lost = partialTrend(trend, ({ shape, column }) => (isLost(column) ? SHARE_OF_ROWS[shape] : 0));
+  return Math.hypot(lost, extrapolationDoubt * extrapolation(trend, point));
+}
