@@ -3,7 +3,7 @@ import { type Digest, type FinishedDigest, isOneOffKey, type ModelSummary, type 
 import { type HistoryKind, MAX_RUNS } from "./history.ts";
 import { looseMember } from "./history-members.ts";
 import type { InboxBatch } from "./inbox.ts";
-import { type JournalPosition, sequenceOf } from "./journal.ts";
+import { compressEntries, type JournalPosition, sequenceOf } from "./journal.ts";
 import { KEPT_MODEL_VERSIONS } from "./model-versions.ts";
 import { type Rest, type ScriptArgument, script } from "./script.ts";
 import type { Shard } from "./store.ts";
@@ -34,6 +34,9 @@ export async function commitFold(shard: Shard, commit: Commit): Promise<{ isChec
   const { after, position, batches, notices, entries, summaries } = commit;
   const effects = new Effects(shard);
   const texts = entries.map((entry, at) => effects.add(entry, sequenceOf(position) * MAX_ENTRIES + at));
+  const json = `[${texts.join()}]`;
+  // The entries are the fold's own objects, so all is serialised before it goes on.
+  const rest = effects.encode(summaries);
   const sizes = await commitScript(
     shard,
     {
@@ -43,9 +46,10 @@ export async function commitFold(shard: Shard, commit: Commit): Promise<{ isChec
       lastBatch: batches.at(-1)!.id,
       notices,
       bytes: batches.reduce((sum, { lines }) => sum + lines.length, 0),
-      entries: `[${texts.join()}]`,
+      entries: await compressEntries(json),
+      growth: json.length,
     },
-    effects.encode(summaries),
+    rest,
   );
   if (!sizes) return undefined;
   // Waiting for the journal to grow by twice the last checkpoint's size keeps the cost per event constant.

@@ -1,4 +1,6 @@
 import { randomInt } from "node:crypto";
+import { promisify } from "node:util";
+import { constants, deflateRaw, inflateRawSync } from "node:zlib";
 import type { JournalEntry } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
 import type { Shard } from "./store.ts";
@@ -21,6 +23,11 @@ export function sequenceOf(position: JournalPosition): number {
 
 export function positionAfter(position: JournalPosition): JournalPosition {
   return `${sequenceOf(position) + 1}-${randomInt(1, 2 ** 48)}`;
+}
+
+/** Entries repeat each other, so this saves most of the journal's memory and traffic. It runs off the fold's thread. */
+export function compressEntries(json: string): Promise<Buffer> {
+  return promisify(deflateRaw)(json, { level: constants.Z_BEST_SPEED, chunkSize: Math.max(json.length >> 1, 1_024) });
 }
 
 export interface StoredCommit {
@@ -49,7 +56,7 @@ export async function readJournals(
     commits.map(({ id, values: [after, entries] }) => ({
       position: id,
       after: String(after),
-      entries: () => JSON.parse(String(entries)) as JournalEntry[],
+      entries: () => JSON.parse(inflateRawSync(entries!).toString()) as JournalEntry[],
     })),
   );
 }

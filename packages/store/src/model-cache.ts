@@ -1,5 +1,7 @@
+import { promisify } from "node:util";
+import { gunzip, gzipSync } from "node:zlib";
 import type { TaskKey } from "@runcast/contract";
-import { decodeModel, type TaskModel } from "@runcast/model";
+import { decodeModel, encodeModel, type TaskModel } from "@runcast/model";
 import { LRUCache } from "lru-cache";
 import type { Store } from "./store.ts";
 
@@ -20,14 +22,24 @@ export interface LoadedModel {
 const DAMAGE_TTL_MS = 30_000;
 
 /** Measured on default models fitted to between 30 and 2,000 runs. */
-const DECODED_PER_STORED_BYTE = 2.3;
+const DECODED_PER_ENCODED_BYTE = 2.3;
+
+const GZIP_MAGIC = 0x1f;
+
+/** Models take more of Redis's memory than anything else, so they are compressed. */
+export function storedFormOf(model: TaskModel): Uint8Array {
+  return gzipSync(encodeModel(model));
+}
 
 /** Rejects only when Redis does not answer. */
 export async function loadModel(store: Store, { key, version }: ModelVersion): Promise<LoadedModel> {
   const stored = await store.redis.hgetBuffer(store.shardOfTask(key).keys.models(key), `model:${version}`);
   if (!stored) return { bytes: 0, damage: "the model is missing" };
   try {
-    return { model: decodeModel(stored), bytes: Math.ceil(DECODED_PER_STORED_BYTE * stored.length) };
+    // Format 1 did not compress its models.
+    const encoded =
+      stored[0] === GZIP_MAGIC ? await promisify(gunzip)(stored, { chunkSize: 2 * stored.length + 1_024 }) : stored;
+    return { model: decodeModel(encoded), bytes: Math.ceil(DECODED_PER_ENCODED_BYTE * encoded.length) };
   } catch (damage) {
     return { bytes: 0, damage };
   }

@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 import { taskKey, taskTypeOf } from "@runcast/contract";
-import { encodeModel, type Run, train } from "@runcast/model";
+import { type Run, train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
 import {
   HISTORY_KINDS,
@@ -11,6 +11,7 @@ import {
   readHistory,
   readModelSettings,
   Store,
+  storedFormOf,
   type TrainingClaim,
 } from "@runcast/store";
 import { workerData } from "piscina";
@@ -66,5 +67,5 @@ export default async function fit(claim: TrainingClaim): Promise<FitResult> {
     version: claim.nextVersion,
     settings,
   });
-  return { verdict, model: model && { bytes: encodeModel(model), summary: model.summary, backtest, rescored } };
+  return { verdict, model: model && { bytes: storedFormOf(model), summary: model.summary, backtest, rescored } };
 }

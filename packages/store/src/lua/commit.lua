@@ -17,7 +17,8 @@
 -- @arg lastBatch
 -- @arg notices     How many the batches hold,
 -- @arg bytes       and their size.
--- @arg entries     JSON.
+-- @arg entries     Compressed JSON,
+-- @arg growth      and its size before compression.
 -- Then any number of effects: the name of one of the functions below, followed by what that takes.
 --
 -- Returns nothing, with nothing written, if the journal or the inbox is no longer as the fold saw it.
@@ -86,4 +87,4 @@ while hasMore() do effects[take()]() end
 if #changedSummaries > 0 then
   redis.call('XADD', summaryChanges, 'MAXLEN', KEPT_SUMMARY_CHANGES, position, 'tasks', table.concat(changedSummaries, '\n'))
 end
-return { redis.call('HINCRBY', state, 'journalBytes', #entries), tonumber(redis.call('HGET', state, 'checkpointBytes') or 0) }
+return { redis.call('HINCRBY', state, 'journalBytes', growth), tonumber(redis.call('HGET', state, 'checkpointBytes') or 0) }
