@@ -8,9 +8,10 @@ import { failOver, replicaOf } from "./redis-faults.ts";
 import { type Rig, startRig } from "./rig.ts";
 import { Traffic } from "./traffic.ts";
 
-const KILLS = Number(process.env.RUNCAST_TEST_KILLS ?? 100);
+const ROUNDS = Number(process.env.RUNCAST_TEST_ROUNDS ?? 4);
 const SEEDS = (process.env.RUNCAST_TEST_SEEDS ?? "1,2,3").split(",").map(Number);
-const KILLS_PER_CHECK = 25;
+/** Between two kills of a lane. Long enough that a service is often at work again when its next one comes. */
+const MAX_CALM_MS = 5_000;
 
 let kafka: Awaited<ReturnType<typeof startLocalKafkaCluster>>;
 let redis: Awaited<ReturnType<typeof startCluster>>;
@@ -27,47 +28,62 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([rig?.remove(), redis?.remove(), kafka?.remove()]));
 
-test.for(SEEDS)(`${KILLS} random kills lose and double nothing, with seed %i`, async (seed) => {
+type Fault = [name: string, kill: () => Promise<unknown>];
+
+/** The faults of one round, in lanes that run at the same time, so that failures overlap. A lane has its own servers. */
+function lanesOf(draw: () => number): Fault[][] {
+  const oneOf = <T>(items: T[]) => items[Math.floor(draw() * items.length)]!;
+  const lane = (count: number, make: () => Fault) => Array.from({ length: count }, make);
+  const restart = (name: string, service: RuncastProcess): Fault => [
+    name,
+    () => service.end("SIGKILL").then(() => service.start()),
+  ];
+  const redisFault = (): Fault => {
+    // These three keys are in the slots of the three primaries.
+    const [key, cutOffMs] = [oneOf(["a", "b", "c"]), draw() * 2_000];
+    const primary = () => redis.whole().then(() => redis.primaryOf(key));
+    const restarted: Fault = ["primary, restarted", async () => (await primary()).restart()];
+    const lossy: Fault = [
+      "primary, replaced with writes lost",
+      async () => failOver(redis, await primary(), () => setTimeout(cutOffMs)),
+    ];
+    return oneOf([
+      restarted,
+      restarted,
+      lossy,
+      lossy,
+      ["primary, replaced", async () => failOver(redis, await primary())],
+      ["replica", async () => (await replicaOf(redis, await primary())).restart()],
+    ]);
+  };
+  const broker = oneOf(kafka.brokers);
+  return [
+    lane(9, () => restart("collector", oneOf(rig.collectors))),
+    lane(7, () => oneOf([restart("trainer", rig.trainer), restart("predictor", rig.predictor)])),
+    lane(8, redisFault),
+    lane(1, () => ["broker", () => broker.restart()]),
+  ];
+}
+
+test.for(SEEDS)(`${ROUNDS} rounds of 25 random kills lose and double nothing, with seed %i`, async (seed) => {
   let draws = seed * 10_000;
   const draw = () => scatter((draws += 1));
-  const oneOf = <T>(items: T[]) => items[Math.floor(draw() * items.length)]!;
-  const dawdle = (maxMs: number) => setTimeout(draw() * maxMs);
-
-  const restart = async (service: RuncastProcess) => {
-    await service.end("SIGKILL");
-    await dawdle(500);
-    await service.start();
-  };
-  // These three keys are in the slots of the three primaries.
-  const anyPrimary = () => redis.whole().then(() => redis.primaryOf(oneOf(["a", "b", "c"])));
-  const targets: [name: string, weight: number, kill: () => Promise<unknown>][] = [
-    ["collector", 7, () => restart(oneOf(rig.collectors))],
-    ["trainer", 3, () => restart(rig.trainer)],
-    ["predictor", 2, () => restart(rig.predictor)],
-    ["Redis primary, started again at once", 3, async () => (await anyPrimary()).restart()],
-    ["Redis primary, replaced", 1, async () => failOver(redis, await anyPrimary())],
-    [
-      "Redis primary, replaced with writes lost",
-      3,
-      async () => failOver(redis, await anyPrimary(), () => dawdle(2_000)),
-    ],
-    ["Redis replica", 1, async () => (await replicaOf(redis, await anyPrimary())).restart()],
-    ["broker", 1, () => oneOf(kafka.brokers).restart()],
-  ];
-  const lots = targets.flatMap((target) => Array<typeof target>(target[1]).fill(target));
-
-  for (let done = 0; done < KILLS; ) {
+  for (let round = 1; round <= ROUNDS; round++) {
     traffic.start();
     await traffic.flows();
-    do {
-      const [name, , kill] = oneOf(lots);
-      await dawdle(1_500);
-      await kill();
-      kills[name] = (kills[name] ?? 0) + 1;
-    } while (++done % KILLS_PER_CHECK !== 0 && done < KILLS);
+    const lanes = lanesOf(draw).map((faults) => faults.map((fault) => ({ fault, afterMs: draw() * MAX_CALM_MS })));
+    await Promise.all(
+      lanes.map(async (lane) => {
+        for (const { fault, afterMs } of lane) {
+          const [name, kill] = fault;
+          await setTimeout(afterMs).then(kill);
+          kills[name] = (kills[name] ?? 0) + 1;
+        }
+      }),
+    );
     await traffic.verify();
     const { acknowledged, done: succeeded, failed } = traffic;
-    console.log({ seed, done, kills, events: acknowledged.length, succeeded, failed });
+    console.log(JSON.stringify({ seed, round, kills, events: acknowledged.length, succeeded, failed }));
   }
   for (const flow of ["http", "rpc", "predict"] as const)
     expect(traffic.failed[flow], `${flow} was hit`).toBeGreaterThan(0);

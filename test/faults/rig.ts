@@ -23,6 +23,7 @@ export async function startRig({ brokers, redisUrl, servicesRedisUrl = redisUrl 
       ...kafkaEnv,
       RUNCAST_KAFKA_SESSION_SECONDS: "6",
       RUNCAST_REDIS_URL: servicesRedisUrl,
+      RUNCAST_START_TIMEOUT_SECONDS: "120",
       RUNCAST_TOKEN: TOKEN,
       RUNCAST_DATA_DIR: dataDir,
       RUNCAST_PORT: String(await freePort()),

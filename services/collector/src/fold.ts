@@ -74,7 +74,8 @@ export class Fold {
       const models = needsLoading ? await replicas.loadModelsFor([notice.event]) : replicas.models.cached;
       try {
         const entry = replica.knowledge.digest(notice, models, replicas.models.shared);
-        const served = replica.apply(entry);
+        // A task type takes over parts of a backtest, and its next run may change them before the entry is written.
+        const served = replica.apply(entry.kind === "published" ? structuredClone(entry) : entry);
         if (served) lessons.summaries.set(...served);
         lessons.entries.push(entry);
       } catch (error) {
