@@ -19,7 +19,6 @@ export * from "./replicas.ts";
 export * from "./retained.ts";
 export * from "./rpc.ts";
 export * from "./status.ts";
-export type { Store as Redis } from "./store.ts";
 export * from "./store.ts";
 export * from "./training.ts";
 export * from "./training-queue.ts";

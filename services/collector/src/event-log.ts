@@ -3,7 +3,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Parsed } from "@runcast/contract";
 import { needing, oneAtATime, type Service, Unavailable } from "@runcast/service-kit";
-import { type Candidate, forgetPosition, type Redis, storedPositions } from "@runcast/store";
+import { type Candidate, forgetPosition, type Store, storedPositions } from "@runcast/store";
 import { chunksOf, type RecordReader, toCandidate } from "./events.ts";
 import type { Gate, Stored } from "./gate.ts";
 import type { Note } from "./intake.ts";
@@ -23,7 +23,7 @@ interface EventLogOptions {
  * to disk here first, and whatever Redis turns out to lack is read again.
  */
 export class EventLog {
-  readonly #redis: Redis;
+  readonly #store: Store;
   readonly #gate: Gate;
   readonly #read: RecordReader;
   readonly #folder: string;
@@ -33,17 +33,17 @@ export class EventLog {
   readonly #inTurn = oneAtATime();
   #current: OpenSegment | undefined;
 
-  private constructor(service: Service, redis: Redis, gate: Gate, { maxBytes, read }: EventLogOptions) {
+  private constructor(service: Service, store: Store, gate: Gate, { maxBytes, read }: EventLogOptions) {
     this.#read = read;
-    this.#redis = redis;
+    this.#store = store;
     this.#gate = gate;
     this.#folder = join(service.config.dataDir, "events");
     this.#maxBytes = maxBytes;
     this.#trimmedMark = join(this.#folder, "trimmed");
   }
 
-  static async open(service: Service, redis: Redis, gate: Gate, options: EventLogOptions): Promise<EventLog> {
-    const log = new EventLog(service, redis, gate, options);
+  static async open(service: Service, store: Store, gate: Gate, options: EventLogOptions): Promise<EventLog> {
+    const log = new EventLog(service, store, gate, options);
     // A full or busy Redis is no reason not to start: the loop below goes on from here.
     await log.#reconcile().catch((error: unknown) => {
       if (!(error instanceof Unavailable)) throw error;
@@ -120,13 +120,13 @@ export class EventLog {
       if (segment.source === this.#current?.source) await this.#closeSegment();
       await writeFile(this.#trimmedMark, "");
       await rm(segment.path, { force: true });
-      await needing("Redis", forgetPosition(this.#redis, segment.source));
+      await needing("Redis", forgetPosition(this.#store, segment.source));
       bytes -= segment.bytes;
     }
   }
 
   #positions(segments: Segment[]): Promise<number[]> {
     const sources = segments.map(({ source }) => source);
-    return needing("Redis", storedPositions(this.#redis, sources));
+    return needing("Redis", storedPositions(this.#store, sources));
   }
 }

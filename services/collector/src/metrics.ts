@@ -1,7 +1,7 @@
 import { RESOURCES, sum } from "@runcast/model";
 import { isOverdue } from "@runcast/planning";
 import { type Service, within } from "@runcast/service-kit";
-import { type Redis, readStatus, type Status } from "@runcast/store";
+import { readStatus, type Status, type Store } from "@runcast/store";
 import { Gauge, Registry } from "prom-client";
 import { deadlineReporter } from "./deadline-metrics.ts";
 import type { Folds } from "./folds.ts";
@@ -9,7 +9,7 @@ import type { Folds } from "./folds.ts";
 const STATUS_TIMEOUT_MS = 2_000;
 
 /** Gauges about the whole system. Each collector reports on the shards that it folds, and one of them on the rest. */
-export function reportSystemMetrics(service: Service, redis: Redis, fold: Folds, maxSeries: number): void {
+export function reportSystemMetrics(service: Service, store: Store, fold: Folds, maxSeries: number): void {
   const reportDeadlines = deadlineReporter(fold.knowledge);
   service.metricSources.push(async () => {
     const { knowledge } = fold;
@@ -44,7 +44,7 @@ export function reportSystemMetrics(service: Service, redis: Redis, fold: Folds,
     }
 
     await reportDeadlines(gauge);
-    const status = fold.reportsStatus && (await within(STATUS_TIMEOUT_MS, readStatus(redis)).catch(() => undefined));
+    const status = fold.reportsStatus && (await within(STATUS_TIMEOUT_MS, readStatus(store)).catch(() => undefined));
     for (const [name, help, value] of status ? statusGauges(status) : []) gauge(name, help).set(value);
 
     scored.sort((a, b) => Number(b.drifting) - Number(a.drifting) || b.samples - a.samples);

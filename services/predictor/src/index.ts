@@ -25,8 +25,8 @@ export async function startLonePredictor(service: Service): Promise<void> {
   if (collectorUrl) forwardToCollector(service, collectorUrl, view);
 }
 
-export async function startPredictor(service: Service, redis: Store): Promise<View> {
-  const view = await View.open(service, redis);
+export async function startPredictor(service: Service, store: Store): Promise<View> {
+  const view = await View.open(service, store);
   const metrics = predictorMetrics(service, view);
   RpcServer.start(service, view, metrics);
 
@@ -41,7 +41,7 @@ export async function startPredictor(service: Service, redis: Store): Promise<Vi
     return { tasks: view.knowledge.tasks(Date.now()) };
   });
   http.get("/v1/status", async () => {
-    const status = await needing("Redis", readStatus(redis));
+    const status = await needing("Redis", readStatus(store));
     // "Settled" promises that this predictor's next answer uses all there is.
     return { ...status, settled: status.settled && (await view.refresh()) };
   });

@@ -47,7 +47,7 @@ export function predictorMetrics(service: Service, view: View): PredictorMetrics
     });
   gauge("runcast_model_cache_bytes", "Estimated memory of the cached models", () => view.modelCacheBytes);
   gauge("runcast_rpc_backlog", "RPC calls waiting in Redis, or 0 while Redis is away", () =>
-    within(BACKLOG_TIMEOUT_MS, rpcBacklog(view.redis)).catch(() => 0),
+    within(BACKLOG_TIMEOUT_MS, rpcBacklog(view.store)).catch(() => 0),
   );
 
   return {

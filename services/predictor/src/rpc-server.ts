@@ -44,7 +44,7 @@ export class RpcServer {
   }
 
   static start(service: Service, view: View, metrics: PredictorMetrics): void {
-    const server = new RpcServer(service, view, metrics, openBlocking(service, view.redis));
+    const server = new RpcServer(service, view, metrics, openBlocking(service, view.store));
     service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
     service.repeat("taking RPC calls", () => server.#take());
   }
@@ -53,7 +53,7 @@ export class RpcServer {
     const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
     const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
-    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#view.redis);
+    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#view.store);
     for (const text of texts) this.#accept(text);
     // Callers are waiting for the replies, and so these are written before the next take.
     const [waiting] = await Promise.all([backlog, setImmediate()]);
@@ -108,7 +108,7 @@ export class RpcServer {
     const replies = this.#replies;
     this.#replies = [];
     try {
-      await sendReplies(this.#view.redis, replies);
+      await sendReplies(this.#view.store, replies);
       this.#service.recovered("sending RPC replies");
     } catch (error) {
       this.#service.failed("sending RPC replies", error);

@@ -9,11 +9,11 @@ const WARM_MS = 5_000;
 
 /** What the predictor knows, of every shard. It keeps answering from memory while Redis is away. */
 export class View {
-  readonly redis: Store;
+  readonly store: Store;
   readonly knowledge: Replicas;
 
   private constructor(service: Service, store: Store) {
-    this.redis = store;
+    this.store = store;
     this.knowledge = new Replicas(service, store, { preloads: true });
   }
 

@@ -20,10 +20,10 @@ const CHARTED_RUNS = 200;
 const LISTED_RUNNING = 200;
 
 export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "tokenFolder">> {
-  const { redis } = view;
+  const { store } = view;
   const [status, keys, held] = await needing(
     "Redis",
-    Promise.all([readStatus(redis), storedTaskTypes(redis), heldTaskTypes(redis)]),
+    Promise.all([readStatus(store), storedTaskTypes(store), heldTaskTypes(store)]),
   );
   const nowMs = Date.now();
   const running = view.knowledge.running(nowMs);
@@ -48,11 +48,11 @@ export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "t
 }
 
 export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> {
-  const { redis } = view;
-  const key = await knownKey(redis, type);
+  const { store } = view;
+  const key = await knownKey(store, type);
   const [runs, { kept: _kept, ...record }] = await needing(
     "Redis",
-    Promise.all([latestRuns(redis, key, "succeeded", CHARTED_RUNS), readModelRecord(redis, key)]),
+    Promise.all([latestRuns(store, key, "succeeded", CHARTED_RUNS), readModelRecord(store, key)]),
   );
   const nowMs = Date.now();
   const status = view.knowledge.task(key, nowMs);

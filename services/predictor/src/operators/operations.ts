@@ -39,14 +39,14 @@ const SHOWN_TASK_TYPES = 5;
 /** What an operator can do. These are not RPC methods, so that a scheduler cannot call them by mistake. */
 export function serveOperations(service: Service, view: View): void {
   const { http, log } = service;
-  const { redis } = view;
-  const queue = openTrainingQueue(service, redis);
-  const keyIn = (input: unknown) => knownKey(redis, valueOrThrow(parseWith(taskTypeSchema, input)));
-  const recordOf = (key: TaskKey) => needing("Redis", readModelRecord(redis, key));
+  const { store } = view;
+  const queue = openTrainingQueue(service, store);
+  const keyIn = (input: unknown) => knownKey(store, valueOrThrow(parseWith(taskTypeSchema, input)));
+  const recordOf = (key: TaskKey) => needing("Redis", readModelRecord(store, key));
 
   /** Whoever is told that it is done sees it in their next prediction. */
   async function effectOf(ticket: Ticket): Promise<void> {
-    const hasEffect = () => needing("Redis", isFolded(redis, ticket));
+    const hasEffect = () => needing("Redis", isFolded(store, ticket));
     if ((await waitUntil(EFFECT_TIMEOUT_MS, hasEffect)) && (await view.refresh())) return;
     throw new NotInEffect("this is stored, and takes effect when a collector reaches it; do not repeat it");
   }
@@ -63,7 +63,7 @@ export function serveOperations(service: Service, view: View): void {
     const before = await recordOf(key);
     await needing(
       "Redis",
-      requestTraining(redis, view.knowledge.of(taskTypeOf(key).workflow).manualTraining(key, Date.now())),
+      requestTraining(store, view.knowledge.of(taskTypeOf(key).workflow).manualTraining(key, Date.now())),
     );
     await needing("Redis", queue.add([{ key, reason: "manual" }]));
     log.info({ task: key }, "training requested");
@@ -72,11 +72,11 @@ export function serveOperations(service: Service, view: View): void {
 
   http.post("/v1/rollback", async ({ body }): Promise<ModelRecord> => {
     const { version, ...type } = valueOrThrow(parseWith(rollbackRequestSchema, body));
-    const key = await knownKey(redis, type);
+    const key = await knownKey(store, type);
     const { kept, serving = 0 } = await recordOf(key);
     const model = kept.findLast((each) => (version === undefined ? each.version < serving : each.version === version));
     const afterRuns = view.knowledge.task(key)?.samples ?? 0;
-    const ticket = model && (await needing("Redis", rollBack(redis, key, model, afterRuns)));
+    const ticket = model && (await needing("Redis", rollBack(store, key, model, afterRuns)));
     if (!model || ticket === undefined) throw noSuchVersion(await recordOf(key), version);
     log.info({ task: key, from: serving, version: model.version }, "rolled back");
     await effectOf(ticket);
@@ -87,7 +87,7 @@ export function serveOperations(service: Service, view: View): void {
     const request = valueOrThrow(parseWith(forgetRequestSchema, body));
     await view.refresh();
     const { taskTypes, pools, oneOffRunsLeft } = await selectForgotten(
-      redis,
+      store,
       request,
       view.knowledge.running(Date.now()),
     );
@@ -95,7 +95,7 @@ export function serveOperations(service: Service, view: View): void {
     let runs = 0;
     // One at a time, so that predictions go on meanwhile.
     for (const key of [...taskTypes, ...pools]) {
-      const forgotten = await needing("Redis", forgetTaskType(redis, key, request));
+      const forgotten = await needing("Redis", forgetTaskType(store, key, request));
       runs += forgotten.runs;
       ticket.push(...forgotten.ticket);
     }
@@ -126,7 +126,7 @@ export function serveOperations(service: Service, view: View): void {
     }
     const ends =
       run === undefined ? tasks.map((task) => ({ id: task.id })) : [{ run, failed: !succeeded || undefined }];
-    const tickets = ends.map((end) => appendNotice(redis, { kind: "closed", workflow, atMs, ...end }));
+    const tickets = ends.map((end) => appendNotice(store, { kind: "closed", workflow, atMs, ...end }));
     const ticket = (await needing("Redis", Promise.all(tickets))).flat();
     log.info({ workflow, id, run, tasks: tasks.length }, "closed");
     await effectOf(ticket);
@@ -145,14 +145,14 @@ export function serveOperations(service: Service, view: View): void {
       throw new InvalidInput("run: has sent no event yet", "run");
     const dueAtMs = dueAt === undefined ? undefined : Date.parse(dueAt);
     await effectOf(
-      await needing("Redis", appendNotice(redis, { kind: "deadline", workflow, run, withinSeconds, dueAtMs })),
+      await needing("Redis", appendNotice(store, { kind: "deadline", workflow, run, withinSeconds, dueAtMs })),
     );
     return request;
   });
 
   http.get("/v1/export", async ({ query }, reply) => {
-    const keys = await exportedKeys(redis, valueOrThrow(parseWith(exportRequestSchema, query)));
-    const lines = Readable.from(asJsonLines(eventsOf(retainedRuns(redis, keys))), { objectMode: false });
+    const keys = await exportedKeys(store, valueOrThrow(parseWith(exportRequestSchema, query)));
+    const lines = Readable.from(asJsonLines(eventsOf(retainedRuns(store, keys))), { objectMode: false });
     return reply.type("application/x-ndjson").send(lines);
   });
 }
