@@ -48,11 +48,9 @@ async function run(commands: string, samples: string[], { env = {}, params = {} 
     ([name, value]) => `params.${name} = '${value}'`,
   );
   site.write("nextflow.config", [...settings, EXECUTORS[executor]].join("\n"));
+  const earlier = readdirSync(site.folder);
   const output = await site.sh(commands, env);
-  const trace = readdirSync(site.folder)
-    .filter((name) => name.startsWith("trace-"))
-    .sort()
-    .at(-1);
+  const trace = readdirSync(site.folder).find((name) => name.startsWith("trace-") && !earlier.includes(name));
   const [names, ...rows] = site
     .read(trace)
     .trim()
@@ -118,6 +116,13 @@ describe("with the local executor", () => {
     expect(aligns).toMatchObject([OWN]);
   });
 
+  test("per task, a resumed run takes its tasks from the cache, whatever their limits were", async () => {
+    const learned = (await site.history()).length;
+    const { aligns } = await run(PER_TASK.replace("main.nf", "main.nf -resume"), ["skin:45:0"]);
+    expect(aligns).toMatchObject([{ status: "CACHED" }]);
+    expect(await site.history()).toHaveLength(learned);
+  });
+
   test("per task, the pipeline runs as before while Runcast hangs", async () => {
     const { aligns, output } = await site.whileHung(() => run(PER_TASK, ["bone:45:0"]));
     expect(output.match(/Runcast: no answer/g)).toHaveLength(1);
@@ -149,7 +154,8 @@ describe("with the local executor", () => {
     });
     await site.system.send(history.flat());
     await site.system.settle();
-    const { aligns } = await run(PER_TASK.replace("rnaseq", "sized"), ["small:45:2", "large:45:8"]);
+    // At a high risk, the limit follows the prediction and not the longest run seen.
+    const { aligns } = await run(PER_TASK.replace("rnaseq", "sized --risk 50%"), ["small:45:2", "large:45:8"]);
     const [small, large] = ["small", "large"].map((sample) => minutesOf(attemptsOf(aligns, sample)[0].time));
     expect(large).toBeGreaterThan(1.3 * small);
   });

@@ -6,10 +6,12 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import Param, dag, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
+# One scheduled run, also if the test runs past midnight.
+DAY = datetime(2024, 1, 1)
 PARAMS = {"rows": 100, "mode": Param("full", enum=["full", "changes"]), "login": "hunter2"}
 
 
-@dag(schedule="@daily", start_date=datetime(2024, 1, 1), params=PARAMS)
+@dag(schedule="@daily", start_date=DAY, end_date=DAY, catchup=True, params=PARAMS)
 def daily():
     @task
     def extract():

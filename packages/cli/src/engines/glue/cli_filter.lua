@@ -71,7 +71,8 @@ end
 -- Only the options that the job has set; Slurm shows the others as sentinel values.
 local function stated_options(options)
   local set = slurm.json_cli_options(options):gsub("\\.", "")
-  return setmetatable({}, { __index = function(_, name) return set:find('"' .. name .. '":', 1, true) and options[name] or nil end })
+  local function stated(_, name) return set:find('"' .. name .. '":', 1, true) and options[name] or nil end
+  return setmetatable({}, { __index = stated })
 end
 
 -- The job's CPUs in all, its CPUs on each node where that is certain, and its nodes.
@@ -127,7 +128,9 @@ local function advise(options)
     task = stated["job-name"] or stated["wrap"] and "wrap" or script and script:match("[^/]*$") or "sbatch",
     limits = own,
     ceiling = ceiling,
-    inputs = { user = os.getenv("USER"), account = stated["account"], partition = partition, cpus = cpus, nodes = nodes },
+    inputs = {
+      user = os.getenv("USER"), account = stated["account"], partition = partition, cpus = cpus, nodes = nodes,
+    },
   }
   for name, escaped in named:gmatch("([^,=]+)=([^,]+)") do
     local text = escaped:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)

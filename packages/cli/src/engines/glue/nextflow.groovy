@@ -37,7 +37,10 @@ class Runcast {
     static final long PAUSE_MS = 30_000
 
     // A proxy or a redirect would be handed the token, so neither is followed.
-    private final http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).build()
+    private final http = HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .proxy(HttpClient.Builder.NO_PROXY)
+        .build()
     private final Set warned = ConcurrentHashMap.newKeySet()
     private final Map endpoints = discover()
     private volatile long awayUntilMs = 0
@@ -46,7 +49,8 @@ class Runcast {
     private static Map discover() {
         final env = System.getenv()
         if (env.RUNCAST_URL) {
-            return [http: env.RUNCAST_URL, token: env.RUNCAST_TOKEN, askToken: env.RUNCAST_ASK_TOKEN, reportToken: env.RUNCAST_REPORT_TOKEN]
+            final tokens = [askToken: env.RUNCAST_ASK_TOKEN, reportToken: env.RUNCAST_REPORT_TOKEN]
+            return [http: env.RUNCAST_URL, token: env.RUNCAST_TOKEN] + tokens
         }
         try {
             return new JsonSlurper().parse(new File(env.RUNCAST_DATA_DIR ?: '.runcast', 'endpoints.json'))
@@ -67,7 +71,8 @@ class Runcast {
                 .header('Content-Type', 'application/json')
                 .POST(HttpRequest.BodyPublishers.ofString(JsonOutput.toJson(body)))
                 .timeout(java.time.Duration.ofMillis(DEADLINE_MS))
-            final response = http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).get(DEADLINE_MS, TimeUnit.MILLISECONDS)
+            final response = http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .get(DEADLINE_MS, TimeUnit.MILLISECONDS)
             final status = response.statusCode()
             if (status == 200) return new JsonSlurper().parseText(response.body())
             if (status >= 500 || status == 429) return missed("HTTP $status")
@@ -127,7 +132,7 @@ class Outbox {
 
 /** One task's attempts. Ours come first; then the pipeline's own limits and error strategy start from their first. */
 class Attempts {
-    /** How tasks end at a limit. The last is Nextflow's mark for a job that the scheduler removed without an exit status. */
+    /** How tasks end at a limit. The last is Nextflow's mark for a job that left no exit status. */
     static final KILLS = (130..145) + [104, 175, Integer.MAX_VALUE]
 
     Map own
@@ -172,8 +177,8 @@ class AdvisedProcess {
         own = ['time', 'memory', 'errorStrategy', 'maxRetries'].collectEntries { [it, config.get(it)] }
         // Nextflow calls these with the task's context as their delegate.
         final self = this
-        config.put('time', { self.limit(delegate, 'seconds')?.with { seconds -> new Duration(seconds * 1000) } })
-        config.put('memory', { self.limit(delegate, 'memoryBytes')?.with { bytes -> new MemoryUnit(bytes) } })
+        config.put('time', { self.limit(delegate, 'seconds')?.with { new Duration(it * 1000) } })
+        config.put('memory', { self.limit(delegate, 'memoryBytes')?.with { new MemoryUnit(it) } })
         config.put('errorStrategy', { self.errorStrategy(delegate) })
         config.put('maxRetries', { self.maxRetries(delegate) })
     }
@@ -185,12 +190,14 @@ class AdvisedProcess {
 
     def errorStrategy(context) {
         final attempts = attemptsOf(context)
-        return attempts.retries(context.task.attempt, context.task.exitStatus) ? 'retry' : ownValue(context, 'errorStrategy', attempts.added)
+        if (attempts.retries(context.task.attempt, context.task.exitStatus)) return 'retry'
+        return ownValue(context, 'errorStrategy', attempts.added)
     }
 
     int maxRetries(context) {
         final added = attemptsOf(context).added
-        return added + new TaskConfig([errorStrategy: 'retry', maxRetries: ownValue(context, 'maxRetries', added)]).getMaxRetries()
+        final config = new TaskConfig([errorStrategy: 'retry', maxRetries: ownValue(context, 'maxRetries', added)])
+        return added + config.getMaxRetries()
     }
 
     void forget(int index) { attemptsByIndex.remove(index) }
@@ -210,8 +217,8 @@ class AdvisedProcess {
     }
 
     private Long ownLimit(context, String resource, int added) {
-        if (resource == 'memoryBytes') return new TaskConfig([memory: ownValue(context, 'memory', added)]).getMemory()?.toBytes()
-        return new TaskConfig([time: ownValue(context, 'time', added)]).getTime()?.toSeconds()
+        if (resource == 'seconds') return new TaskConfig([time: ownValue(context, 'time', added)]).getTime()?.toSeconds()
+        return new TaskConfig([memory: ownValue(context, 'memory', added)]).getMemory()?.toBytes()
     }
 
     private ownValue(context, String directive, int added) {
@@ -232,7 +239,8 @@ class AdvisedProcess {
 
 class RuncastObserver implements TraceObserver {
     /** Scripts, the environment and paths are never sent. */
-    static final FIELDS = 'hash native_id process tag status exit submit start complete duration realtime container cpus memory time queue hostname %cpu peak_rss rchar wchar'.tokenize()
+    static final FIELDS = ('hash native_id process tag status exit submit start complete duration realtime ' +
+        'container cpus memory time queue hostname %cpu peak_rss rchar wchar').tokenize()
     /** How long a stored event takes to reach the predictor, with room to spare. */
     static final long LEARNING_MS = 200
     static final long LAST_DELIVERY_MS = 10_000
@@ -257,7 +265,8 @@ class RuncastObserver implements TraceObserver {
     void onFlowBegin() { send(event: 'started') }
 
     void onProcessCreate(TaskProcessor processor) {
-        if (settings.asks) processes[processor.name] = new AdvisedProcess(processor, { context, own -> ladder(processor, context, own) })
+        if (!settings.asks) return
+        processes[processor.name] = new AdvisedProcess(processor, { context, own -> ladder(processor, context, own) })
     }
 
     void onProcessSubmit(TaskHandler handler, TraceRecord trace) { unlearned[handler] = new CompletableFuture() }
@@ -272,30 +281,25 @@ class RuncastObserver implements TraceObserver {
     void onProcessComplete(TaskHandler handler, TraceRecord trace) {
         if (!handler.task.failed) processes[handler.task.processor.name]?.forget(handler.task.index)
         final Runnable learned = { unlearned.remove(handler)?.complete(null) }
-        report('process_completed', handler, trace).thenRunAsync(learned, CompletableFuture.delayedExecutor(LEARNING_MS, TimeUnit.MILLISECONDS))
+        final later = CompletableFuture.delayedExecutor(LEARNING_MS, TimeUnit.MILLISECONDS)
+        report('process_completed', handler, trace).thenRunAsync(learned, later)
     }
 
     void onFlowComplete() {
         final last = send(event: 'completed', metadata: [workflow: [success: session.success]])
-        if (!outbox.await([last], LAST_DELIVERY_MS)) runcast.warnOnce('some tasks were not reported; import the trace to add them')
+        if (outbox.await([last], LAST_DELIVERY_MS)) return
+        runcast.warnOnce('some tasks were not reported; import the trace to add them')
     }
 
     /** The limits of the first attempt and of each retry. None where the pipeline's own are to stand. */
     private List<Map> ladder(TaskProcessor processor, context, Map own) {
         try {
-            final task = context.task
-            final subject = task.tag?.toString()
-            // Nextflow hands a task's outputs on before it tells observers of its end, and that end is this task's context.
-            if (subject) outbox.await(unlearned.findAll { it.key.completed && it.key.task.config.tag?.toString() == subject }.values(), Runcast.DEADLINE_MS)
-            final inputs = [cpus: task.cpus, queue: task.queue?.toString(), bytes: inputBytes(context)]
-            final request = settings.request + [task: processor.name, run: session.uniqueId.toString(), subject: subject, inputs: inputs, limits: own]
-            // The local executor ends the whole run if a task asks for more memory than there is.
-            if (processor.executor.name == 'local') request.ceiling = [memoryBytes: SysHelper.availMemory.toBytes()] + (request.ceiling ?: [:])
+            final request = requestFor(processor, context, own)
+            if (request.subject) awaitUpstream(request.subject)
             final advice = runcast.post('/v1/limits', 'ask', request)
             if (!advice?.seconds && !advice?.memoryBytes) return []
 
-            final limits = [advice.seconds ? "time ${new Duration(advice.seconds * 1000L)}" : null, advice.memoryBytes ? "memory ${new MemoryUnit(advice.memoryBytes as long)}" : null]
-            final text = "${limits.findAll().join(', ')} for ${processor.name} (${subject ?: task.index})"
+            final text = "${spelled(advice)} for ${processor.name} (${request.subject ?: context.task.index})"
             if (!settings.logsOnly && !System.getenv('RUNCAST_LOG_ONLY')) {
                 Runcast.LOG.debug("Runcast: set $text")
                 return [advice] + (advice.retries ?: [])
@@ -307,22 +311,51 @@ class RuncastObserver implements TraceObserver {
         return []
     }
 
+    private Map requestFor(TaskProcessor processor, context, Map own) {
+        final task = context.task
+        // The local executor ends the whole run if a task asks for more memory than there is.
+        final machine = processor.executor.name == 'local' ? [memoryBytes: SysHelper.availMemory.toBytes()] : [:]
+        return settings.request + [
+            task: processor.name,
+            run: session.uniqueId.toString(),
+            subject: task.tag?.toString() ?: null,
+            inputs: [cpus: task.cpus, queue: task.queue?.toString(), bytes: inputBytes(context)],
+            limits: own,
+            ceiling: machine + (settings.request.ceiling ?: [:]),
+        ]
+    }
+
+    /** Nextflow hands a task's outputs on before it tells observers of its end, which is the next task's context. */
+    private void awaitUpstream(String subject) {
+        final ended = unlearned.findAll { it.key.completed && it.key.task.config.tag?.toString() == subject }
+        outbox.await(ended.values(), Runcast.DEADLINE_MS)
+    }
+
+    private static String spelled(Map limits) {
+        final time = limits.seconds ? "time ${new Duration(limits.seconds * 1000L)}" : null
+        final memory = limits.memoryBytes ? "memory ${new MemoryUnit(limits.memoryBytes as long)}" : null
+        return [time, memory].findAll().join(', ')
+    }
+
     private CompletableFuture report(String event, TaskHandler handler, TraceRecord trace) {
         // A cached task of a run without metrics has no record.
         if (!trace) return CompletableFuture.completedFuture(null)
-        final fields = trace.store.subMap(FIELDS).collectEntries { name, value -> [name, value instanceof Number ? value : value?.toString()] }
-        return send(event: event, trace: fields, runcast: [inputs: [bytes: inputBytes(handler.task.context)].findAll { it.value != null }])
+        final fields = trace.store.subMap(FIELDS).collectEntries { name, value ->
+            [name, value instanceof Number ? value : value?.toString()]
+        }
+        final bytes = inputBytes(handler.task.context)
+        return send(event: event, trace: fields, runcast: [inputs: bytes == null ? [:] : [bytes: bytes]])
     }
 
     private CompletableFuture send(Map message) {
-        outbox.send(message + [runId: session.uniqueId.toString(), runName: session.runName, utcTime: java.time.Instant.now().toString()])
+        outbox.send(message + [runId: session.uniqueId.toString(), utcTime: java.time.Instant.now().toString()])
     }
 
     /** The size of a task's input files. Folders are left out, since they could take long to add up. */
     private static Long inputBytes(context) {
         try {
             final values = context.values().collectMany { it instanceof BlankSeparatedList ? it.toList() : [it] }
-            final files = values.findAll { it instanceof TaskPath }.collect { it.toRealPath() }.findAll { Files.isRegularFile(it) }
+            final files = values.grep(TaskPath)*.toRealPath().findAll { Files.isRegularFile(it) }
             return files ? files.sum { Files.size(it) } : null
         } catch (Exception ignored) {
             return null
@@ -334,7 +367,9 @@ return { Map settings ->
     // Nextflow reads its config more than once, and for commands that run nothing.
     if (!Plugins.manager || System.setProperty('runcast.observer', 'added')) return
     final factory = { Session session -> [new RuncastObserver(session, settings)] } as TraceObserverFactory
-    final extension = new ExtensionWrapper(new ExtensionDescriptor(0, factory.getClass()), { factory } as ExtensionFactory)
-    final finder = [find: { type, plugin = null -> type == TraceObserverFactory && !plugin ? [extension] : [] }, findClassNames: { [] as Set }]
+    final descriptor = new ExtensionDescriptor(0, factory.getClass())
+    final extension = new ExtensionWrapper(descriptor, { factory } as ExtensionFactory)
+    final find = { type, plugin = null -> type == TraceObserverFactory && !plugin ? [extension] : [] }
+    final finder = [find: find, findClassNames: { [] as Set }]
     Plugins.manager.extensionFinder.add(finder as ExtensionFinder)
 }
