@@ -1,7 +1,7 @@
 import { DEFAULT_WORKFLOW, type LimitAdvice } from "@runcast/contract";
-import { parseSize } from "@runcast/importers";
 import { type Engine, engineUnits } from "@runcast/planning";
-import { ratioOf, secondsOf } from "../planning/arguments.ts";
+import { ratioOf } from "../planning/arguments.ts";
+import { ceilingOf } from "../planning/limits.ts";
 import { warn } from "../planning/output.ts";
 import { type PlannerOptions, plannerFor } from "../planning/planner.ts";
 
@@ -23,20 +23,13 @@ export interface Ladder {
 
 /** What the options say about every request. */
 export function sharedRequest(engine: Engine, options: AdviceOptions) {
-  const ceiling = { seconds: secondsOf("--max-time", options.maxTime), memoryBytes: bytesOf(options.maxMemory) };
   return {
     workflow: options.workflow ?? DEFAULT_WORKFLOW,
     engine,
     risk: ratioOf("--risk", options.risk),
     goal: options.goal,
-    ceiling: (ceiling.seconds ?? ceiling.memoryBytes) ? ceiling : undefined,
+    ceiling: ceilingOf(options),
   };
-}
-
-function bytesOf(size: string | undefined): number | undefined {
-  const bytes = size && /[a-z]/i.test(size) ? parseSize(size, "point", 1024) : undefined;
-  if (size !== undefined && !bytes) throw new Error(`--max-memory must be a size such as 256G, not "${size}"`);
-  return bytes;
 }
 
 /** The ladders of the task types that have advice. Each is asked about by name alone, so it serves any sample. */

@@ -50,7 +50,7 @@ export async function showLimits(task: string | undefined, options: LimitsOption
   for (const request of requests) console.log(JSON.stringify(await planner.limits(request)));
 }
 
-function ceilingOf({ maxTime, maxMemory }: LimitsOptions): Document | undefined {
+export function ceilingOf({ maxTime, maxMemory }: Pick<LimitsOptions, "maxTime" | "maxMemory">) {
   if (maxTime === undefined && maxMemory === undefined) return undefined;
   // Schedulers count in powers of two.
   const memoryBytes = maxMemory === undefined ? undefined : parseSize(maxMemory, "point", 1024);

@@ -217,8 +217,9 @@ class AdvisedProcess {
     }
 
     private Long ownLimit(context, String resource, int added) {
-        if (resource == 'seconds') return new TaskConfig([time: ownValue(context, 'time', added)]).getTime()?.toSeconds()
-        return new TaskConfig([memory: ownValue(context, 'memory', added)]).getMemory()?.toBytes()
+        final directive = resource == 'seconds' ? 'time' : 'memory'
+        final config = new TaskConfig([(directive): ownValue(context, directive, added)])
+        return resource == 'seconds' ? config.getTime()?.toSeconds() : config.getMemory()?.toBytes()
     }
 
     private ownValue(context, String directive, int added) {
