@@ -1,24 +1,19 @@
 import { SingleBar } from "cli-progress";
-import Table from "cli-table3";
+import stringWidth from "string-width";
 
 export const PARAGRAPH_COLUMNS = 100;
 
-const NO_BORDERS = Object.fromEntries(
-  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle"
-    .split(" ")
-    .map((part) => [part, ""]),
-);
-
 /** The first `textColumns` are aligned left and the rest right. */
 export function textTable(headings: string[], rows: string[][], { textColumns }: { textColumns: number }): string {
-  const table = new Table({
-    head: headings.map(printable),
-    chars: NO_BORDERS,
-    colAligns: headings.map((_, column) => (column < textColumns ? "left" : "right")),
-    style: { head: [], border: [], "padding-left": 0, "padding-right": 2 },
-  });
-  table.push(...rows.map((row) => row.map(printable)));
-  return table.toString().replace(/ +$/gm, "");
+  const lines = [headings, ...rows].map((row) => row.map(printable));
+  const widths = headings.map((_, at) =>
+    lines.reduce((widest, line) => Math.max(widest, stringWidth(line[at] ?? "")), 0),
+  );
+  const padded = (cell: string, at: number) => {
+    const spaces = " ".repeat(widths[at]! - stringWidth(cell));
+    return at < textColumns ? cell + spaces : spaces + cell;
+  };
+  return lines.map((line) => line.map(padded).join("  ").trimEnd()).join("\n");
 }
 
 /** Breaks only between words, so that a name can be copied whole. */
