@@ -12,7 +12,6 @@ import type { Rig } from "./rig.ts";
 
 const DEADLINE_MS = 2_000;
 const SETTLE_TIMEOUT_MS = 600_000;
-/** For this process's own timers on a busy machine. A call that hangs is late by far more. */
 const GRACE_MS = 3_000;
 /** A new task type starts after this many runs, which keeps the trainer at work and its jobs short. */
 const RUNS_PER_TASK = 100;
@@ -124,13 +123,20 @@ export class Traffic {
     const client = new RuncastClient({ ...(flow === "rpc" ? { redis } : { http, token }), timeoutMs: DEADLINE_MS });
     const count = ({ basis }: Prediction) => (this.modelled += Number(flow === "predict" && basis === "model"));
     while (this.#flowing) {
-      const startedAtMs = Date.now();
+      const ended = new AbortController();
+      this.#watch(flow, ended.signal).catch(() => {});
       await this.#attempt(flow, client.predict(MODELLED).then(count));
-      const tookMs = Date.now() - startedAtMs;
-      if (tookMs > DEADLINE_MS + GRACE_MS) this.#misbehaviour.push(`a call over ${flow} took ${tookMs} ms`);
+      ended.abort();
       await setTimeout(this.#pauseMs / 3);
     }
     client.close();
+  }
+
+  /** The grace begins once this process has seen the deadline pass, so that its own stalls are not held against a call. */
+  async #watch(flow: Flow, signal: AbortSignal): Promise<void> {
+    await setTimeout(DEADLINE_MS, undefined, { signal });
+    await setTimeout(GRACE_MS, undefined, { signal });
+    this.#misbehaviour.push(`a call over ${flow} outlasted its deadline`);
   }
 
   async #attempt(flow: Flow, work: Promise<unknown>): Promise<boolean> {
