@@ -63,7 +63,7 @@ export const PARAMETERS = {
     offsetSeconds: 0.05,
     /** A task is compared with this many earlier workflow runs, and at most this many tasks in them. */
     runsCompared: 3,
-    typeDepth: 60,
+    typeDepth: 40,
     /** Bounds on what is stored. Revisions smaller than `resolution` are merged. */
     keptRuns: 50,
     keptRevisions: 100,
@@ -119,15 +119,13 @@ export const PARAMETERS = {
   machines: {
     /** A task type measures its commonest machines of each level, and asks the task types that know one best. */
     maxPerLevel: 100,
-    /** An effect also varies with the inputs, so its error is this many times what the runs' scatter suggests. */
-    errorFactor: 1.35,
     /** A claim this many standard errors from a task type's own runs is about some other kind of task. */
     contradiction: 5,
     maxWitnesses: 32,
     /** A host is measured over this many of its runs, each against this many runs of the same time. */
     hostRuns: 15,
-    /** One or two odd runs on a host are far more often chance than the host. */
-    minHostRuns: 3,
+    /** An odd run is far more often chance than its host or provider. A catalogue's types get no more than one or two. */
+    minRuns: { provider: 2, type: 1, host: 3 },
     hostNeighbours: 60,
     /** How much one machine's effect differs from one task type to another, before any evidence. */
     taskDeviation: 0.1,
@@ -137,8 +135,8 @@ export const PARAMETERS = {
     shrinkage: { provider: 0.5, type: 0.5, host: 3 },
     /** With this many witnesses, a machine type is taken to differ from its provider by half of what they claim. */
     typePriorWitnesses: 2.5,
-    /** An effect measured to within this needs no witnesses. */
-    settledError: 0.015,
+    /** With this many runs on a machine, a model knows it better than any witness. */
+    settledRuns: 10,
   },
 
   trend: {
@@ -147,7 +145,7 @@ export const PARAMETERS = {
     /** Residuals beyond this many deviations lose weight, and wild ones nearly all of it. */
     outlierDeviations: 3,
     /** How strongly each term's penalty is drawn to the common one. Less would overfit short histories. */
-    pooling: 0.5,
+    pooling: 0.25,
   },
 
   contest: {

@@ -2,6 +2,7 @@ import type { TaskSpec } from "@runcast/contract";
 import { type Context, namesItsWork, PREFIX, workHash } from "../features/features.ts";
 import { namer } from "../features/names.ts";
 import { subjectParts } from "../features/subject.ts";
+import { rememberLast } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
 import { median } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
@@ -39,7 +40,7 @@ export function typeKey(task: string): number {
 }
 
 /** The first is the task type's latest runs. The second, where the work is named, is that of the same work. */
-export function groupsOf(spec: TaskSpec): Group[] {
+export const groupsOf = rememberLast((spec: TaskSpec): Group[] => {
   const { subject, inputs, version, limits, machine } = spec;
   const ofVersion = hashText(version ?? "", typeKey(spec.task));
   const groups: Group[] = [{ name: "recent", kind: "recent", key: ofVersion, depth: depths.recent }];
@@ -60,7 +61,7 @@ export function groupsOf(spec: TaskSpec): Group[] {
     groups.push({ name: labelGroup(name), kind: "recent", key, depth: depths.label });
   }
   return groups;
-}
+});
 
 /** Adds the last and the median duration of the group's runs that finished in `[sinceMs, beforeMs)`. */
 export function addGroup(

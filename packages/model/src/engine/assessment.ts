@@ -22,6 +22,7 @@ export interface Case {
   model: TaskModel | undefined;
   speeds: SpeedCorrection;
   workflowRules: RuleRecord;
+  runVariance?: number;
   /** The task type's other tasks that are running. */
   running: Demand["running"];
 }
@@ -36,7 +37,16 @@ export interface Assessment {
 }
 
 /** The task type must have a model or a succeeded run. */
-export function assess({ spec, context, beforeMs, task, model, speeds, workflowRules }: Case): Assessment {
+export function assess({
+  spec,
+  context,
+  beforeMs,
+  task,
+  model,
+  speeds,
+  workflowRules,
+  runVariance = 0,
+}: Case): Assessment {
   const latest: number[] = [];
   for (const { atMs, seconds } of task.recent) if (atMs < beforeMs) latest.push(seconds);
   const lastRunSeconds = latest.at(-1);
@@ -55,7 +65,15 @@ export function assess({ spec, context, beforeMs, task, model, speeds, workflowR
   const answer = model.answer(spec, context);
   // The pinned method is kept as published.
   const rules = askRules(quantileOf(answer.seconds, 0.5), context, model.summary.machines ? latest : []);
-  const situation = { answer, trainedOnRuns: model.summary.trainedOnRuns, task, speeds, rules, workflowRules };
+  const situation = {
+    answer,
+    trainedOnRuns: model.summary.trainedOnRuns,
+    task,
+    speeds,
+    rules,
+    workflowRules,
+    runVariance,
+  };
   return {
     answer,
     seconds: capped(afterSteps(answer.seconds, DURATION_STEPS, situation), task.limits.seconds),

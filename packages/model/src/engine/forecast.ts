@@ -8,6 +8,7 @@ import {
   USAGE_FIELDS,
 } from "@runcast/contract";
 import { newRuleRecord } from "../candidates/rules.ts";
+import { SLOWNESS_FEATURE } from "../context/run-slowness.ts";
 import { answerFromSimilar } from "../context/similar-jobs.ts";
 import { scopeOf } from "../context/upstream.ts";
 import {
@@ -67,9 +68,12 @@ export function caseOf(
   const { workflow, models, shared, settings } = sources;
   const changedAtMs = task.model?.change?.atMs ?? -Infinity;
   const sinceMs = changedAtMs < beforeMs ? changedAtMs : -Infinity;
+  const context = workflow.context.of(spec, { beforeMs, sinceMs, isTimed }, settings);
+  const isNewRun = spec.run !== undefined && !(SLOWNESS_FEATURE in context);
   return {
     spec,
-    context: workflow.context.of(spec, { beforeMs, sinceMs, isTimed }, settings),
+    context,
+    runVariance: isNewRun ? workflow.context.slowness.varianceOf(scopeOf(spec.run)) : 0,
     beforeMs,
     task,
     model: task.model && models(key),

@@ -7,7 +7,7 @@ import { PARAMETERS } from "../parameters.ts";
 import { isCensored, type TaskState } from "../state/task-state.ts";
 import type { Answer } from "../training/task-model.ts";
 import { LOGITS } from "./calibration.ts";
-import { type Adjustment, adjusted, type Estimate, quantileOf } from "./estimate.ts";
+import { type Adjustment, adjusted, deviationOf, type Estimate, quantileOf } from "./estimate.ts";
 
 const P = PARAMETERS.intervals;
 
@@ -17,6 +17,8 @@ export interface Situation {
   trainedOnRuns: number;
   task: TaskState;
   speeds: SpeedCorrection;
+  /** How much its workflow run's slowness may differ, where none of that run's tasks has finished. */
+  runVariance: number;
   rules: RuleAnswers;
   workflowRules: RuleRecord;
 }
@@ -46,6 +48,10 @@ export const DURATION_STEPS: Record<string, Step> = {
       correctionFor(task, seconds.offset) ||
       shiftByRules(rules, seconds.offset, task.rules, workflowRules, task.model?.validationRae);
     return { shift, doubt: P.correctionDoubt * shift };
+  },
+  /** Tasks of one workflow run share its good or bad day, so held-out errors hide how little is known at its start. */
+  newRun({ answer: { seconds }, runVariance }) {
+    return { doubt: runVariance && Math.sqrt(Math.max(0, runVariance - deviationOf(seconds, "above") ** 2 / 2)) };
   },
   /** Too many, or too few, of the latest runs fell outside their intervals. */
   coverageFeedback: ({ task }) => ({ widening: Math.exp(task.logWidening) }),

@@ -4,7 +4,7 @@ import { groupBy } from "../numbers/collections.ts";
 import { clamp, mean, median, robustDeviation } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
-const { maxPerLevel, hostRuns, hostNeighbours, shrinkage, maxPull, errorFactor, minHostRuns } = PARAMETERS.machines;
+const { maxPerLevel, hostRuns, hostNeighbours, shrinkage, maxPull, minRuns } = PARAMETERS.machines;
 
 export const MACHINE_LEVELS = ["provider", "type", "host"] as const;
 export type MachineLevel = (typeof MACHINE_LEVELS)[number];
@@ -20,6 +20,7 @@ export function machineLabel(level: MachineLevel, machine: Machine | undefined):
 /** How much longer one task type takes on one provider, machine type or host than on the others, on the log scale. */
 export interface MachineEffect {
   label: string;
+  runs: number;
   measured: number;
   /** The standard error of `measured`. */
   error: number;
@@ -59,7 +60,7 @@ export function surveyMachines(surpluses: Surplus[], rowCount: number, isInOrder
     const isChanging = level === "host" && isInOrder;
     if (isChanging) left = againstNeighbours(left);
     const machines = [...groupBy(left, ({ machine }) => machineLabel(level, machine)!)]
-      .filter(([, runs]) => level !== "host" || runs.length >= minHostRuns)
+      .filter(([, runs]) => runs.length >= minRuns[level])
       .sort((a, b) => b[1].length - a[1].length)
       .slice(0, maxPerLevel);
     if (machines.length === 0) continue;
@@ -87,8 +88,9 @@ export function surveyMachines(surpluses: Surplus[], rowCount: number, isInOrder
       // A machine type's figures include its provider's.
       const base = level === "type" ? survey.slowness[runs[0]!.row]! : 0;
       for (const { row } of runs) survey.slowness[row]! += applied;
-      const error = errorFactor * Math.sqrt(varianceOf(runs));
-      if (age === 0) survey.effects.push({ label, measured: base + measured, error, applied: base + applied });
+      const error = Math.sqrt(varianceOf(runs));
+      if (age === 0)
+        survey.effects.push({ label, runs: runs.length, measured: base + measured, error, applied: base + applied });
     }
   }
   return survey;

@@ -3,7 +3,7 @@ import { mean, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { type Effects, MACHINE_LEVELS, type MachineEffect, machineLabel } from "./effects.ts";
 
-const { maxWitnesses, taskDeviation, typePriorWitnesses, settledError, contradiction } = PARAMETERS.machines;
+const { maxWitnesses, taskDeviation, typePriorWitnesses, contradiction, settledRuns } = PARAMETERS.machines;
 
 /** What other task types add to a model's own view of a machine, on the log scale. */
 export interface SpeedCorrection {
@@ -106,16 +106,22 @@ function claimOf(label: string, own: Effects, witnesses: Effects[]): Claim | und
     const disagreement = (sum(gaps.map((each) => (each - gap) ** 2)) + taskDeviation ** 2) / gaps.length;
     const effect = witness.get(label)!;
     const { error } = effect;
-    return { slowness: valueOf(effect) + gap, weight: 1 / (disagreement + error ** 2) };
+    return { slowness: valueOf(effect) + gap, error, weight: 1 / (disagreement + error ** 2) };
   });
   if (claims.length === 0) return undefined;
   const total = sum(claims.map(({ weight }) => weight));
   const slowness = sum(claims.map((claim) => claim.weight * claim.slowness)) / total;
   const scatter = sum(claims.map((claim) => claim.weight * (claim.slowness - slowness) ** 2)) / total;
-  return { slowness, variance: scatter + taskDeviation ** 2 / claims.length, witnesses: claims.length };
+  // Part of the scatter is the witnesses' own measuring error, and says nothing of how much task types differ.
+  const noise = sum(claims.map((claim) => claim.weight * claim.error ** 2)) / total;
+  return {
+    slowness,
+    variance: Math.max(scatter / 10, scatter - noise) + taskDeviation ** 2 / claims.length,
+    witnesses: claims.length,
+  };
 }
 
-const isSettled = (effect: MachineEffect | undefined) => effect !== undefined && effect.error < settledError;
+const isSettled = (effect: MachineEffect | undefined) => effect !== undefined && effect.runs >= settledRuns;
 
 /** Weighs a claim against the task type's own runs on that machine, if it has any. */
 function corrected(

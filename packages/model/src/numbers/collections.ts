@@ -27,3 +27,9 @@ export function setLatest<K, V>(map: Map<K, V>, key: K, value: V, count: number)
   map.set(key, value);
   if (map.size > count) map.delete(map.keys().next().value!);
 }
+
+/** Remembers the result for the latest argument. An event passes through several hands in a row, and is never changed. */
+export function rememberLast<Item, Result>(work: (item: Item) => Result): (item: Item) => Result {
+  let last: { item: Item; result: Result } | undefined;
+  return (item) => (last?.item === item ? last : (last = { item, result: work(item) })).result;
+}

@@ -1,4 +1,5 @@
 import type { TaskEvent } from "@runcast/contract";
+import { rememberLast } from "../numbers/collections.ts";
 
 export interface EventSpan {
   startedAtMs: number;
@@ -6,16 +7,18 @@ export interface EventSpan {
 }
 
 /** When the event says that it ran, or undefined if it has no timestamps. */
-export function statedSpan({ startedAt, finishedAt, durationSeconds = 0 }: TaskEvent): EventSpan | undefined {
-  const durationMs = Math.round(durationSeconds * 1000);
-  if (startedAt) {
-    const startedAtMs = Date.parse(startedAt);
-    return { startedAtMs, finishedAtMs: finishedAt ? Date.parse(finishedAt) : startedAtMs + durationMs };
-  }
-  if (!finishedAt) return undefined;
-  const finishedAtMs = Date.parse(finishedAt);
-  return { startedAtMs: finishedAtMs - durationMs, finishedAtMs };
-}
+export const statedSpan = rememberLast(
+  ({ startedAt, finishedAt, durationSeconds = 0 }: TaskEvent): EventSpan | undefined => {
+    const durationMs = Math.round(durationSeconds * 1000);
+    if (startedAt) {
+      const startedAtMs = Date.parse(startedAt);
+      return { startedAtMs, finishedAtMs: finishedAt ? Date.parse(finishedAt) : startedAtMs + durationMs };
+    }
+    if (!finishedAt) return undefined;
+    const finishedAtMs = Date.parse(finishedAt);
+    return { startedAtMs: finishedAtMs - durationMs, finishedAtMs };
+  },
+);
 
 /** When a stored run started, by the clock that its end was put on. */
 export function startOf({ event, finishedAtMs }: { event: TaskEvent; finishedAtMs: number }): number | undefined {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { QuantileForest } from "@runcast/learners";
+import { PARAMETERS } from "../parameters.ts";
 import { ContestModel, type SavedContestModel } from "./contest-model.ts";
 import { PinnedModel, type SavedPinnedModel } from "./pinned-model.ts";
 import type { TaskModel } from "./task-model.ts";
@@ -75,6 +76,7 @@ function fromFormat1(saved: SavedContestModel & Format1): SavedContestModel {
   const machines = Array.from(saved.assumedSlowness, ([label, applied]) => ({
     label,
     measured: applied,
+    runs: PARAMETERS.machines.settledRuns,
     error: 0,
     applied,
   }));
