@@ -167,7 +167,7 @@ export const PARAMETERS = {
     minServedTrees: 10,
     usageTrees: 10,
     /** Below this many rows a forest adds nothing to the trend of a runtime parameter that sets no limit. */
-    usageForestRows: 250,
+    usageForestRows: 20,
     /** The share of the trees for early answers and for trials, which are the less precise anyway. */
     lesserEffort: 0.4,
     /** The upstream measurements that a model may use. */
@@ -211,10 +211,13 @@ export const PARAMETERS = {
     fade: 0.97,
     /**
      * A rule's log weight is `eagerness` times its lead over the model, in standard errors. It starts `handicap`
-     * behind a perfect model, and level with one that explains nothing.
+     * behind a perfect model, and `leastHandicap` of that behind one that explains little.
      */
-    eagerness: 1,
+    eagerness: 1.5,
     handicap: 4,
+    leastHandicap: 0.4,
+    /** A mean is thrown far off by one wild run, so a rule counts as at most this far from the model. */
+    maxShift: 1.5,
     /** A rule has no say until it has been tried this often. */
     minTrials: 3,
     /** The workflow's record counts as much as the square of this many of the task type's own runs, once it has `workflowRuns`. */
@@ -345,10 +348,12 @@ export const PARAMETERS = {
     riskShare: { seconds: 0.2, memoryBytes: 0.8 },
     /** A limit is multiplied by the first, plus the second over the root of the runs. Time varies with what no event shows. */
     margin: { seconds: 1.4, memoryBytes: 1.03 },
-    shortHistoryMargin: { seconds: 6, memoryBytes: 0.2 },
+    shortHistoryMargin: { seconds: 6, memoryBytes: 0.3 },
     /** A limit that is k times `narrowRange` times the median is multiplied by k to this power. */
-    narrowRange: 1.25,
-    spreadMargin: { seconds: 0.05, memoryBytes: 0.4 },
+    narrowRange: 1.15,
+    spreadMargin: { seconds: 0.05, memoryBytes: 0.5 },
+    /** Memory stays within this over √(runs × risk) times the largest use, as under a Pareto tail of index 2. */
+    beyondLargest: 1,
     /** Memory has a plateau once this many different works have come within this share of the largest use. */
     plateauWorks: 4,
     plateauWidth: 0.02,

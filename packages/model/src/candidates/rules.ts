@@ -1,7 +1,7 @@
 import { REPEAT_FEATURE } from "../context/own-history.ts";
 import { SCALED_FEATURE } from "../context/run-slowness.ts";
 import type { Context } from "../features/features.ts";
-import { mean } from "../numbers/statistics.ts";
+import { clamp, mean } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
 const P = PARAMETERS.rules;
@@ -82,9 +82,11 @@ export function shiftByRules(
     const evidence =
       leadIn(own, name) * Math.sqrt(own.runs) +
       leadIn(workflow, name) * P.workflowWeight * Math.min(1, workflow.runs / P.workflowRuns);
-    const weight = Math.exp(Math.min(30, P.eagerness * evidence - P.handicap * Math.max(0, 1 - validationRae)));
+    const weight = Math.exp(
+      Math.min(30, P.eagerness * evidence - P.handicap * Math.max(P.leastHandicap, 1 - validationRae)),
+    );
     total += weight;
-    shift += weight * Math.log((seconds + offset) / (answers.model + offset));
+    shift += weight * clamp(Math.log((seconds + offset) / (answers.model + offset)), -P.maxShift, P.maxShift);
   }
   return shift / total;
 }

@@ -77,5 +77,6 @@ export function addGroup(
   }
   if (durations.length === 0) return;
   context[medianFeature(name)] = median(durations);
-  context[lastFeature(name)] = durations.at(-1)!;
+  // A person's last job says much about the next. The last run with any other label is one noisy number.
+  if (name === labelGroup("user") || !name.startsWith("label.")) context[lastFeature(name)] = durations.at(-1)!;
 }

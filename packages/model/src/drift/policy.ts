@@ -1,4 +1,4 @@
-import { median, relativeAbsoluteError } from "../numbers/statistics.ts";
+import { clamp, median, relativeAbsoluteError } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import type { DriftSettings, ModelSettings } from "../settings.ts";
 import type { ModelSummary, RecentRun, TrainingReason } from "../state/journal.ts";
@@ -90,5 +90,8 @@ export function correctionFor({ drift, recent, model }: Progress, offset: number
     .slice(-Math.min(suspicion.excursion.runs, P.correctionRuns))
     .filter(({ surprise }) => surprise?.modelVersion === model?.version)
     .map(({ seconds, surprise }) => Math.log((seconds + offset) / (surprise!.modelSeconds + offset)));
-  return errors.length >= 3 ? median(errors) : 0;
+  if (errors.length < 3) return 0;
+  // A few long tasks can end together among usual ones. If the latest run was as predicted, that is what happened.
+  const latest = errors.at(-1)!;
+  return clamp(median(errors), Math.min(0, 2 * latest), Math.max(0, 2 * latest));
 }

@@ -89,7 +89,12 @@ function safeLimit(demand: Demand, resource: Resource, risk: number): number {
       Math.max(1, limit / median / P.narrowRange) ** P.spreadMargin[resource],
     );
   const margin = P.margin[resource] + P.shortHistoryMargin[resource] / Math.sqrt(record.measured);
-  return margin * Math.min(widened, resource === "memoryBytes" ? plateauOf(demand) : Infinity);
+  if (resource === "seconds") return margin * widened;
+  // A wide range stretches the tail far past any run, and spare memory is too dear for that.
+  const plausible =
+    Math.max(median, largestUse(record)) *
+    Math.max(P.largestFactor, P.beyondLargest / Math.sqrt(record.measured * risk));
+  return margin * Math.min(widened, demand.isUnfamiliar ? Infinity : plausible, plateauOf(demand));
 }
 
 /** Many tools have a heap or a buffer that they fill and never pass. A trend through smaller runs cannot see that. */
