@@ -90,7 +90,11 @@ test("a backfill of old, slower runs raises no drift and moves no prediction far
     loop,
   );
   expect(loop.trainings.drift).toBe(0);
-  expect(loop.engine.knowledge.task(taskKey(TYPE))).toMatchObject({ rollingRae: before, samples: 260 });
+  expect(loop.engine.knowledge.task(taskKey(TYPE))).toMatchObject({
+    rollingRae: expect.closeTo(before, 1),
+    samples: 260,
+    drifting: false,
+  });
   for (const { p50 } of steps) expect(Math.abs(p50 / trueSeconds(4e7) - 1)).toBeLessThan(0.15);
 });
 

@@ -164,3 +164,11 @@ test("a header of 30,000 columns is read to its end, and one past the limit is r
   expect((await eventsOf(wideTable(30_000))).map((event) => event.durationSeconds)).toEqual([7, 8]);
   await expect(convert(wideTable(100_001))).rejects.toThrow("more columns than the limit of 100000");
 });
+
+test.each(['Bob,\nAda,"a, ""b""\nc"', 'Ada,"a, ""b""\nc"\nBob,'])(
+  "a quoted line break in %j makes no row the header",
+  async (rows) => {
+    const path = fileOf(`name,note\n${rows}\n`);
+    expect((await readTable(path)).columns.map(({ name }) => name)).toEqual(["name", "note"]);
+  },
+);

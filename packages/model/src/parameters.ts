@@ -50,7 +50,7 @@ export const PARAMETERS = {
 
   slowness: {
     /** A workflow run starts out as slow as the one before, with the weight of this many tasks. */
-    priorWeight: 1,
+    priorWeight: 0.4,
     /** Slowness follows about this many tasks, so that it can change during a run. */
     memory: 12,
     /** A task this short counts half. */
@@ -145,7 +145,7 @@ export const PARAMETERS = {
     /** Residuals beyond this many deviations lose weight, and wild ones nearly all of it. */
     outlierDeviations: 3,
     /** How strongly each term's penalty is drawn to the common one. Less would overfit short histories. */
-    pooling: 0.25,
+    pooling: 0.5,
   },
 
   contest: {
@@ -172,8 +172,8 @@ export const PARAMETERS = {
     lesserEffort: 0.4,
     /** The upstream measurements that a model may use. */
     upstreamColumns: 14,
-    /** Earlier durations are features only where their correlation with the duration is above this. */
-    minCorrelation: 0.1,
+    /** Earlier durations are features only where their correlation with the duration is this many standard errors. */
+    minStandardErrors: 0.7,
     /** Limits are features only where they cut the error by this share. */
     limitsGain: 0.1,
     /** With this many tasks running per finished one, a batch is under way. */
@@ -193,8 +193,6 @@ export const PARAMETERS = {
   },
 
   lowerBounds: {
-    /** Of guessing the true values and fitting again. */
-    rounds: 1,
     /** The range of the logistic scale of errors, from about 10% to a factor of three per deviation. */
     minScale: 0.06,
     maxScale: 0.6,

@@ -165,7 +165,11 @@ test("until its first task ends, a workflow run may be as good or bad as any bef
   const random = seededRandom(2);
   const history = Array.from({ length: 20 }, (_, day) => {
     const slowness = noise(random, 0.4);
-    return table(12, day, (_, index) => ({ run: `day-${day}`, startedAt: timeAt(24 * day + index), durationSeconds: 100 * slowness * noise(random, 0.05) }));
+    return table(12, day, (_, index) => ({
+      run: `day-${day}`,
+      startedAt: timeAt(24 * day + index),
+      durationSeconds: 100 * slowness * noise(random, 0.05),
+    }));
   });
   const { p05, p95 } = Predictor.fromHistory(history.flat()).predict(request({ run: "tomorrow" })).quantiles;
   expect(Math.log(p95 / p05) / (2 * 1.645)).toBeGreaterThan(0.3);

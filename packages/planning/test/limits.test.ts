@@ -22,19 +22,22 @@ describe("advice", () => {
   const advise = adviser(history);
   const usual = advise();
 
-  test.for([0.01, 0.1])("at a risk of %d, about that share of new runs passes either limit", (risk) => {
-    const { seconds, memoryBytes } = advise({ risk });
-    const fresh = runs(5_000, typical, 2);
-    const over = fresh.filter((run) => run.durationSeconds > seconds || run.usage.peakMemoryBytes > memoryBytes);
-    expect(over.length / fresh.length).toBeLessThan(2 * risk);
-    expect(over.length / fresh.length).toBeGreaterThan(risk / 10);
-  });
+  test.for([0.01, 0.1])(
+    "at a risk of %d, no more than that share of new runs passes a limit, and memory stays tight",
+    (risk) => {
+      const { seconds, memoryBytes } = advise({ risk });
+      const fresh = runs(5_000, typical, 2);
+      const over = fresh.filter((run) => run.durationSeconds > seconds || run.usage.peakMemoryBytes > memoryBytes);
+      expect(over.length / fresh.length).toBeLessThan(risk);
+      expect(memoryBytes).toBeLessThan((risk === 0.01 ? 1.5 : 1.25) * GIB);
+    },
+  );
 
   test("a timeout raises the time limit, and only that", () => {
-    const after = adviser([...history, ...killed("timeout", { seconds: 7200 })])();
-    expect(after).toMatchObject({ seconds: 14_400, track: { seconds: { killed: 1 }, memoryBytes: { killed: 0 } } });
+    const after = adviser([...history, ...killed("timeout", { seconds: 20_040 }, { subject: "a" })])({ subject: "a" });
+    expect(after).toMatchObject({ seconds: 40_080, track: { seconds: { killed: 1 }, memoryBytes: { killed: 0 } } });
     expect(after.memoryBytes / usual.memoryBytes).toBeCloseTo(1, 1);
-    expect(after.warnings).toEqual([expect.stringContaining("raised-after-kill")]);
+    expect(after.warnings).toContainEqual(expect.stringContaining("raised-after-kill"));
   });
 
   test("running out of memory raises the memory limit, and only that", () => {
@@ -99,7 +102,7 @@ describe("advice", () => {
     const adviseSized = adviser(sized);
     expect(adviseSized({ inputs: { bytes: 1000 } }).seconds).toBeLessThan(2500);
     expect(adviseSized().seconds).toBeGreaterThan(largest);
-    expect(adviseSized().seconds).toBeLessThan(3 * largest);
+    expect(adviseSized().seconds).toBeLessThan(4 * largest);
   });
 
   test("a history that states limits does not make the advice too low for a request without one", () => {

@@ -13,19 +13,28 @@ const USUAL_DELIMITERS = ["\t", ",", ";", "|"];
 /** One past the limit, so that a header with too many is noticed. */
 const MAX_CELLS = FILE_LIMITS.columns + 1;
 
+/** A quoted cell that goes on in the next line. Its separators would make the row look wider than the header. */
+const OPEN_CELL = /[\t,;|]"(?:[^"]|"")*$/;
+
 /** Each of the first lines as a header, since a title or a prompt can stand above the real one. */
 export function possibleHeaders(source: Source, delimiter?: string): Header[] {
-  return headLines(source).map(({ line, text }) => {
+  return headLines(source).map(({ line, text: written }) => {
+    const text = OPEN_CELL.test(written) ? `${written}"` : written;
     const readings = (delimiter ? [delimiter] : delimitersIn(text)).map((candidate) => {
       return { line, names: splitCells(text, candidate).map((name) => name.trim()), delimiter: candidate };
     });
-    return readings.reduce((best, reading) => (namedColumns(reading) > namedColumns(best) ? reading : best));
+    return readings.reduce((best, reading) => (isBetter(reading, best) ? reading : best));
   });
 }
 
 /** With `||` between its names, a header has more cells when it is split at `|`, but no more names. */
-function namedColumns({ names }: Header): number {
-  return names.filter(Boolean).length;
+function isBetter(reading: Header, best: Header): boolean {
+  const named = ({ names }: Header) => names.filter(Boolean).length;
+  // A separator that splits nothing loses a tie, as in a row whose other cells are empty.
+  return (
+    named(reading) > named(best) ||
+    (named(reading) === named(best) && best.names.length === 1 && reading.names.length > 1)
+  );
 }
 
 /** Nextflow and sacct take any text as the separator: it is what follows the first name. The likeliest come first. */

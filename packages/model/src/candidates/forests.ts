@@ -1,5 +1,6 @@
 import { type ForestOptions, fitQuantileForest, type QuantileForest, type Table } from "@runcast/learners";
 import { extendRow, withNumberColumns } from "../features/encoder.ts";
+import { mean } from "../numbers/statistics.ts";
 import type { Candidate, Fit } from "./candidate.ts";
 
 export interface Fitted {
@@ -40,7 +41,13 @@ function grow(table: Table, targets: Float64Array, options: ForestOptions): Fit<
   const [low, middle, high] = outOfBag(LEVELS) as [Float64Array, Float64Array, Float64Array];
   const below = middle.map((value, row) => value - low[row]!);
   const above = middle.map((value, row) => high[row]! - value);
-  return { fitted: { forest }, heldOut: middle, spread: { below, above } };
+  return { fitted: { forest }, heldOut: middle, spread: { below: orTypical(below), above: orTypical(above) } };
+}
+
+/** A row that every tree has seen has no spread. Taken as zero, it would make its error look like a far tail. */
+function orTypical(spreads: Float64Array): Float64Array {
+  const typical = mean(spreads.filter(Number.isFinite));
+  return spreads.map((spread) => (Number.isNaN(spread) ? typical : spread));
 }
 
 function ask({ forest }: Fitted, row: Float64Array, spread: { below: number; above: number }): number {

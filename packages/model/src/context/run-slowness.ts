@@ -8,8 +8,6 @@ import type { Timelines } from "./timelines.ts";
 
 const P = PARAMETERS.slowness;
 
-/** How many times longer this workflow run's tasks take than the workflow's first run's did. */
-export const SLOWNESS_FEATURE = `${PREFIX.run}slowness`;
 /** What this work took in earlier workflow runs, scaled to this one's slowness. */
 export const SCALED_FEATURE = `${PREFIX.run}scaled`;
 
@@ -35,7 +33,6 @@ export class RunSlowness {
     const run = this.runs.get(scope);
     const slowness = run?.revisions.findLast(([atMs]) => atMs < beforeMs)?.[1];
     if (slowness === undefined) return;
-    context[SLOWNESS_FEATURE] = Math.exp(slowness);
     const usual = usualLogSeconds(timelines, groups, run!.sinceMs);
     if (usual !== undefined) context[SCALED_FEATURE] = Math.max(0, Math.exp(usual + slowness) - P.offsetSeconds);
   }

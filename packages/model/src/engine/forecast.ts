@@ -8,7 +8,7 @@ import {
   USAGE_FIELDS,
 } from "@runcast/contract";
 import { newRuleRecord } from "../candidates/rules.ts";
-import { SLOWNESS_FEATURE } from "../context/run-slowness.ts";
+import { SCALED_FEATURE } from "../context/run-slowness.ts";
 import { answerFromSimilar } from "../context/similar-jobs.ts";
 import { scopeOf } from "../context/upstream.ts";
 import {
@@ -69,7 +69,7 @@ export function caseOf(
   const changedAtMs = task.model?.change?.atMs ?? -Infinity;
   const sinceMs = changedAtMs < beforeMs ? changedAtMs : -Infinity;
   const context = workflow.context.of(spec, { beforeMs, sinceMs, isTimed }, settings);
-  const isNewRun = spec.run !== undefined && !(SLOWNESS_FEATURE in context);
+  const isNewRun = spec.run !== undefined && !(SCALED_FEATURE in context);
   return {
     spec,
     context,

@@ -13,15 +13,13 @@ export function bareName(task: string): string {
  */
 export class Shared {
   readonly speeds = new MachineSpeeds();
-  readonly #namesakes = new Map<string, Map<TaskKey, { runs: number; version: number }>>();
+  /** By bare name: the runs that each task type's model has seen. */
+  readonly #namesakes = new Map<string, Map<TaskKey, number>>();
 
-  publish(
-    key: TaskKey,
-    { trainedOnRuns, version, machines = [] }: Pick<ModelSummary, "trainedOnRuns" | "version" | "machines">,
-  ): void {
+  publish(key: TaskKey, { trainedOnRuns, machines = [] }: Pick<ModelSummary, "trainedOnRuns" | "machines">): void {
     const name = bareName(taskTypeOf(key).task);
     if (!this.#namesakes.has(name)) this.#namesakes.set(name, new Map());
-    this.#namesakes.get(name)!.set(key, { runs: trainedOnRuns, version });
+    this.#namesakes.get(name)!.set(key, trainedOnRuns);
     this.speeds.set(key, machines);
   }
 
@@ -35,14 +33,9 @@ export class Shared {
   /** The task type of this name, in any workflow, whose model has seen the most runs. */
   namesakeOf(task: string): TaskKey | undefined {
     let [best, most]: [TaskKey | undefined, number] = [undefined, 0];
-    for (const [key, { runs }] of this.#namesakes.get(bareName(task)) ?? []) {
+    for (const [key, runs] of this.#namesakes.get(bareName(task)) ?? []) {
       if (runs > most || (runs === most && key < best!)) [best, most] = [key, runs];
     }
     return best;
-  }
-
-  /** The serving version of any workflow's task type. */
-  versionOf(key: TaskKey): number | undefined {
-    return this.#namesakes.get(bareName(taskTypeOf(key).task))?.get(key)?.version;
   }
 }

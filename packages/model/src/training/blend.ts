@@ -22,11 +22,17 @@ export function lossOf({ actual, stakes }: Trial, logs: Float64Array, others?: F
 
 /**
  * Shares for each candidate, by Caruana's ensemble selection: each vote goes to the one that most lowers the
- * blend's held-out error. A few rows cannot tell luck from skill, so there the `favourite` gets votes for free.
+ * blend's held-out error. A few rows cannot tell luck from skill, so there the `favourite` gets votes for free. Rows
+ * with the same features count once, since a forest can learn them by heart from one another.
  */
-export function blendShares(trial: Trial, heldOut: readonly Float64Array[], favourite: number): number[] {
+export function blendShares(
+  trial: Trial,
+  heldOut: readonly Float64Array[],
+  favourite: number,
+  distinctRows: number,
+): number[] {
   const rowCount = trial.actual.length;
-  const freeVotes = Math.floor((voteCount * shortHistoryRows) / (shortHistoryRows + rowCount));
+  const freeVotes = Math.floor((voteCount * shortHistoryRows) / (shortHistoryRows + distinctRows));
   const votes = heldOut.map(() => 0);
   const total = new Float64Array(rowCount);
   for (let cast = 0; cast < voteCount; cast++) {

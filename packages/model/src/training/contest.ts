@@ -1,4 +1,4 @@
-import type { ForestOptions } from "@runcast/learners";
+import type { ForestOptions, Table } from "@runcast/learners";
 import type { Fit, TrainingSet } from "../candidates/candidate.ts";
 import { CANDIDATES, type CandidateName } from "../candidates/list.ts";
 import type { TrendInputs } from "../candidates/trend-fit.ts";
@@ -52,7 +52,7 @@ export function holdContest(contest: Contest): ContestResult {
   const fallback = orElse(entrants[standIn]!.heldOut, trendFit.leftOut);
   const heldOuts = entrants.map(({ heldOut }) => orElse(heldOut, fallback));
   const favourite = entrants.findIndex(({ learner }) => learner === FAVOURITE);
-  const shares = blendShares(trial, heldOuts, favourite < 0 ? standIn : favourite);
+  const shares = blendShares(trial, heldOuts, favourite < 0 ? standIn : favourite, distinctRowsOf(contest.table));
 
   const mixed = (columnOf: (index: number) => Float64Array | undefined) => {
     const total = new Float64Array(values.length);
@@ -90,6 +90,14 @@ export function holdContest(contest: Contest): ContestResult {
         return { learner, rae: relativeAbsoluteError(actual, predicted), share: shares[index]! };
       }),
   };
+}
+
+function distinctRowsOf({ columns, rowCount }: Table): number {
+  const fingerprints = new Float64Array(rowCount);
+  columns.forEach((values, column) => {
+    for (let row = 0; row < rowCount; row++) fingerprints[row]! += (values[row]! || 0) * Math.log(column + 2);
+  });
+  return new Set(fingerprints).size;
 }
 
 const mayAbstain = ({ learner }: Entrant) => CANDIDATES[learner].mayAbstain === true;

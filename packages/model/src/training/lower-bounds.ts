@@ -2,7 +2,7 @@ import { fitTrend, type TrendFit, type TrendInputs } from "../candidates/trend-f
 import { clamp, mean, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
-const { rounds, minScale, maxScale } = PARAMETERS.lowerBounds;
+const { minScale, maxScale } = PARAMETERS.lowerBounds;
 const ITERATIONS = 40;
 
 /** A logistic distribution of errors on the log scale. */
@@ -56,21 +56,19 @@ export function fitWithLowerBounds(
   const targets = known.slice();
   const weights = rowWeights.map((weight, row) => (isLowerBound[row] ? 0 : weight));
   if (sum(weights) === 0) weights.set(rowWeights);
-  let trendFit = fitTrend(inputs, targets, weights);
-  const rows = isLowerBound.includes(true) ? [...known.keys()].filter((row) => rowWeights[row]! > 0) : [];
-  for (let round = 0; round < rounds && rows.length > 0; round++) {
-    const { leftOut } = trendFit;
-    const law = errorLawOf(
-      rows.map((row) => known[row]! - leftOut[row]!),
-      rows.map((row) => isLowerBound[row]!),
-    );
-    for (const row of rows) {
-      if (!isLowerBound[row]) continue;
-      const bound = known[row]! - leftOut[row]!;
-      targets[row] = leftOut[row]! + errorBeyond(law, Math.max(bound, law.centre - 20 * law.scale), 0.5);
-      weights[row] = rowWeights[row]! * logistic((bound - law.centre) / law.scale);
-    }
-    trendFit = fitTrend(inputs, targets, weights);
+  const trendFit = fitTrend(inputs, targets, weights);
+  if (!isLowerBound.includes(true)) return { targets, weights, trendFit };
+
+  const { leftOut } = trendFit;
+  const rows = [...known.keys()].filter((row) => rowWeights[row]! > 0);
+  const law = errorLawOf(
+    rows.map((row) => known[row]! - leftOut[row]!),
+    rows.map((row) => isLowerBound[row]!),
+  );
+  for (const row of rows.filter((each) => isLowerBound[each])) {
+    const bound = known[row]! - leftOut[row]!;
+    targets[row] = leftOut[row]! + errorBeyond(law, Math.max(bound, law.centre - 20 * law.scale), 0.5);
+    weights[row] = rowWeights[row]! * logistic((bound - law.centre) / law.scale);
   }
-  return { targets, weights, trendFit };
+  return { targets, weights, trendFit: fitTrend(inputs, targets, weights) };
 }

@@ -40,6 +40,9 @@ export function prepareHistory(job: FitJob): Prepared {
   let columns = trainingColumnsOf(rows.map(({ spec, context }) => featuresOf(spec, context)));
   // In the middle of a batch the latest runs to finish are just its shortest, and would make a late start look short.
   if (runningCount > midBatchShare * to) columns = columns.filter(({ column }) => !isRecentFeature(column.name));
+  // Where many runs time out, earlier durations are only those of the short ones.
+  if (to - job.runs.length > PARAMETERS.lowerBounds.censoredShare * to)
+    columns = columns.filter(({ column }) => !followsDrift(column.name));
   columns = [withStrongestUpstream, withTellingHistory, withTellingLimits].reduce(
     (kept, screen) => screen(kept, targets, ended),
     columns,

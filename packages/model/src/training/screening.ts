@@ -4,7 +4,7 @@ import { followsDrift, PREFIX } from "../features/features.ts";
 import { mean } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
-const { upstreamColumns, limitsGain, baselineTerms, minCorrelation } = PARAMETERS.contest;
+const { upstreamColumns, limitsGain, baselineTerms, minStandardErrors } = PARAMETERS.contest;
 
 /**
  * A task late in a pipeline has dozens of upstream measurements, nearly all of them copies of one size or noise.
@@ -32,9 +32,13 @@ export function withTellingHistory(
   targets: Float64Array,
   weights: Float64Array,
 ): TrainingColumn[] {
-  return columns.filter(
-    ({ column, raw }) => !followsDrift(column.name) || lineThrough(raw, targets, weights).correlation > minCorrelation,
-  );
+  return columns.filter(({ column, raw }) => {
+    if (!followsDrift(column.name)) return true;
+    // Neighbouring rows with the same value are one batch, and count once.
+    const firsts = weights.map((weight, row) => (raw[row] === raw[row - 1] ? 0 : weight));
+    const { correlation, rows } = lineThrough(raw, targets, firsts);
+    return correlation * Math.sqrt(rows) > minStandardErrors;
+  });
 }
 
 /** A straight line on the log scale, and the sum of squares that it accounts for. */
@@ -49,7 +53,11 @@ function lineThrough(raw: Float64Array, targets: Float64Array, weights: Float64A
     squaresX += (xs[at]! - centreX) ** 2;
     squaresY += (ys[at]! - centreY) ** 2;
   }
-  return { explained: covariance ** 2 / squaresX, correlation: covariance / Math.sqrt(squaresX * squaresY) };
+  return {
+    rows: rows.length,
+    explained: covariance ** 2 / squaresX,
+    correlation: covariance / Math.sqrt(squaresX * squaresY),
+  };
 }
 
 /**
