@@ -115,11 +115,18 @@ describe("a batch", () => {
     system.post(`/api/v1/lineage/batch?workflow=${workflow}`, messages);
   const runningIn = async (workflow: string) => (await system.post("/v1/overruns", { workflow })).running;
   const said = (runId: string, words: string) =>
-    words.split(" ").map((word) => lineage(word.split("@")[0], runId, lately + Number(word.split("@")[1]), { job: { name: "load" } }));
+    words
+      .split(" ")
+      .map((word) =>
+        lineage(word.split("@")[0], runId, lately + Number(word.split("@")[1]), { job: { name: "load" } }),
+      );
 
   async function finishedIn(workflow: string): Promise<string[]> {
     const stored = await kcat(broker, ["-C", "-e", "-q", "-t", env.RUNCAST_KAFKA_TOPIC!]);
-    const events = stored.trim().split("\n").map((line) => JSON.parse(line));
+    const events = stored
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     const finished = events.filter((event) => event.workflow === workflow && event.status !== "running");
     return [...new Set(finished.map(({ task, status, durationSeconds }) => `${task} ${status} ${durationSeconds}`))];
   }
@@ -138,7 +145,8 @@ describe("a batch", () => {
   });
 
   test("fails an application whose last action failed, and leaves nothing of it running", async () => {
-    const action = (type: string, id: string, second: number) => lineage(type, id, lately + second, childOf("app", "write"));
+    const action = (type: string, id: string, second: number) =>
+      lineage(type, id, lately + second, childOf("app", "write"));
     const [start, end] = said("app", "START@0 COMPLETE@9");
     await send("app", [start, action("START", "left", 1), action("START", "last", 2), action("FAIL", "last", 8)]);
     expect(await runningIn("app")).toBeGreaterThan(0);
