@@ -207,7 +207,8 @@ describe("on Slurm", () => {
   });
 
   test.for([
-    ["process", PER_PROCESS],
+    // Without the import, so that the next form starts from the same history.
+    ["process", PER_PROCESS.replace(/^runcast import.*/m, "")],
     ["task", PER_TASK],
   ])(
     "per %s, healthy tasks fit our limits, and one that outgrows them is killed and retried with more",
@@ -221,7 +222,6 @@ describe("on Slurm", () => {
       expect(minutesOf(healthy[0].time)).toBeGreaterThanOrEqual(3);
       const grown = attemptsOf(aligns, `grown-${form}`);
       expect([grown[0].status, grown.at(-1).status]).toEqual(["FAILED", "COMPLETED"]);
-      await site.system.settle();
     },
   );
 
