@@ -80,7 +80,10 @@ test("a rejected message leaves its reason and its position, and no secret anywh
   const dataset = { eventTime: "2026-03-14T10:00:00Z", dataset: { namespace: "s3", name: "t" } };
   await produce(broker, topic, [dataset, "hunter2 {", { ...lineage("START", "x", 0), eventTime: "hunter2" }]);
   const rejectedTopic = `${env.RUNCAST_KAFKA_TOPIC}.rejected`;
-  const letters = await kcat(broker, ["-C", "-c", "2", "-q", "-t", rejectedTopic, "-o", "beginning", "-f", "%h %S\n"]);
+  const letters = await eventually("the last reject", async () => {
+    const all = await kcat(broker, ["-C", "-e", "-q", "-t", rejectedTopic, "-o", "beginning", "-f", "%h %S\n"]);
+    return all.includes("reason=eventTime") && all;
+  });
   expect(letters).toMatch(new RegExp(`not valid JSON,source=${topic}/0@\\d+ -1\nreason=eventTime: .* -1\n`));
   expect(everythingKept(system)).toContain("by-kafka");
   expect(everythingKept(system) + letters).not.toContain("hunter2");

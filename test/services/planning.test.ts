@@ -54,8 +54,8 @@ describe.each(["rpc", "http"])("over %s", (transport) => {
     transport === "rpc" ? system.rpc(method, params) : system.post(`/v1/${method}`, params);
 
   test("limits, one or many", async () => {
-    expect(limitAdviceSchema.parse(await ask("limits", task))).toMatchObject({ seconds: 120, basis: "model" });
-    expect(await ask("limits", [{ task: "other" }, task])).toMatchObject([{ seconds: null }, { seconds: 120 }]);
+    expect(limitAdviceSchema.parse(await ask("limits", task))).toMatchObject({ seconds: 180, basis: "model" });
+    expect(await ask("limits", [{ task: "other" }, task])).toMatchObject([{ seconds: null }, { seconds: 180 }]);
   });
 
   test("machine choice", async () => {
@@ -125,7 +125,7 @@ describe.each(["the running system", "a history"])("commands, on %s", (source) =
   });
 
   test("limits prints text to paste, or nothing", async () => {
-    expect(await ask("limits", ...align, "--risk", "1%", "--for", "slurm")).toMatch(/^--time=00:02:00 --mem=\d{4}M\n$/);
+    expect(await ask("limits", ...align, "--risk", "1%", "--for", "slurm")).toMatch(/^--time=00:03:00 --mem=\d{4}M\n$/);
     await expect(ask("limits", "other", "--for", "slurm")).rejects.toMatchObject({ code: 1, stdout: "" });
   });
 
