@@ -214,7 +214,7 @@ _PredictionOptional = TypedDict("_PredictionOptional", {
     "model": PredictionModel,
     "borrowedFrom": PredictionBorrowedFrom,
     # What the task has in common with those that answered for it
-    "similarBy": Literal["name", "numbered-name-and-request", "numbered-name", "user-and-request", "user-and-limit", "user", "request"],
+    "similarBy": Literal["name", "numbered-name-and-request", "user-and-request", "numbered-name", "user-and-limit", "user", "request"],
     # Each is `code: detail`
     "warnings": list[str],
 }, total=False)
