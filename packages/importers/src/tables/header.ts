@@ -14,12 +14,12 @@ const USUAL_DELIMITERS = ["\t", ",", ";", "|"];
 const MAX_CELLS = FILE_LIMITS.columns + 1;
 
 /** A quoted cell that goes on in the next line. Its separators would make the row look wider than the header. */
-const OPEN_CELL = /[\t,;|]"(?:[^"]|"")*$/;
+const OPEN_CELL = /[\t,;|]"[^"]*$/;
 
 /** Each of the first lines as a header, since a title or a prompt can stand above the real one. */
 export function possibleHeaders(source: Source, delimiter?: string): Header[] {
   return headLines(source).map(({ line, text: written }) => {
-    const text = OPEN_CELL.test(written) ? `${written}"` : written;
+    const text = OPEN_CELL.test(written.replaceAll('""', "")) ? `${written}"` : written;
     const readings = (delimiter ? [delimiter] : delimitersIn(text)).map((candidate) => {
       return { line, names: splitCells(text, candidate).map((name) => name.trim()), delimiter: candidate };
     });
