@@ -29,13 +29,15 @@ export function backtest(job: TrainingJob): { backtest: Backtest; rescored: Resc
   const hasNews = tail.some(({ ordinal }) => ordinal >= backlogSince);
   const known = hasNews ? history.slice(0, history.length - tail.length) : [];
 
+  const renumbered = numberedInOrderOf(history);
   const task = newTaskState();
   const running = new RunningTasks();
   const rescored: Rescored[] = [];
   let model: TaskModel | undefined;
   const train = (training: TrainingJob["request"]) => {
     const version = (model?.summary.version ?? 0) - 1;
-    model = fitChallenger({ request: training, runs: known, serving: model, version, settings }).model ?? model;
+    const runs = known.map(renumbered);
+    model = fitChallenger({ request: training, runs, serving: model, version, settings }).model ?? model;
     if (model?.summary.version === version) adoptModel(task, model.summary);
   };
   for (const run of known) learnRun(task, { run, receivedAtMs: run.finishedAtMs, settings });
@@ -90,6 +92,13 @@ export function backtest(job: TrainingJob): { backtest: Backtest; rescored: Resc
   });
   const recent = task.recent.map(({ usage: _usage, ...run }) => run);
   return { backtest: { sinceMs: tail[0]?.finishedAtMs ?? 0, recent, drift, rules, logWidening, limits }, rescored };
+}
+
+/** A model tells new runs by their ordinals, which follow their arrival. A backfill arrived last, but is replayed first. */
+function numberedInOrderOf(history: Run[]): (run: Run) => Run {
+  const given = history.filter(({ event }) => isSucceeded(event)).map(({ ordinal }) => ordinal);
+  const inOrder = new Map(given.toSorted((a, b) => a - b).map((ordinal, index) => [given[index], ordinal]));
+  return (run) => ({ ...run, ordinal: inOrder.get(run.ordinal) ?? run.ordinal });
 }
 
 /** Each run's start, where it has one, and its end. A task knows only what finished strictly before it started. */
