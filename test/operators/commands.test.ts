@@ -50,7 +50,7 @@ test("a rollback holds through growth, drift and a crash, until retrain", async 
   await learn(runsOf("align", 60, 30, 3));
   const { changes, held } = await recordOf("align");
   expect(held).toBe(false);
-  expect(changes.map(({ reason }) => reason).join()).toMatch(/growth,manual,rollback,manual,(growth|drift)/);
+  expect(changes.map(({ reason }) => reason).join()).toMatch(/(growth|backlog),manual,rollback,manual,(growth|drift)/);
 });
 
 test("a rollback reaches the kept versions and no others", async () => {

@@ -19,7 +19,7 @@ function streamed(events: TaskEvent[], receivedAtMs?: number, engine = new Engin
   return engine;
 }
 
-test("the lead of simple rules over a stale model ends with that model", () => {
+test("a model that was kept long past a change hands the simple rules no lead", () => {
   const runs = stream(60, 1, (random, index) => {
     const bytes = 10 + 90 * random();
     return { inputs: { bytes }, durationSeconds: (index < 30 ? 1 : 3) * bytes * noise(random, 0.02) };
@@ -28,7 +28,7 @@ test("the lead of simple rules over a stale model ends with that model", () => {
   const due = runs.slice(30).flatMap((event) => engine.learn(event, statedSpan(event).finishedAtMs));
   engine.publish(KEY, train(engine.jobFor(due.at(-1))));
   for (const bytes of [15, 95])
-    expect(factorOff(engine.forecast(request({ inputs: { bytes } })).prediction.seconds, 3 * bytes)).toBeLessThan(1.15);
+    expect(factorOff(engine.forecast(request({ inputs: { bytes } })).prediction.seconds, 3 * bytes)).toBeLessThan(1.1);
 });
 
 describe("killed runs", () => {

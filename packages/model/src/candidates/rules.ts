@@ -61,15 +61,6 @@ export function learnRules(record: RuleRecord, answers: RuleAnswers, predicted: 
   record.runs = P.fade * record.runs + 1;
 }
 
-/** A lead over a model that had missed a change says nothing about the model that knows of it. */
-export function forgetLeads(own: RuleRecord, workflow: RuleRecord): void {
-  for (const name of RULE_NAMES) {
-    const leadSeconds = Math.max(0, own.trials[name]?.gainSeconds ?? 0);
-    for (const trial of [own.trials[name], workflow.trials[name]])
-      if (trial) trial.gainSeconds -= clamp(trial.gainSeconds, 0, leadSeconds);
-  }
-}
-
 /**
  * How far the rules move the model's answer on the log scale, by exponential weights. A task type goes by its own
  * record, and by its workflow's while that is short.

@@ -1,7 +1,8 @@
 import { type Quantiles, type TaskSpec } from "@runcast/contract";
 import { askRules, type RuleAnswers, type RuleRecord } from "../candidates/rules.ts";
+import { correctionFor } from "../drift/policy.ts";
 import type { Context } from "../features/features.ts";
-import { distributionOf, type Estimate, quantileOf, quantilesOf, rounded } from "../intervals/estimate.ts";
+import { adjusted, distributionOf, type Estimate, quantileOf, quantilesOf, rounded } from "../intervals/estimate.ts";
 import { afterSteps, COMMON_STEPS, DURATION_STEPS, withPlausibleTail } from "../intervals/steps.ts";
 import { adviseLimits, type Demand } from "../limits/advice.ts";
 import { killedAt, largestUse, type PerResource, perResource, type UseRecord } from "../limits/record.ts";
@@ -63,8 +64,10 @@ export function assess({
   }
 
   const answer = model.answer(spec, context);
+  // The rules must beat the model with its correction, or any drift would hand them the lead.
+  const corrected = adjusted(answer.seconds, { shift: correctionFor(task, answer.seconds.offset) });
   // The pinned method is kept as published.
-  const rules = askRules(quantileOf(answer.seconds, 0.5), context, model.summary.machines ? latest : []);
+  const rules = askRules(quantileOf(corrected, 0.5), context, model.summary.machines ? latest : []);
   const situation = {
     answer,
     trainedOnRuns: model.summary.trainedOnRuns,

@@ -45,7 +45,7 @@ export const DURATION_STEPS: Record<string, Step> = {
   latestRuns({ answer: { seconds }, task, rules, workflowRules }) {
     if (isCensored(task)) return {};
     const shift =
-      correctionFor(task, seconds.offset) ||
+      correctionFor(task, seconds.offset) +
       shiftByRules(rules, seconds.offset, task.rules, workflowRules, task.model?.validationRae);
     return { shift, doubt: P.correctionDoubt * shift };
   },

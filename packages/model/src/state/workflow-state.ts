@@ -1,5 +1,5 @@
 import { isSucceeded, type TaskEvent, taskTypeOf } from "@runcast/contract";
-import { forgetLeads, newRuleRecord } from "../candidates/rules.ts";
+import { newRuleRecord } from "../candidates/rules.ts";
 import { WorkflowContext } from "../context/context.ts";
 import { typeKey } from "../context/own-history.ts";
 import { setLatest } from "../numbers/collections.ts";
@@ -84,9 +84,7 @@ export class WorkflowState {
       case "published": {
         // A model can land after its task type was forgotten.
         const task = this.tasks.get(taskTypeOf(entry.key).task);
-        if (!task) return;
-        if ((entry.model.change?.atMs ?? 0) > (task.model?.change?.atMs ?? 0)) forgetLeads(task.rules, this.rules);
-        return adoptModel(task, entry.model, entry.backtest);
+        return task && adoptModel(task, entry.model, entry.backtest);
       }
       case "forgotten":
         return this.#forget(taskTypeOf(entry.key).task);
