@@ -69,8 +69,8 @@ export const airflowRecords: JsonFormat = {
 };
 
 /** An export may lack the columns that tell one try, or one mapped task, from another. */
-function withIdentity(outcome: Outcome): Outcome {
-  const event = outcome.event as TaskEventInput | undefined;
+function withIdentity(outcome: Outcome<TaskEventInput>): Outcome {
+  const { event } = outcome;
   return event ? { ...outcome, identity: String(Math.round((event.durationSeconds ?? 0) * 1000)) } : outcome;
 }
 

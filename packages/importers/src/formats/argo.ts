@@ -8,7 +8,8 @@ import { isoTimeMs, lenient, nameText, optionalText } from "../values/lenient.ts
 import { known, numbersAndFlags } from "../values/records.ts";
 import { timeline } from "../values/timeline.ts";
 import { documentReader, parseDocument } from "./documents.ts";
-import type { JsonFormat } from "./format.ts";
+import type { Ending, JsonFormat } from "./format.ts";
+import { nearestAncestors } from "./graph.ts";
 
 const quantity = lenient(z.union([z.string(), z.number().transform(String)]));
 const resources = lenient(z.object({ cpu: quantity, memory: quantity }));
@@ -70,19 +71,14 @@ export const argo: JsonFormat = {
 function readWorkflow(document: unknown): (() => TaskEventInput)[] {
   const workflow = parseDocument(workflowSchema, document);
   const nodes = new Map(Object.entries(nodesOf(workflow)));
-  const above = new Map<string, string[]>([...nodes.keys()].map((id) => [id, []]));
-  for (const [id, { children = [] }] of nodes) for (const child of children) above.get(child)?.push(id);
+  // Groups, retries and skipped steps stand between pods.
+  const podsAbove = nearestAncestors(
+    Array.from(nodes, ([id, { children = [] }]) => [id, children]),
+    (id) => hasRun(nodes.get(id)),
+  );
   // `argo retry` runs a node again under its id.
   const idOf = (id: string) => `${id}@${(nodes.get(id)?.startedAt ?? 0) / 1000}`;
-
-  /** Groups, retries and skipped steps stand between pods, and are passed through. */
-  function podsAbove(id: string): string[] {
-    const reached = new Set(above.get(id));
-    for (const other of reached) {
-      if (!hasRun(nodes.get(other))) for (const next of above.get(other) ?? []) reached.add(next);
-    }
-    return [...reached].filter((other) => hasRun(nodes.get(other))).slice(0, LIMITS.parentsPerEvent);
-  }
+  const parentsOf = (id: string) => podsAbove(id).slice(0, LIMITS.parentsPerEvent).map(idOf);
 
   return [...nodes]
     .filter(([, node]) => node.type === "Pod")
@@ -90,7 +86,7 @@ function readWorkflow(document: unknown): (() => TaskEventInput)[] {
     .map(
       ([id, node]) =>
         () =>
-          podEvent(idOf(id), node, podsAbove(id).map(idOf), workflow),
+          podEvent(idOf(id), node, parentsOf(id), workflow),
     );
 }
 
@@ -150,7 +146,7 @@ function podEvent(id: string, node: Node, parents: string[], workflow: Workflow)
   };
 }
 
-function endingOf({ phase, message = "" }: Node): Pick<TaskEventInput, "status" | "endReason"> | undefined {
+function endingOf({ phase, message = "" }: Node): Ending | undefined {
   if (phase === "Succeeded") return { status: "succeeded" };
   if (phase === "Running") return { status: "running" };
   if (phase !== "Failed" && phase !== "Error") return undefined;

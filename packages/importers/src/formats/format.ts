@@ -1,3 +1,4 @@
+import type { TaskEventInput } from "@runcast/contract";
 import type { ImportOptions } from "../options.ts";
 import type { Place } from "../summary.ts";
 import type { JsonRecord } from "../text/json.ts";
@@ -5,15 +6,24 @@ import type { Source } from "../text/source.ts";
 import type { NextflowJobs } from "./nextflow/jobs.ts";
 
 /** What became of one row. With only a place, it went into the event of another row. */
-export interface Outcome extends Place {
+export interface Outcome<Event = unknown> extends Place {
   /** Not checked yet: every format's events pass the contract's schema in one place. */
-  event?: unknown;
+  event?: Event;
   skipped?: string;
   /** The value that the row was skipped for. */
   example?: string;
   isRepeat?: boolean;
   /** Where a format's ids need not be unique: what tells this run from another with its id. */
   identity?: string;
+}
+
+export type EventOutcome = Outcome & { event: TaskEventInput };
+
+export type Ending = Pick<TaskEventInput, "status" | "endReason">;
+
+export interface JobNames {
+  task: string;
+  subject?: string;
 }
 
 export interface ImportContext {

@@ -4,7 +4,7 @@ import { ValueError } from "../values/errors.ts";
 import { type Fields, jsonFields } from "../values/fields.ts";
 import { known } from "../values/records.ts";
 import { timeline } from "../values/timeline.ts";
-import type { TextFormat } from "./format.ts";
+import type { Ending, TextFormat } from "./format.ts";
 import { attempt } from "./rows.ts";
 
 const RECORD = /^\d\d\/\d\d\/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?;([A-Za-z]);([^;]*);(.*)$/s;
@@ -101,11 +101,7 @@ function pbsEvent(jobId: string, job: Fields, isRerun: boolean, unnamedTask = "j
 
 type UsedOf = [used?: number, limit?: number];
 
-function endingOf(
-  exit: number | undefined,
-  time: UsedOf,
-  memory: UsedOf,
-): Pick<TaskEventInput, "status" | "endReason"> {
+function endingOf(exit: number | undefined, time: UsedOf, memory: UsedOf): Ending {
   if (exit === undefined) throw new ValueError("Exit_status is missing");
   if (exit === 0) return { status: "succeeded" };
   // A status from 1 to 127 is the job's own doing.

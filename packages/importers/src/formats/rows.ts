@@ -10,7 +10,7 @@ import { decimalMarkIn } from "../values/numbers.ts";
 import type { ImportContext, Outcome } from "./format.ts";
 
 /** Turns one row into its event. A `ValueError` skips the row. */
-export function attempt(path: string, line: number, toEvent: () => unknown): Outcome {
+export function attempt<Event>(path: string, line: number, toEvent: () => Event): Outcome<Event> {
   try {
     return { path, line, event: toEvent() };
   } catch (error) {
@@ -19,11 +19,11 @@ export function attempt(path: string, line: number, toEvent: () => unknown): Out
   }
 }
 
-export function attemptRecord(
+export function attemptRecord<Event>(
   path: string,
   record: JsonRecord,
-  toEvent: (value: Record<string, unknown>) => unknown,
-): Outcome {
+  toEvent: (value: Record<string, unknown>) => Event,
+): Outcome<Event> {
   return attempt(path, record.line, () => {
     if (!record.ok) throw new ValueError(record.reason);
     if (!isObject(record.value)) throw new ValueError("not a JSON object");

@@ -1,11 +1,6 @@
 import { resolve, sep } from "node:path";
 import { STANDARD_INPUT } from "../text/source.ts";
-import type { ImportContext } from "./format.ts";
-
-export interface JobNames {
-  task: string;
-  subject?: string;
-}
+import type { ImportContext, JobNames } from "./format.ts";
 
 const EXTENSIONS = /([._](benchmarks?|bench|bmk|tsv|csv|txt|jsonl|log|gz))+$/i;
 const BENCHMARK_FOLDER = /^\.?bench(marks?|marking)?$/i;

@@ -8,9 +8,9 @@ import { type Fields, jsonFields } from "../values/fields.ts";
 import { parsePythonDict } from "../values/python-literals.ts";
 import { digest, known, numbersAndFlags, total } from "../values/records.ts";
 import { MEBIBYTE } from "../values/units.ts";
-import type { ImportContext, JsonFormat, TextFormat } from "./format.ts";
+import type { ImportContext, JobNames, JsonFormat, TextFormat } from "./format.ts";
 import { attempt, attemptRecord, findHeader, Layout, spellingOf } from "./rows.ts";
-import { type JobNames, namesInPath } from "./snakemake-paths.ts";
+import { namesInPath } from "./snakemake-paths.ts";
 
 const MISSING = /^(-|NA|None|null|nan)$/i;
 

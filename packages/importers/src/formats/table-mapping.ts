@@ -1,7 +1,8 @@
-import { type TaskEventInput, USAGE_FIELDS } from "@runcast/contract";
+import { USAGE_FIELDS } from "@runcast/contract";
 import type { ImportOptions } from "../options.ts";
 import { columnKey } from "../tables/table.ts";
 import { bytesPer, secondsPer } from "../values/units.ts";
+import type { Ending } from "./format.ts";
 
 export type ValueKind = "text" | "list" | "number" | "seconds" | "bytes" | "time" | "input";
 
@@ -86,8 +87,6 @@ export function listed(names: string[]): string {
   const shown = names.slice(0, 30).map((name) => name.slice(0, 40).replace(/\p{Cc}/gu, "?"));
   return `${shown.join(", ")}${names.length > shown.length ? ", ..." : ""}`;
 }
-
-type Ending = Pick<TaskEventInput, "status" | "endReason">;
 
 const ENDINGS: [words: string, Ending][] = [
   ["succeeded success successful ok completed complete done finished passed", { status: "succeeded" }],

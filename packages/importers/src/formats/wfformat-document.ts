@@ -1,62 +1,63 @@
 import { type InputValue, type Machine, parseWith, type Usage } from "@runcast/contract";
 import { z } from "zod";
+import { optionalAmount, optionalText } from "../values/lenient.ts";
 import { tidy } from "../values/units.ts";
 
-/** Instances write `null` or a negative number for what was not measured. */
-const amount = z.number().nonnegative().optional().catch(undefined);
-const text = z.string().min(1).optional().catch(undefined);
 const reference = z.union([z.string(), z.number()]).transform(String);
 const references = z.array(reference).nullish();
 
-/** The fields of every version: 1.5 splits them between a task's specification and its execution. */
+/**
+ * The fields of every version: 1.5 splits them between a task's specification and its execution. Instances write `null`
+ * or a negative number for what was not measured.
+ */
 const taskSchema = z.object({
   id: reference.optional(),
-  name: text,
-  category: text,
+  name: optionalText,
+  category: optionalText,
   parents: references,
   children: references,
   inputFiles: references,
-  files: z.array(z.object({ link: text, size: amount, sizeInBytes: amount })).nullish(),
-  runtime: amount,
-  runtimeInSeconds: amount,
-  executedAt: text,
-  startedAt: text,
-  cores: amount,
-  coreCount: amount,
-  avgCPU: amount,
-  memory: amount,
-  memoryInBytes: amount,
-  bytesRead: amount,
-  readBytes: amount,
-  bytesWritten: amount,
-  writtenBytes: amount,
-  machine: text,
+  files: z.array(z.object({ link: optionalText, size: optionalAmount, sizeInBytes: optionalAmount })).nullish(),
+  runtime: optionalAmount,
+  runtimeInSeconds: optionalAmount,
+  executedAt: optionalText,
+  startedAt: optionalText,
+  cores: optionalAmount,
+  coreCount: optionalAmount,
+  avgCPU: optionalAmount,
+  memory: optionalAmount,
+  memoryInBytes: optionalAmount,
+  bytesRead: optionalAmount,
+  readBytes: optionalAmount,
+  bytesWritten: optionalAmount,
+  writtenBytes: optionalAmount,
+  machine: optionalText,
   machines: references,
 });
 
 const machineSchema = z.object({
-  nodeName: text,
-  memory: amount,
-  memoryInBytes: amount,
-  cpu: z.object({ count: amount, coreCount: amount }).nullish(),
+  nodeName: optionalText,
+  memory: optionalAmount,
+  memoryInBytes: optionalAmount,
+  cpu: z.object({ count: optionalAmount, coreCount: optionalAmount }).nullish(),
 });
 
 const executionSchema = z.object({
-  executedAt: text,
-  makespan: amount,
-  makespanInSeconds: amount,
+  executedAt: optionalText,
+  makespan: optionalAmount,
+  makespanInSeconds: optionalAmount,
   tasks: z.array(taskSchema).optional(),
   machines: z.array(machineSchema).nullish(),
 });
 
 const documentSchema = z.object({
-  name: text,
-  createdAt: text,
+  name: optionalText,
+  createdAt: optionalText,
   workflow: executionSchema.extend({
     specification: z
       .object({
         tasks: z.array(taskSchema),
-        files: z.array(z.object({ id: reference, sizeInBytes: amount })).nullish(),
+        files: z.array(z.object({ id: reference, sizeInBytes: optionalAmount })).nullish(),
       })
       .optional(),
     execution: executionSchema.nullish(),

@@ -2,11 +2,9 @@ import type { TaskEventInput } from "@runcast/contract";
 import { ExternalSort } from "../../external-sort.ts";
 import type { Fields } from "../../values/fields.ts";
 import { digest } from "../../values/records.ts";
-import type { ImportContext, Outcome } from "../format.ts";
+import type { EventOutcome, ImportContext, Outcome } from "../format.ts";
 import { attempt } from "../rows.ts";
 import { nextflowEvent } from "./task.ts";
-
-type TaskOutcome = Outcome & { event: TaskEventInput };
 
 /**
  * The tasks of one trace or report, which are one workflow run. The run is named after the first task that it ran
@@ -16,7 +14,7 @@ export class TracedRun {
   readonly #path: string;
   readonly #context: ImportContext;
   /** Cached tasks that came before the run had its name. */
-  readonly #cached = new ExternalSort<TaskOutcome>();
+  readonly #cached = new ExternalSort<EventOutcome>();
   #name?: string;
 
   constructor(path: string, context: ImportContext) {
@@ -26,7 +24,7 @@ export class TracedRun {
 
   *add(line: number, trace: Fields): Iterable<Outcome> {
     const outcome = attempt(this.#path, line, () => nextflowEvent(trace));
-    const event = outcome.event as TaskEventInput | undefined;
+    const { event } = outcome;
     if (!event) return yield outcome;
     // A task that the batch system killed leaves no exit status, so its job is what knows the reason.
     const isWhole = event.status !== "running" && !(event.endReason === "error" && trace.text("exit") === undefined);

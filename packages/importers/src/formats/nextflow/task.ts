@@ -5,6 +5,7 @@ import { digest, known } from "../../values/records.ts";
 import { ZONE_STEP_MS } from "../../values/time-zone.ts";
 import { timeline } from "../../values/timeline.ts";
 import { tidy } from "../../values/units.ts";
+import type { JobNames } from "../format.ts";
 
 export const NEXTFLOW_MISSING = /^(-|null)$/;
 const MILLISECOND = 0.001;
@@ -63,7 +64,7 @@ function failureOf(trace: Fields, seconds = 0, limitSeconds = Number.POSITIVE_IN
   return END_REASONS.get(trace.text("exit")) ?? (seconds >= limitSeconds ? "timeout" : "error");
 }
 
-function namesOf(trace: Fields): { task: string; subject?: string } {
+function namesOf(trace: Fields): JobNames {
   const name = trace.text("name") ?? "";
   const bracket = name.indexOf(" (");
   const task = trace.text("process") ?? (bracket < 0 ? name : name.slice(0, bracket));

@@ -59,7 +59,7 @@ class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
   async *read(records: AsyncIterable<JsonRecord>, path: string): AsyncGenerator<Outcome> {
     for await (const record of records) {
       const outcome = attemptRecord(path, record, weblogEvent);
-      const event = outcome.event as TaskEventInput | undefined;
+      const { event } = outcome;
       if (event) yield* this.#follow(event, outcome);
       else yield outcome.skipped ? outcome : { ...outcome, skipped: "not the start or end of a task" };
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { isoTimeMs, lenient, nameText, optionalText } from "../../values/lenient.ts";
 import { parsePythonStrings } from "../../values/python-literals.ts";
 import { EMPTY_OPERATOR } from "../airflow.ts";
+import { nearestAncestors } from "../graph.ts";
 import type { RunHalf } from "./half.ts";
 
 /** A graph past this would not fit in an event. Its tasks are still learned. */
@@ -50,19 +51,19 @@ export const airflowJobFacet = lenient(
 export function dagGraph(dag: string, facet: z.output<typeof airflowJobFacet>): Pick<RunHalf, "graph" | "bridges"> {
   const tasks = Object.entries(facet?.tasks ?? {});
   if (tasks.length === 0 || tasks.length > LIMITS.graphTasks) return {};
-  const above = new Map<string, string[]>(tasks.map(([id]) => [id, []]));
   const silent = new Set<string>();
-  for (const [id, { operator = "", emits_ol_events: emits, downstream_task_ids: below = [] }] of tasks) {
-    if (!(emits ?? !EMPTY_OPERATOR.test(operator))) silent.add(id);
-    for (const next of below) above.get(next)?.push(id);
+  for (const [id, { operator = "", emits_ol_events: emits = !EMPTY_OPERATOR.test(operator) }] of tasks) {
+    if (!emits) silent.add(id);
   }
+  const tasksAbove = nearestAncestors(
+    tasks.map(([id, { downstream_task_ids: below = [] }]) => [id, below]),
+    (id) => !silent.has(id),
+  );
 
   const [graph, bridges]: [RunHalf["graph"], RunHalf["bridges"]] = [[], []];
   let characters = 0;
-  for (const [id, direct] of above) {
-    const reached = new Set(direct);
-    for (const other of reached) if (silent.has(other)) for (const next of above.get(other) ?? []) reached.add(next);
-    const after = [...reached].filter((other) => !silent.has(other)).map((other) => `${dag}.${other}`);
+  for (const [id] of tasks) {
+    const after = tasksAbove(id).map((other) => `${dag}.${other}`);
     if (silent.has(id)) bridges.push([`${dag}.${id}`, after]);
     else graph.push({ task: `${dag}.${id}`, after });
     characters += dag.length + id.length + JSON.stringify(after).length;

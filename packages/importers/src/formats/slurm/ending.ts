@@ -1,9 +1,8 @@
 import type { TaskEventInput } from "@runcast/contract";
 import { ValueError } from "../../values/errors.ts";
 import type { Fields } from "../../values/fields.ts";
+import type { Ending } from "../format.ts";
 import { peakMemoryBytes, type Step } from "./steps.ts";
-
-type Ending = Pick<TaskEventInput, "status" | "endReason">;
 
 const ENDINGS = Object.entries<Ending | undefined>({
   COMPLETED: { status: "succeeded" },

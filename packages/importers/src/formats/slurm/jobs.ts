@@ -1,13 +1,10 @@
-import type { TaskEventInput } from "@runcast/contract";
 import { ExternalSort } from "../../external-sort.ts";
 import type { Fields } from "../../values/fields.ts";
-import type { ImportContext, Outcome } from "../format.ts";
+import type { EventOutcome, ImportContext, Outcome } from "../format.ts";
 import { jobNameOf } from "../nextflow/jobs.ts";
 import { attempt } from "../rows.ts";
 import { jobEvent, jobIdOf } from "./job.ts";
 import type { Step } from "./steps.ts";
-
-type JobOutcome = Outcome & { event: TaskEventInput };
 
 /**
  * Turns jobs into outcomes. Nextflow's wait until every file is read, since `nf-RNASEQ_ALIGN` does not show where the
@@ -15,7 +12,7 @@ type JobOutcome = Outcome & { event: TaskEventInput };
  */
 export class SlurmJobs {
   readonly #context: ImportContext;
-  readonly #nextflowJobs = new ExternalSort<[jobId: string, JobOutcome]>();
+  readonly #nextflowJobs = new ExternalSort<[jobId: string, EventOutcome]>();
   #hasNextflowJobs = false;
 
   constructor(context: ImportContext) {
@@ -31,7 +28,7 @@ export class SlurmJobs {
       return event;
     });
     outcome.identity = identity;
-    const event = outcome.event as TaskEventInput | undefined;
+    const { event } = outcome;
     if (!event || !job.text("JobName")?.startsWith("nf-") || this.#isNamedByRule(event.task)) return yield outcome;
     this.#nextflowJobs.add(0, [jobIdOf(job) ?? "", { ...outcome, event }]);
     this.#hasNextflowJobs = true;
