@@ -164,6 +164,11 @@ test("a comment gives names and inputs, and none of its other text is kept", asy
   expect(JSON.stringify(event)).not.toContain("hunter2");
 });
 
+test("a code in a comment stays a label, as it does in the request that sbatch sends", async () => {
+  const event = await eventOf({ Comment: "runcast:plate=007,rate=0.5,offset=0" });
+  expect(event?.inputs).toEqual({ plate: "007", rate: 0.5, offset: 0 });
+});
+
 test("a job that is not yet recorded in full does not use up its id", async () => {
   const reports = ["", "p"].map((Partition) => report({ JobName: "allocation", Partition }));
   expect(await eventsOf(reports.join(""))).toMatchObject([{ inputs: { partition: "p" } }]);

@@ -1,13 +1,11 @@
 import type { InputValue } from "@runcast/contract";
+import { parseInput } from "@runcast/importers/values";
 import { datasetInputs } from "../dataset-options.ts";
 import type { RunOptions } from "./options.ts";
 import { bytesAt, sumIfKnown } from "./sizes.ts";
 
 type Inputs = Record<string, InputValue>;
 type InputSource = (options: RunOptions) => Inputs | Promise<Inputs>;
-
-/** JSON's syntax for numbers, under which a label such as `007` or `0x1f` stays a label. */
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 /** Where inputs come from. A later source overrides an earlier one. */
 const SOURCES: InputSource[] = [extractedInputs, fileSizeInputs, ({ input }) => statedInputs("--input", input)];
@@ -43,10 +41,5 @@ export function statedInputs(flag: string, texts: string[] = []): Inputs {
     return [pair.slice(0, equalsAt), pair.slice(equalsAt + 1)] as const;
   });
   // An empty value is what an unset shell variable gives: missing, rather than a label.
-  return Object.fromEntries(pairs.filter(([, text]) => text !== "").map(([name, text]) => [name, typed(text)]));
-}
-
-function typed(text: string): InputValue {
-  if (text === "true" || text === "false") return text === "true";
-  return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+  return Object.fromEntries(pairs.filter(([, text]) => text !== "").map(([name, text]) => [name, parseInput(text)]));
 }

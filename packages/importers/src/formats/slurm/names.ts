@@ -2,17 +2,14 @@ import { unescape } from "node:querystring";
 import type { InputValue } from "@runcast/contract";
 import { ValueError } from "../../values/errors.ts";
 import type { Fields } from "../../values/fields.ts";
+import { parseInput } from "../../values/inputs.ts";
+import type { JobNames } from "../format.ts";
 
 const UUID = /[0-9a-f]{8}-([0-9a-f]{4}-){3}[0-9a-f]{12}|^[0-9a-f]{8}-[0-9a-f-]*\+$/i;
 const SNAKEMAKE_COMMENT = /^(?:rule|group)_(\S+?)(?:_wildcards_(\S*))?(?:\s|$)/;
 const NO_RULE =
   "a job named by a UUID, as Snakemake's are, with no rule in Comment; Slurm keeps comments only with " +
   "AccountingStoreFlags=job_comment, so add the column SubmitLine, import the benchmarks, or pass --task";
-
-export interface JobNames {
-  task: string;
-  subject?: string;
-}
 
 /** Workflow engines put the task's name where it would otherwise make each job a type of its own. */
 export function namesOf(job: Fields, fallbackTask?: string): JobNames {
@@ -47,12 +44,7 @@ export function statedInComment(job: Fields): Stated {
     const value = unescape(written);
     const field = STATED_FIELDS.find((known) => known === name);
     if (field) stated[field] = value;
-    else stated.inputs[name] = inputOf(value);
+    else stated.inputs[name] = parseInput(value);
   }
   return stated;
-}
-
-function inputOf(text: string): InputValue {
-  if (text === "true" || text === "false") return text === "true";
-  return /^-?\d{1,30}(\.\d{1,30})?(e[-+]?\d\d?)?$/i.test(text) ? Number(text) : text;
 }
