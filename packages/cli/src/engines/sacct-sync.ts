@@ -7,7 +7,7 @@ import { SACCT_FIELDS } from "@runcast/importers";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { importHistory } from "../import-history.ts";
 import type { NamingOptions } from "../naming-options.ts";
-import { secondsOf } from "../planning/arguments.ts";
+import { periodMsOf, secondsOf } from "../planning/arguments.ts";
 
 export interface SyncOptions extends ConnectionOptions, NamingOptions {
   since: string;
@@ -20,11 +20,10 @@ const SACCT_TIMEOUT_MS = 30 * 60_000;
 
 /** A pass that fails is covered by the next, since the period starts at the last one that worked. */
 export async function syncSacct(sacctOptions: string[], options: SyncOptions): Promise<void> {
-  const everySeconds = secondsOf("--every", options.every);
-  if (everySeconds === 0) throw new Error("--every must be more than zero");
+  const periodMs = options.every === undefined ? undefined : periodMsOf(options.every);
   const firstMs = Date.now() - 1000 * secondsOf("--since", options.since)!;
   let fromMs = firstMs;
-  if (everySeconds === undefined) return importSince(fromMs, sacctOptions, options);
+  if (periodMs === undefined) return importSince(fromMs, sacctOptions, options);
   for (;;) {
     const startedMs = Date.now();
     try {
@@ -33,7 +32,7 @@ export async function syncSacct(sacctOptions: string[], options: SyncOptions): P
     } catch (error) {
       console.error(`runcast: ${(error as Error).message}`);
     }
-    await sleep(1000 * everySeconds);
+    await sleep(periodMs);
   }
 }
 

@@ -2,6 +2,9 @@ import { isObject, parseDuration, readJsonLines } from "@runcast/importers";
 import { statedInputs } from "../run/inputs.ts";
 import type { PlannerOptions } from "./planner.ts";
 
+const MIN_PERIOD_SECONDS = 0.1;
+const MAX_PERIOD_SECONDS = 86_400;
+
 export type Document = Record<string, unknown>;
 
 export interface TaskOptions extends PlannerOptions {
@@ -76,4 +79,12 @@ export function secondsOf(flag: string, text: string | undefined): number | unde
   if (seconds === undefined)
     throw new Error(`${flag} must be a duration such as 90s, 1h30m or 01:30:00, not "${text}"`);
   return seconds;
+}
+
+/** The `--every` of a command that keeps running. It has a ceiling, since a timer of over 24 days fires at once. */
+export function periodMsOf(text: string): number {
+  const seconds = secondsOf("--every", text)!;
+  if (seconds < MIN_PERIOD_SECONDS || seconds > MAX_PERIOD_SECONDS)
+    throw new Error(`--every must be from ${MIN_PERIOD_SECONDS}s to a day`);
+  return 1000 * seconds;
 }

@@ -4,14 +4,11 @@ import type { RunForecast } from "@runcast/contract";
 import { SingleBar } from "cli-progress";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
-import { secondsOf } from "../planning/arguments.ts";
+import { periodMsOf, secondsOf } from "../planning/arguments.ts";
 import { durationText, rangeText, warn } from "../planning/output.ts";
 import { percent, printable } from "../terminal.ts";
 import { chosenRun, type RunChoice } from "./choose.ts";
 import { endText, nameOf, progressText } from "./wording.ts";
-
-const MIN_EVERY_SECONDS = 0.1;
-const MAX_EVERY_SECONDS = 86_400;
 
 export interface WatchOptions extends ConnectionOptions, RunChoice {
   deadline?: string;
@@ -21,9 +18,7 @@ export interface WatchOptions extends ConnectionOptions, RunChoice {
 
 /** Follows a run until it ends. The exit code is 0 only if it succeeded. */
 export async function watchRun(options: WatchOptions): Promise<void> {
-  const everySeconds = secondsOf("--every", options.every)!;
-  if (everySeconds < MIN_EVERY_SECONDS || everySeconds > MAX_EVERY_SECONDS)
-    throw new Error(`--every must be from ${MIN_EVERY_SECONDS}s to a day`);
+  const periodMs = periodMsOf(options.every);
   const ask = asker(connect(options), options);
   let forecast: RunForecast | undefined | "away" = await ask();
   const screen = options.json ? undefined : new Screen();
@@ -31,7 +26,7 @@ export async function watchRun(options: WatchOptions): Promise<void> {
     for (; forecast === "away" || forecast?.state !== "ended"; forecast = await ask().catch(awayOrThrow)) {
       if (screen) screen.show(forecast);
       else if (typeof forecast === "object") console.log(JSON.stringify(forecast));
-      await setTimeout(1000 * everySeconds);
+      await setTimeout(periodMs);
     }
   } finally {
     screen?.stop();
