@@ -6,9 +6,9 @@ import {
   POLICIES,
   type Policy,
   RESOURCES,
-  type Resource,
   type Savings,
 } from "@runcast/evaluation";
+import type { Resource } from "@runcast/model";
 import {
   type Block,
   barsByName,

@@ -1,5 +1,6 @@
 import type { SucceededEvent } from "@runcast/contract";
-import { type Limits, METERING, type Resource } from "./resources.ts";
+import { type Resource, sum, usedBy } from "@runcast/model";
+import { type Limits, METERING } from "./resources.ts";
 
 export const POLICIES = ["own", "ruleOfThumb", "runcast"] as const;
 export type Policy = (typeof POLICIES)[number];
@@ -39,15 +40,15 @@ const RETRY_FACTOR = 2;
  * which both of the others have one. Undefined where there is no such run.
  */
 export function accountOf(all: readonly LimitedRun[], resource: Resource, hasOwnLimits: boolean): Account | undefined {
-  const { needOf, weightOf } = METERING[resource];
+  const { weightOf } = METERING[resource];
   const required: Policy[] = hasOwnLimits ? ["own"] : ["ruleOfThumb", "runcast"];
   const runs = all.filter(
-    (each) => needOf(each.run) !== undefined && required.every((policy) => each[policy][resource]),
+    (each) => usedBy(each.run)[resource] !== undefined && required.every((policy) => each[policy][resource]),
   );
   if (runs.length === 0) return undefined;
   return {
     runs: runs.length,
-    used: runs.reduce((total, { run }) => total + needOf(run)! * weightOf(run), 0),
+    used: sum(runs.map(({ run }) => usedBy(run)[resource]! * weightOf(run))),
     own: hasOwnLimits ? costOf(runs, resource, "own") : undefined,
     ruleOfThumb: costOf(runs, resource, "ruleOfThumb"),
     runcast: costOf(runs, resource, "runcast"),
@@ -55,10 +56,10 @@ export function accountOf(all: readonly LimitedRun[], resource: Resource, hasOwn
 }
 
 function costOf(runs: readonly LimitedRun[], resource: Resource, policy: Policy): Cost {
-  const { needOf, weightOf, killedAfterSeconds, reservedUntilKilled } = METERING[resource];
+  const { weightOf, killedAfterSeconds, reservedUntilKilled } = METERING[resource];
   const cost: Cost = { reserved: 0, limitedRuns: 0, reservedByOthers: 0, killedRuns: 0, retries: 0, lostSeconds: 0 };
   for (const { run, own, [policy]: limits } of runs) {
-    const need = needOf(run)!;
+    const need = usedBy(run)[resource]!;
     const advised = policy === "own" ? undefined : limits[resource];
     // The run succeeded, so where it passed its own limit, that limit was not enforced.
     let limit = Math.max(1, advised ?? Math.max(own[resource]!, need));

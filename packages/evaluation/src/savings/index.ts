@@ -1,4 +1,4 @@
 export { type Account, type Cost, POLICIES, type Policy } from "./accounts.ts";
 export type { IdleCores } from "./idle-cores.ts";
-export { type Limits, RESOURCES, type Resource } from "./resources.ts";
+export { type Limits, RESOURCES } from "./resources.ts";
 export { type Savings, savingsOf } from "./savings.ts";

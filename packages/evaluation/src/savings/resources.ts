@@ -1,14 +1,13 @@
-import { hasDoubtfulMemory, type SucceededEvent } from "@runcast/contract";
+import type { SucceededEvent } from "@runcast/contract";
+import type { Resource } from "@runcast/model";
 
-export const RESOURCES = ["memoryBytes", "seconds"] as const;
-export type Resource = (typeof RESOURCES)[number];
+/** In the order in which they are reported. */
+export const RESOURCES: readonly Resource[] = ["memoryBytes", "seconds"];
 
 /** The limits of a run's first attempt. One that is absent or null was declined. */
 export type Limits = Partial<Record<Resource, number | null>>;
 
 interface Metering {
-  /** The least limit that the run would have survived. */
-  needOf: (run: SucceededEvent) => number | undefined;
   /** Memory is held for as long as the run lasts, so it is counted in byte-seconds. Time is counted as it is. */
   weightOf: (run: SucceededEvent) => number;
   /** How long an attempt runs before a limit that is too low kills it. */
@@ -23,14 +22,12 @@ const MEMORY_KILL_SHARE = 0.5;
 
 export const METERING: Record<Resource, Metering> = {
   memoryBytes: {
-    needOf: (run) => (hasDoubtfulMemory(run) ? undefined : run.usage?.peakMemoryBytes),
     weightOf: (run) => run.durationSeconds,
     killedAfterSeconds: (run) => MEMORY_KILL_SHARE * run.durationSeconds,
     reservedUntilKilled: (run, limit) => limit * MEMORY_KILL_SHARE * run.durationSeconds,
     endReason: "memory",
   },
   seconds: {
-    needOf: (run) => run.durationSeconds,
     weightOf: () => 1,
     killedAfterSeconds: (_run, limit) => limit,
     reservedUntilKilled: (_run, limit) => limit,

@@ -1,5 +1,6 @@
 import type { SucceededEvent } from "@runcast/contract";
-import { type Limits, METERING } from "./resources.ts";
+import { usedBy } from "@runcast/model";
+import type { Limits } from "./resources.ts";
 
 const MIN_RUNS = 5;
 const MARGIN = 1.2;
@@ -15,7 +16,7 @@ export class RuleOfThumb {
   learn(run: SucceededEvent): void {
     this.#runs += 1;
     this.#mostSeconds = Math.max(this.#mostSeconds, run.durationSeconds);
-    this.#mostBytes = Math.max(this.#mostBytes, METERING.memoryBytes.needOf(run) ?? 0);
+    this.#mostBytes = Math.max(this.#mostBytes, usedBy(run).memoryBytes ?? 0);
   }
 
   limits(): Limits {

@@ -7,10 +7,11 @@ import {
   taskKey,
   taskTypeOf,
 } from "@runcast/contract";
+import { type Resource, usedBy } from "@runcast/model";
 import { type AskTime, scheduleOf } from "../schedule.ts";
 import { type Account, accountOf, type LimitedRun } from "./accounts.ts";
 import { type IdleCores, idleCoresOf } from "./idle-cores.ts";
-import { type Limits, METERING, RESOURCES, type Resource } from "./resources.ts";
+import { type Limits, METERING, RESOURCES } from "./resources.ts";
 import { RuleOfThumb } from "./rule-of-thumb.ts";
 
 /** A resource is absent where no run could be counted. */
@@ -61,7 +62,7 @@ export function savingsOf(
 
   const all = [...types.values()].flatMap(({ runs }) => runs);
   const stated = RESOURCES.filter((resource) =>
-    all.some(({ run, own }) => own[resource] && METERING[resource].needOf(run) !== undefined),
+    all.some(({ run, own }) => own[resource] && usedBy(run)[resource] !== undefined),
   );
   const accountsOf = (runs: LimitedRun[]): Accounts =>
     Object.fromEntries(RESOURCES.map((resource) => [resource, accountOf(runs, resource, stated.includes(resource))]));
