@@ -1,9 +1,11 @@
 // Records the demo's history anew, with `runcast run` around real programs. It takes about three minutes on an idle machine.
+
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { seededRandom } from "@runcast/learners";
 import { runStep } from "../local/programs.ts";
+import { RUNCAST } from "../local/runcast.ts";
 import { HISTORY_FILE, ROUNDS, SLOWDOWN, WORKFLOW } from "./history.ts";
 import { undisturbed } from "./undisturbed.ts";
 
@@ -41,7 +43,7 @@ for (let round = 1; round <= ROUNDS; round++) {
   for (const [task, command] of Object.entries(commands)) {
     const names = [`--workflow=${WORKFLOW}`, `--task=${task}`, `--id=${round}/${task}`, `--run=${round}`];
     const inputs = [`--input-file=${input}`, `--input=kind=${kind}`];
-    const args = ["dist/runcast.js", "run", ...names, ...inputs, `--out=${eventFile}`, "--", ...command];
+    const args = [RUNCAST, "run", ...names, ...inputs, `--out=${eventFile}`, "--", ...command];
     await undisturbed(() => {
       rmSync(eventFile, { force: true });
       runStep(process.execPath, args);

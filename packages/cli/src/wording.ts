@@ -16,3 +16,6 @@ export function namerFor(types: readonly TaskType[]): Namer {
   const isMixed = types.some(({ workflow }) => workflow !== types[0]!.workflow);
   return ({ workflow, task }) => (isMixed ? `${workflow}/${task}` : task);
 }
+
+/** In percent, with the digits that the user gave it. */
+export const riskText = (risk: number) => `${Number((100 * risk).toPrecision(6))}%`;

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { historyOption, leastWasteOption, riskOption } from "../advice-options.ts";
 import { connectionOption } from "../connection-option.ts";
 import type { AdviceOptions } from "../engines/advice.ts";
 import type { NextflowOptions } from "../engines/nextflow.ts";
@@ -10,7 +11,7 @@ import { addNamingOptions } from "../naming-options.ts";
 function glue(name: string, description: string): Command {
   return new Command(name)
     .description(description)
-    .option("--risk <ratio>", "the accepted chance of being killed (default: 1%)")
+    .addOption(riskOption())
     .option("--log-only", "only say what would be set")
     .addOption(connectionOption());
 }
@@ -25,16 +26,8 @@ function withLadders(command: Command): Command {
   return addHistoryOptions(
     withCeiling(command)
       .argument("[tasks...]", "only these task types (default: all of the workflow's, which takes the full token)")
-      .addOption(
-        new Option("--history <files...>", "train on these files in place of asking the running system").conflicts(
-          "data",
-        ),
-      )
-      .addOption(
-        new Option("--goal <goal>", "waste least over kills and spare memory together")
-          .choices(["least-waste"])
-          .conflicts("risk"),
-      ),
+      .addOption(historyOption().conflicts("data"))
+      .addOption(leastWasteOption().conflicts("risk")),
   );
 }
 

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { historyOption, leastWasteOption, riskOption } from "../advice-options.ts";
 import { connectionOption } from "../connection-option.ts";
 import { addHistoryOptions } from "../history-options.ts";
 import { pairs, texts } from "../option-values.ts";
@@ -22,8 +23,7 @@ function question(name: string, description: string): Command {
 }
 
 function fromAnyHistory(command: Command): Command {
-  const history = new Option("--history <files...>", "train on these files in place of asking the running system");
-  return addHistoryOptions(command.addOption(history.conflicts("data")));
+  return addHistoryOptions(command.addOption(historyOption().conflicts("data")));
 }
 
 function aboutOneTask(command: Command): Command {
@@ -41,12 +41,8 @@ export const planningCommands = [
     }),
 
   aboutOneTask(question("limits", "advise a wall time and a memory request"))
-    .option("--risk <ratio>", "the accepted chance of being killed (default: 1%)")
-    .addOption(
-      new Option("--goal <goal>", "advise the memory that wastes least, for an engine that retries").choices([
-        "least-waste",
-      ]),
-    )
+    .addOption(riskOption())
+    .addOption(leastWasteOption())
     .option("--max-time <duration>", "the most that can be had, such as the partition's limit")
     .option("--max-memory <size>", "the most that can be had, such as a node's 256G")
     .addOption(machineOption())

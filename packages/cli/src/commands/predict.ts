@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { historyOption } from "../advice-options.ts";
 import { connectionOption } from "../connection-option.ts";
 import { addDatasetOptions } from "../dataset-options.ts";
 import { addHistoryOptions } from "../history-options.ts";
@@ -10,7 +11,7 @@ export const predictCommand = addModelOptions(addHistoryOptions(new Command("pre
   .description("print one prediction line per request, from the running system or from a history")
   .argument("[request]", "one request as JSON, or just a task's name")
   .option("--requests <file>", "request lines; - for standard input, which is the default")
-  .option("--history <files...>", "train on these files in place of asking the running system")
+  .addOption(historyOption())
   .addOption(connectionOption())
   .action(async (request: string | undefined, options: PredictCommandOptions) => {
     const { predictRequests } = await import("../predict/predict-requests.ts");

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { leastWasteOption, riskOption } from "../advice-options.ts";
 import { addHistoryOptions } from "../history-options.ts";
 import { addModelOptions } from "../model-options.ts";
 import { htmlFile } from "../option-values.ts";
@@ -12,12 +13,8 @@ export const replayCommand = addModelOptions(addHistoryOptions(new Command("repl
   .option("--report <file>", "write the report as one HTML page, with plots", htmlFile)
   .option("--predictions <file>", "write one prediction line per succeeded event")
   .option("--limits <file>", "write the limits advised for each succeeded event")
-  .option("--risk <ratio>", "the accepted chance of being killed (default: 1%)")
-  .addOption(
-    new Option("--goal <goal>", "advise the memory that wastes least, for an engine that retries")
-      .choices(["least-waste"])
-      .conflicts("risk"),
-  )
+  .addOption(riskOption())
+  .addOption(leastWasteOption().conflicts("risk"))
   .option("--finish-times <file>", "write the time left of each workflow run under way, at every tick")
   .option("--every <duration>", "the time between those ticks (default: 10m)")
   .addOption(

@@ -2,6 +2,7 @@ import type { LimitAdvice, LimitTally } from "@runcast/contract";
 import { parseSize } from "@runcast/importers";
 import { parseLimitsRequest } from "@runcast/planning";
 import { textTable } from "../terminal.ts";
+import { riskText } from "../wording.ts";
 import {
   type Document,
   overlaid,
@@ -71,7 +72,7 @@ function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdv
     ["memory", memoryBytes === null ? "declined" : `${memoryBytes / 2 ** 20} MiB`, ...record(track.memoryBytes)],
   ];
   return [
-    `For a ${Number((100 * risk).toPrecision(6))}% risk of being killed${options.goal ? " for time, and the least waste of memory" : ""}, from ${samples} runs:`,
+    `For a ${riskText(risk)} risk of being killed${options.goal ? " for time, and the least waste of memory" : ""}, from ${samples} runs:`,
     textTable(["", "limit", "exceeded so far", "killed"], rows, { textColumns: 1 }),
     "",
     `Slurm      #SBATCH ${paste.slurm}`,

@@ -1,5 +1,11 @@
 import type { Methods } from "@runcast/client";
-import { limitsRequestSchema, type PredictionRequest, requestSchema, type TaskEvent } from "@runcast/contract";
+import {
+  limitsRequestSchema,
+  type PredictionRequest,
+  requestSchema,
+  type TaskEvent,
+  type TaskType,
+} from "@runcast/contract";
 import { parseWfFormat } from "@runcast/importers";
 import { Predictor } from "@runcast/model";
 import { checked, chooseMachine, forecastWorkflow, limitAdvice } from "@runcast/planning";
@@ -18,8 +24,6 @@ type Question = "predict" | "limits" | "machines" | "forecast";
 export type Planner = {
   [Name in Question]: (params: unknown) => Promise<Methods[Name]["result"]> | Methods[Name]["result"];
 } & { taskTypes(): Promise<TaskType[]> | TaskType[] };
-
-type TaskType = Pick<TaskEvent, "workflow" | "task">;
 
 /** The running system, or the same code on a history. */
 export async function plannerFor(options: PlannerOptions): Promise<Planner> {

@@ -1,7 +1,7 @@
 import type { LimitsRequest } from "@runcast/contract";
 import type { AskTime, ReplayReport, Savings } from "@runcast/evaluation";
 import type { Fact, Report } from "@runcast/studies/report";
-import { counted, namerFor } from "../wording.ts";
+import { counted, namerFor, riskText } from "../wording.ts";
 import { accuracySections, verdictOn } from "./accuracy-sections.ts";
 import { savingsSections } from "./savings-sections.ts";
 
@@ -14,9 +14,7 @@ export function replayReport(result: ReplayResult, facts: Fact[]): Report {
   const { tasks, savings } = result;
   const nameOf = namerFor(tasks);
   const aim =
-    savings.goal === "least-waste"
-      ? "the least waste of memory"
-      : `a ${Number((100 * savings.risk).toPrecision(6))}% risk of a kill`;
+    savings.goal === "least-waste" ? "the least waste of memory" : `a ${riskText(savings.risk)} risk of a kill`;
   const moment =
     savings.askedAt === "start"
       ? "as each task started. A queue asks sooner, and knows less: --at submission shows that"
