@@ -4,15 +4,14 @@ export { lineageEvent, notesOn, type RunNotes, wasSkipped } from "./formats/open
 export type { RunHalf } from "./formats/openlineage/half.ts";
 export { readLineageMessage } from "./formats/openlineage/message.ts";
 export { SACCT_FIELDS } from "./formats/slurm/job.ts";
-export { parseWfFormat, type WorkflowInstance, type WorkflowTask } from "./formats/wfformat-document.ts";
+export { parseWfFormat } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";
 export * from "./naming.ts";
 export type { ImportOptions, Pair } from "./options.ts";
-export { ImportSummary } from "./summary.ts";
 export { readTable } from "./tables/read-table.ts";
 export type { Column, Table, TableRow } from "./tables/table.ts";
 export { inNameOrder } from "./text/files.ts";
-export { isObject, type JsonRecord, parseJson, readJsonLines } from "./text/json.ts";
+export { isObject, parseJson, readJsonLines } from "./text/json.ts";
 export { asJsonLines } from "./text/json-lines.ts";
 export { parseNumber } from "./values/numbers.ts";
 export { parseDuration, parseSize } from "./values/units.ts";

@@ -4,7 +4,7 @@ export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 export { findOverruns, isOverdue } from "./overruns.ts";
 export { engineUnits, slurmTime } from "./paste.ts";
-export { forecastWorkflow, type WorkflowOracle } from "./workflow/forecast.ts";
+export { forecastWorkflow } from "./workflow/forecast.ts";
 export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";
 export {
   forecastFromEvents,

@@ -1,4 +1,4 @@
-export { barsByName, COLOURS, dotsByName, type NamedValues, raeAxis } from "./charts.ts";
+export { barsByName, COLOURS, dotsByName, raeAxis } from "./charts.ts";
 export { reportHtml } from "./html.ts";
 export * from "./report.ts";
 export { wrapped } from "./wrap.ts";
