@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../infra/local/chromium.ts";
+import { parseLines } from "./support/cli.ts";
 import { illegibleText } from "./support/legibility.ts";
 import { runsOf } from "./support/runs.ts";
 import { RUNCAST, temporaryFolder } from "./support/system.ts";
@@ -12,11 +13,6 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 const runcast = (...args: string[]) =>
   spawnSync(process.execPath, [RUNCAST, ...args], { cwd: folder, encoding: "utf8" });
-const parseLines = (text: string) =>
-  text
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 
 function save(name: string, rows: object[]): string {
   writeFileSync(join(folder, name), rows.map((row) => `${JSON.stringify(row)}\n`).join(""));

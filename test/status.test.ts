@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, RUNCAST, type System, startUp } from "./support/system.ts";
+import { runCli } from "./support/cli.ts";
+import { eventually, type System, startUp } from "./support/system.ts";
 
 let system: System;
 beforeAll(async () => {
@@ -17,11 +16,8 @@ beforeAll(async () => {
 });
 afterAll(() => system.stop());
 
-const runcast = (args: string[], env = {}) =>
-  promisify(execFile)(process.execPath, [RUNCAST, ...args], { env: { ...process.env, ...env } });
-
 test("status shows counts, models and rejects, and keeps names from driving the terminal", async () => {
-  const { stdout } = await runcast(["status", "--data", system.dataDir]);
+  const { stdout } = await runCli(["status", "--data", system.dataDir]);
   expect(stdout).toContain("13 accepted, 1 repeated, 1 rejected");
   expect(stdout).toMatch(/^w +align +steady +v\d+ \S+ +12 +\d+\.\d% +1\.5%$/m);
   expect(stdout).toMatch(/^Over the latest \d+ runs, predictions are off by [\d.]+% of the duration/);
@@ -31,21 +27,21 @@ test("status shows counts, models and rejects, and keeps names from driving the 
 
 test("the system is found by RUNCAST_URL too", async () => {
   const env = { RUNCAST_URL: system.http, RUNCAST_TOKEN: system.token };
-  const { stdout } = await runcast(["status", "--json", "--workflow", "w"], env);
+  const { stdout } = await runCli(["status", "--json", "--workflow", "w"], env);
   expect(JSON.parse(stdout)).toMatchObject({ events: { accepted: 13 }, tasks: [{ task: "align", samples: 12 }] });
 });
 
 test("a wrong token, a missing token and a wrong folder are each named", async () => {
   const env = { RUNCAST_URL: system.http, RUNCAST_TOKEN: "" };
-  await expect(runcast(["status"], { ...env, RUNCAST_TOKEN: "wrong" })).rejects.toThrow("runcast: authorization");
-  await expect(runcast(["status"], env)).rejects.toThrow("RUNCAST_TOKEN is not");
-  await expect(runcast(["status", "--data", "nowhere"], env)).rejects.toThrow("nowhere/endpoints.json does not exist");
+  await expect(runCli(["status"], { ...env, RUNCAST_TOKEN: "wrong" })).rejects.toThrow("runcast: authorization");
+  await expect(runCli(["status"], env)).rejects.toThrow("RUNCAST_TOKEN is not");
+  await expect(runCli(["status", "--data", "nowhere"], env)).rejects.toThrow("nowhere/endpoints.json does not exist");
 });
 
 test("a long command under `runcast run` reports its start, and then its end", async () => {
   const accepted = async () => (await system.status()).events.accepted;
   const before = await accepted();
-  const wrapper = runcast(["run", "--data", system.dataDir, "--task", "wait", "--", "cat"]);
+  const wrapper = runCli(["run", "--data", system.dataDir, "--task", "wait", "--", "cat"]);
   await eventually("the start event", async () => (await accepted()) === before + 1);
   wrapper.child.stdin!.end();
   expect((await wrapper).stderr).toBe("");

@@ -1,10 +1,9 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { RuncastClient } from "@runcast/client";
-import type { TaskEvent, TaskType } from "@runcast/contract";
+import type { TaskType } from "@runcast/contract";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { matches } from "../../services/predictor/src/operators/forget.ts";
-import { RUNCAST, type System, startUp } from "../support/system.ts";
+import { parseLines, runCli } from "../support/cli.ts";
+import { type System, startUp } from "../support/system.ts";
 
 let system: System;
 let client: RuncastClient;
@@ -14,15 +13,12 @@ beforeAll(async () => {
 });
 afterAll(() => system.stop());
 
-const runcast = (...args: string[]) =>
-  promisify(execFile)(process.execPath, [RUNCAST, ...args, "--data", system.dataDir]);
+const runcast = (...args: string[]) => runCli([...args, "--data", system.dataDir]);
 const finish = (workflow: string, ...tasks: string[]) =>
   client.publish(tasks.map((task) => ({ id: task, workflow, task, durationSeconds: 5 })));
 
 async function exported(): Promise<string[]> {
-  const lines = (await runcast("export")).stdout.split("\n").filter(Boolean);
-  return lines
-    .map((line) => JSON.parse(line) as TaskEvent)
+  return parseLines((await runcast("export")).stdout)
     .map(({ workflow, task }) => `${workflow}/${task}`)
     .sort();
 }

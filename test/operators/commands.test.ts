@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import type { ModelRecord, Prediction, TaskEvent } from "@runcast/contract";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { runCli } from "../support/cli.ts";
 import { runsOf } from "../support/runs.ts";
-import { RUNCAST, type System, startUp } from "../support/system.ts";
+import { type System, startUp } from "../support/system.ts";
 
 let system: System;
 beforeAll(async () => {
@@ -12,7 +11,7 @@ beforeAll(async () => {
 afterAll(() => system.stop());
 
 async function runcast(...args: string[]): Promise<string> {
-  return (await promisify(execFile)(process.execPath, [RUNCAST, ...args, "--data", system.dataDir])).stdout;
+  return (await runCli([...args, "--data", system.dataDir])).stdout;
 }
 async function learn(events: unknown[]): Promise<void> {
   expect((await system.send(events)).accepted).toBe(events.length);

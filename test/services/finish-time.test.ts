@@ -1,19 +1,15 @@
-import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { RuncastClient } from "@runcast/client";
 import type { RunForecast } from "@runcast/contract";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { endOf, historyOf, playRun, startOf } from "../../packages/planning/test/pipeline.ts";
-import { eventually, RUNCAST, type System, startUp, temporaryFolder } from "../support/system.ts";
+import { runCli, savedLines } from "../support/cli.ts";
+import { eventually, type System, startUp, temporaryFolder } from "../support/system.ts";
 
 const history = historyOf(4);
 let system: System;
-const runcast = (...args: string[]) =>
-  promisify(execFile)(process.execPath, [RUNCAST, ...args], {
-    env: { ...process.env, RUNCAST_DATA_DIR: system.dataDir },
-  });
+const runcast = (...args: string[]) => runCli(args, { RUNCAST_DATA_DIR: system.dataDir });
 
 /** A run that is half done at this moment: what it has reported, and the ends that are still to come. */
 function halfWay(day: number) {
@@ -30,12 +26,6 @@ function halfWay(day: number) {
         : [start, { ...start, status: "succeeded", finishedAt: moved(endOf(event)) }];
     });
   return { reports, endMs: endOf(events.at(-1)) + shiftMs };
-}
-
-function saved(events: object[]): string {
-  const file = join(temporaryFolder(), "events.jsonl");
-  writeFileSync(file, events.map((event) => JSON.stringify(event)).join("\n"));
-  return file;
 }
 
 const live = halfWay(9);
@@ -55,7 +45,7 @@ test("RPC, HTTP and the command line tell when a run under way will finish", asy
     await system.rpc<RunForecast>("forecast", request),
     await client.forecast(request),
     JSON.parse((await runcast("forecast", "--workflow", "w", "--run", "r9", "--json")).stdout),
-    JSON.parse((await runcast("forecast", "--history", saved([...history, ...live.reports]), "--json")).stdout),
+    JSON.parse((await runcast("forecast", "--history", savedLines([...history, ...live.reports]), "--json")).stdout),
   ];
   for (const answer of answers) {
     expect(answer).toMatchObject({ ...request, state: "running", earlierRuns: 4, tasks: { running: 4 } });
@@ -108,7 +98,15 @@ test.each([
 test("`replay` writes each run's time left at every tick, from the past alone", async () => {
   const replayed = async (events: object[]) => {
     const output = join(temporaryFolder(), "finish.jsonl");
-    const { stdout } = await runcast("replay", saved(events), "--finish-times", output, "--every", "300", "--json");
+    const { stdout } = await runcast(
+      "replay",
+      savedLines(events),
+      "--finish-times",
+      output,
+      "--every",
+      "300",
+      "--json",
+    );
     const lines = readFileSync(output, "utf8").trim().split("\n");
     return { lines: lines.map((line) => JSON.parse(line)), score: JSON.parse(stdout).finishTimes };
   };

@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { limitAdviceSchema, machineChoiceSchema, overrunsSchema, workflowForecastSchema } from "@runcast/contract";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { runCli } from "../support/cli.ts";
 import { runsOf, secondsFor } from "../support/runs.ts";
-import { eventually, RUNCAST, startUp, withRedis } from "../support/system.ts";
+import { eventually, startUp, withRedis } from "../support/system.ts";
 
 const history = runsOf("align", 0, 60).map((run) => ({
   ...run,
@@ -35,7 +34,7 @@ function fileOf(name, text) {
   return join(system.dataDir, name);
 }
 
-const runcast = (...args) => promisify(execFile)(process.execPath, [RUNCAST, ...args]);
+const runcast = (...args) => runCli(args);
 const expectAbout = (actual, expected) => expect(Math.abs(actual / expected - 1)).toBeLessThan(0.1);
 
 beforeAll(async () => {

@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { RUNCAST, type System, startUp } from "../support/system.ts";
+import { runCli } from "../support/cli.ts";
+import { type System, startUp } from "../support/system.ts";
 
 let system: System;
 beforeAll(async () => {
@@ -26,7 +25,7 @@ test("rejects name their event, and a flood of one kind pushes out no other", as
   expect(recentRejects[0]).toMatchObject({ source: "POST /v1/events", ...undated("noisy", "2/699") });
   expect(rejectGroups[0]!.examples.at(-1)).toMatchObject(undated("quiet", "once"));
 
-  const { stdout } = await promisify(execFile)(process.execPath, [RUNCAST, "status", "--data", system.dataDir]);
+  const { stdout } = await runCli(["status", "--data", system.dataDir]);
   expect(stdout).toMatch(/2101 × {2}durationSeconds: .*id 2\/699, task align, workflow noisy/);
 });
 

@@ -3,22 +3,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Prediction } from "@runcast/contract";
 import { expect, onTestFinished, test } from "vitest";
+import { parseLines, savedLines } from "../support/cli.ts";
 import { runsOf, scatter } from "../support/runs.ts";
 import { RUNCAST, startUp, temporaryFolder } from "../support/system.ts";
 
 const runcast = (...args: string[]) =>
   execFileSync(process.execPath, [RUNCAST, ...args], { encoding: "utf8", stdio: "pipe" });
-const parseLines = (text: string) =>
-  text
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-
-function saved(lines: object[]): string {
-  const path = join(temporaryFolder(), "lines.jsonl");
-  writeFileSync(path, lines.map((line) => JSON.stringify(line)).join("\n"));
-  return path;
-}
 
 /**
  * Workflow runs of a task and its child, on two machine types. Each task outlasts the start of the next run. In `rna`
@@ -70,8 +60,8 @@ test("the live services predict what replay predicts, also across a restart", as
   expect((await system.metrics())['runcast_retrains_total{reason="drift"}']).toBeGreaterThan(0);
   expect(live.some(({ basis }) => basis === "similar")).toBe(true);
 
-  const output = saved([]);
-  runcast("replay", saved(events), "--predictions", output);
+  const output = savedLines([]);
+  runcast("replay", savedLines(events), "--predictions", output);
   expect(live).toEqual(parseLines(readFileSync(output, "utf8")));
 });
 
@@ -79,16 +69,18 @@ test("an imported history answers as it does on the command line, and one import
   const system = await startUp();
   onTestFinished(() => system.stop());
   const history = events.slice(0, -1);
-  const requests = saved([events.at(-1), events[10], events[11]].map(({ durationSeconds: _seconds, ...spec }) => spec));
-  const offline = parseLines(runcast("predict", "--history", saved(history.toReversed()), "--requests", requests));
+  const requests = savedLines(
+    [events.at(-1), events[10], events[11]].map(({ durationSeconds: _seconds, ...spec }) => spec),
+  );
+  const offline = parseLines(runcast("predict", "--history", savedLines(history.toReversed()), "--requests", requests));
   const backwards = history.map((event) => ({ ...event, workflow: `${event.workflow}-backwards` }));
-  runcast("import", saved(history), "--data", system.dataDir);
+  runcast("import", savedLines(history), "--data", system.dataDir);
   await system.settle();
   const served = parseLines(runcast("predict", "--requests", requests, "--data", system.dataDir));
   expect(served.map(({ quantiles }) => quantiles)).toEqual(offline.map(({ quantiles }) => quantiles));
 
   for (const task of ["sort", "align"]) {
-    runcast("import", saved(backwards.filter((event) => event.task === task)), "--data", system.dataDir);
+    runcast("import", savedLines(backwards.filter((event) => event.task === task)), "--data", system.dataDir);
     await system.settle();
   }
   const { durationSeconds, ...last } = { ...events.at(-1), workflow: "dna-backwards" };
