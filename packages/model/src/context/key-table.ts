@@ -1,7 +1,7 @@
 const MAX_LOAD = 0.6;
 
 /**
- * From the hashes that `hashText` gives to numbers, by linear probing. A `Map` would box each key, and the million
+ * From the hashes that `hashText` gives to 32-bit integers, by linear probing. A `Map` would box each key, and the million
  * that context holds would be most of the garbage collector's work.
  */
 export class KeyTable {
@@ -11,7 +11,8 @@ export class KeyTable {
 
   get(key: number): number | undefined {
     const at = this.#find(key + 1);
-    return this.#slots[at] === 0 ? undefined : this.#slots[at + 1];
+    // As an integer, it keeps the lists that it goes into of one kind, which are the fastest to read.
+    return this.#slots[at] === 0 ? undefined : this.#slots[at + 1]! | 0;
   }
 
   set(key: number, value: number): void {
@@ -28,7 +29,7 @@ export class KeyTable {
     this.#slots = new Float64Array(growth * old.length);
     this.#size = 0;
     for (let at = 0; at < old.length; at += 2) {
-      const value = old[at] === 0 ? undefined : replace(old[at + 1]!);
+      const value = old[at] === 0 ? undefined : replace(old[at + 1]! | 0);
       if (value !== undefined) this.set(old[at]! - 1, value);
     }
   }

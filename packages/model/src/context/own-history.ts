@@ -1,5 +1,5 @@
 import type { TaskSpec } from "@runcast/contract";
-import { type Context, namesItsWork, PREFIX, workHash } from "../features/features.ts";
+import { type Context, inputNames, namesItsWork, PREFIX, workHash } from "../features/features.ts";
 import { namer } from "../features/names.ts";
 import { subjectParts } from "../features/subject.ts";
 import { rememberLast } from "../numbers/collections.ts";
@@ -28,11 +28,23 @@ export function isRecentFeature(name: string): boolean {
 
 /** A task type's earlier runs that have something in common with this one. */
 export interface Group {
-  name: string;
   kind: ContextKind;
   key: number;
   /** How many of the latest runs its median takes. */
   depth: number;
+  medianFeature: string;
+  /** Absent where the last run is only one noisy number. */
+  lastFeature: string | undefined;
+}
+
+function group(name: string, kind: ContextKind, key: number, depth: number, tellsByLast = true): Group {
+  return {
+    kind,
+    key,
+    depth,
+    medianFeature: medianFeature(name),
+    lastFeature: tellsByLast ? lastFeature(name) : undefined,
+  };
 }
 
 export function typeKey(task: string): number {
@@ -43,23 +55,24 @@ export function typeKey(task: string): number {
 export const groupsOf = rememberLast((spec: TaskSpec): Group[] => {
   const { subject, inputs, version, limits, machine } = spec;
   const ofVersion = hashText(version ?? "", typeKey(spec.task));
-  const groups: Group[] = [{ name: "recent", kind: "recent", key: ofVersion, depth: depths.recent }];
+  const groups: Group[] = [group("recent", "recent", ofVersion, depths.recent)];
   // Across machine types, a sweep that tries each input on each in turn would teach that "new" means the first type.
   const scope = hashText(`${machine?.provider}\0${machine?.type}`, ofVersion);
   if (namesItsWork(spec) || limits !== undefined) {
     const work = hashText(`${workHash({ subject, inputs })}`, scope);
     const repeat = hashText(`${limits?.seconds}\0${machine?.vcpus}\0${machine?.memoryBytes}`, work);
-    groups.push({ name: "work", kind: "repeats", key: work, depth: depths.work });
-    groups.push({ name: "repeat", kind: "repeats", key: repeat, depth: depths.repeat });
+    groups.push(group("work", "repeats", work, depths.work), group("repeat", "repeats", repeat, depths.repeat));
   }
   if (subject !== undefined && inputs !== undefined)
-    groups.push({ name: "subject", kind: "repeats", key: hashText(subject, scope + 1), depth: depths.subject });
-  const labels = Object.entries(inputs ?? {}).filter(([, value]) => typeof value === "string");
-  const parts = subject === undefined ? [] : subjectParts(subject).map((part, index) => [`#${index}`, part] as const);
-  for (const [name, value] of [...labels.sort(([a], [b]) => (a < b ? -1 : 1)), ...parts].slice(0, maxLabelGroups)) {
-    const key = hashText(`${name}\0${value}`, scope);
-    groups.push({ name: labelGroup(name), kind: "recent", key, depth: depths.label });
-  }
+    groups.push(group("subject", "repeats", hashText(subject, scope + 1), depths.subject));
+  let labels = 0;
+  const addLabel = (name: string, value: unknown) => {
+    if (typeof value !== "string" || ++labels > maxLabelGroups) return;
+    // A person's last job says much about the next.
+    groups.push(group(labelGroup(name), "recent", hashText(`${name}\0${value}`, scope), depths.label, name === "user"));
+  };
+  for (const name of inputNames(inputs)) addLabel(name, inputs![name]);
+  if (subject !== undefined) subjectParts(subject).forEach((part, index) => addLabel(`#${index}`, part));
   return groups;
 });
 
@@ -67,16 +80,17 @@ export const groupsOf = rememberLast((spec: TaskSpec): Group[] => {
 export function addGroup(
   context: Context,
   timelines: Timelines,
-  { name, key, depth }: Group,
+  { key, depth, medianFeature, lastFeature }: Group,
   { sinceMs, beforeMs }: { sinceMs: number; beforeMs: number },
 ): void {
   const { runs } = timelines;
+  const line = timelines.line(key);
+  const end = timelines.countBefore(line, beforeMs);
   const durations: number[] = [];
-  for (const run of timelines.latest(key, beforeMs, depth)) {
-    if (runs.field(run, AT.atMs) >= sinceMs) durations.push(runs.field(run, AT.seconds));
+  for (let at = Math.max(0, end - depth); at < end; at++) {
+    if (runs.field(line[at]!, AT.atMs) >= sinceMs) durations.push(runs.field(line[at]!, AT.seconds));
   }
   if (durations.length === 0) return;
-  context[medianFeature(name)] = median(durations);
-  // A person's last job says much about the next. The last run with any other label is one noisy number.
-  if (name === labelGroup("user") || !name.startsWith("label.")) context[lastFeature(name)] = durations.at(-1)!;
+  context[medianFeature] = median(durations);
+  if (lastFeature) context[lastFeature] = durations.at(-1)!;
 }

@@ -1,6 +1,6 @@
 import { type Context, PREFIX } from "../features/features.ts";
 import { pushLatest, setLatest } from "../numbers/collections.ts";
-import { clamp, mean, median } from "../numbers/statistics.ts";
+import { clamp, median } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { AT } from "./finished-runs.ts";
 import type { Group } from "./own-history.ts";
@@ -62,14 +62,18 @@ export class RunSlowness {
 
   /** The variance that is left in a run's slowness, given how much earlier runs differed. Absent before a few have run. */
   varianceOf(scope: number): number | undefined {
-    const levels = [...this.runs].flatMap(([other, { revisions }]) =>
-      other === scope ? [] : (revisions.at(-1)?.[1] ?? []),
-    );
-    if (levels.length < P.minRunsForVariance) return undefined;
-    // Each level is measured against the runs before it, so errors add up over time. Neighbours' differences are spared.
-    const variance = mean(levels.slice(1).map((level, at) => (level - levels[at]!) ** 2)) / 2;
+    let [levels, squares, previous] = [0, 0, 0];
+    this.runs.forEach(({ revisions }, other) => {
+      const level = revisions.at(-1)?.[1];
+      if (other === scope || level === undefined) return;
+      // Each level is measured against the runs before it, so errors add up over time. Neighbours' differences are spared.
+      if (levels++ > 0) squares += (level - previous) ** 2;
+      previous = level;
+    });
+    if (levels < P.minRunsForVariance) return undefined;
+    const variance = squares / (levels - 1) / 2;
     // A variance from few runs is itself uncertain. This is close to the widening that Student's t gives at 90%.
-    const widening = 1 + 5 / levels.length;
+    const widening = 1 + 5 / levels;
     return (variance * widening * P.priorWeight) / (this.runs.get(scope)?.weight ?? P.priorWeight);
   }
 }

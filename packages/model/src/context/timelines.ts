@@ -90,7 +90,10 @@ export class Timelines {
     this.#lines = [];
     this.#byKey.rewrite((found) => {
       if (found >= 0) return renumbered[found] === DROPPED ? undefined : renumbered[found];
-      const line = lines[~found]!.map((run) => renumbered[run]!).filter((run) => run !== DROPPED);
+      const line = lines[~found]!;
+      let kept = 0;
+      for (const run of line) if (renumbered[run] !== DROPPED) line[kept++] = renumbered[run]!;
+      line.length = kept;
       return line.length > 1 ? ~(this.#lines.push(line) - 1) : line[0];
     });
   }

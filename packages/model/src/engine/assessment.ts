@@ -64,8 +64,9 @@ export function assess({
   }
 
   const answer = model.answer(spec, context);
+  const correction = correctionFor(task, answer.seconds.offset);
   // The rules must beat the model with its correction, or any drift would hand them the lead.
-  const corrected = adjusted(answer.seconds, { shift: correctionFor(task, answer.seconds.offset) });
+  const corrected = adjusted(answer.seconds, { shift: correction });
   // The pinned method is kept as published.
   const rules = askRules(quantileOf(corrected, 0.5), context, model.summary.machines ? latest : []);
   const situation = {
@@ -73,6 +74,7 @@ export function assess({
     trainedOnRuns: model.summary.trainedOnRuns,
     task,
     speeds,
+    correction,
     rules,
     workflowRules,
     runVariance,

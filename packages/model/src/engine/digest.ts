@@ -36,7 +36,9 @@ export function digestStart(event: TaskEvent, receivedAtMs: number, sources: Sou
 }
 
 /** Works out all that needs a model: the run's score, its frozen context, and whether training is due. */
-export function digestEnd({ imported, ...event }: TaskEvent, receivedAtMs: number, sources: Sources): FinishedDigest {
+export function digestEnd(received: TaskEvent, receivedAtMs: number, sources: Sources): FinishedDigest {
+  const { imported } = received;
+  const event = imported === undefined ? received : withoutImportMark(received);
   const { workflow, settings } = sources;
   const task = workflow.stateOf(event.task);
   const span = statedSpan(event);
@@ -63,6 +65,8 @@ export function digestEnd({ imported, ...event }: TaskEvent, receivedAtMs: numbe
   if (imported && span && finishedAtMs < workflow.clocks.latestMs) noteLateUpstream(entry, sources);
   return entry;
 }
+
+const withoutImportMark = ({ imported: _imported, ...event }: TaskEvent): TaskEvent => event;
 
 function hasOutrunTraining({ samples, model, backlogSince }: TaskState): boolean {
   return backlogSince !== undefined || samples >= outrunFactor * (model?.trainedThroughOrdinal ?? 0) + outrunRuns;

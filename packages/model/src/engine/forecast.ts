@@ -116,11 +116,21 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
   const given = caseOf(request, taskKey(request), task, Infinity, true, sources);
   const assessment = assess(given);
   const memoryBytes = assessment.memoryBytes();
-  const forecast = forecastFrom(request, task, assessment.seconds, memoryBytes, assessment);
-  const { prediction } = forecast;
-  if (given.model) Object.assign(prediction, { basis: "model", model: modelNamed(given.model) });
+  const { prediction, seconds, peakMemoryBytes } = forecastFrom(
+    request,
+    task,
+    assessment.seconds,
+    memoryBytes,
+    assessment,
+  );
+  if (given.model) {
+    prediction.basis = "model";
+    prediction.model = modelNamed(given.model);
+  }
   return {
-    ...forecast,
+    prediction,
+    seconds,
+    peakMemoryBytes,
     runDeviation: () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0),
     demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer),
   };

@@ -1,6 +1,6 @@
 import { isSucceeded, type TaskKey } from "@runcast/contract";
 import { surpriseOf } from "../drift/evidence.ts";
-import { changePointsWithAlarm, trainingDue } from "../drift/policy.ts";
+import { changePointsWithAlarm, type Progress, trainingDue } from "../drift/policy.ts";
 import { killOf } from "../limits/kills.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
@@ -23,7 +23,8 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
   const { task, model, beforeMs } = given;
   const { run, key } = entry;
   const { event } = run;
-  const progress = { ...task, lessons: task.lessons + 1 };
+  const { samples, lessons, trainedAt, recent, drift } = task;
+  const progress: Progress = { samples, lessons: lessons + 1, trainedAt, recent, drift, model: task.model };
   if (isSucceeded(event)) {
     if (task.samples > 0 && !isBackfill(task, run.finishedAtMs)) {
       if (isStraggler(task, beforeMs, event.durationSeconds)) run.isStraggler = true;
@@ -37,16 +38,19 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
         entry.surprise = surpriseOf(seconds, model.summary.version, event.durationSeconds);
       }
     }
-    const { recent, evidence } = outlookWith(task, entry);
-    run.rollingRae = rollingRaeOf(recent);
-    Object.assign(progress, { samples: task.samples + 1, recent, drift: { ...task.drift, evidence } });
+    const outlook = outlookWith(task, entry);
+    run.rollingRae = rollingRaeOf(outlook.recent);
+    progress.samples += 1;
+    progress.recent = outlook.recent;
+    progress.drift = { ...drift, evidence: outlook.evidence };
   } else if (!killOf(event)) return;
 
   const reason = trainingDue(progress, entry.isBacklog === true, settings);
   if (!reason) return;
-  if (entry.isBacklog) progress.backlogSince ??= task.model ? run.ordinal : 1;
+  const due = { ...task, ...progress };
+  if (entry.isBacklog) due.backlogSince ??= task.model ? run.ordinal : 1;
   const others = [...running].filter((other) => other !== start);
-  entry.training = trainingRequest(key, reason, progress, others, run.finishedAtMs, settings);
+  entry.training = trainingRequest(key, reason, due, others, run.finishedAtMs, settings);
 }
 
 export function trainingRequest(

@@ -1,8 +1,8 @@
 import type { Table } from "@runcast/learners";
 import { ascending, clamp, mean, sortedQuantile } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
-import { type Column, FeatureEncoder } from "./encoder.ts";
-import { comesLate, type Features, followsDrift, PREFIX } from "./features.ts";
+import { type Column, extendRow, FeatureEncoder } from "./encoder.ts";
+import { type Context, comesLate, type Features, followsDrift, PREFIX } from "./features.ts";
 
 const { maxLabelTerms, rowsPerKnot, maxKnots, catalogueTypes, inputReach, upstreamReach } = PARAMETERS.features;
 
@@ -70,8 +70,8 @@ export class Design {
     return { columns: this.columns, axes: this.#axes };
   }
 
-  point(features: Features): Point {
-    const row = this.#encoder.row(features);
+  point(features: Features, context: Context): Point {
+    const row = this.#encoder.row(features, context);
     const outside: [column: number, value: number][] = [];
     for (let column = 0; column < row.length; column++) {
       const axis = this.#axes[column];
@@ -86,7 +86,7 @@ export class Design {
       }
     }
     if (outside.length === 0) return { row };
-    const beyond = row.slice();
+    const beyond = extendRow(row, []);
     for (const [column, value] of outside) beyond[column] = value;
     return { row, beyond };
   }

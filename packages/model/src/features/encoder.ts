@@ -1,7 +1,8 @@
 import type { ColumnKind, Table } from "@runcast/learners";
 import { byFrequency } from "../numbers/collections.ts";
+import { newRow } from "../numbers/rows.ts";
 import { PARAMETERS } from "../parameters.ts";
-import { type Features, INDICATOR_PREFIX, PREFIX } from "./features.ts";
+import { type Context, type Features, INDICATOR_PREFIX, PREFIX } from "./features.ts";
 
 const { maxColumns, maxLabels } = PARAMETERS.features;
 const INDICATOR = PREFIX.input + INDICATOR_PREFIX;
@@ -43,9 +44,13 @@ export class FeatureEncoder {
     return new FeatureEncoder(columns.slice(0, maxColumns));
   }
 
-  row(features: Features): Float64Array {
-    const row = new Float64Array(this.columns.length);
-    for (let index = 0; index < row.length; index++) row[index] = this.#encode(features, index);
+  /** `context` holds further features, which spares copying them. */
+  row(features: Features, context?: Context): Float64Array {
+    const row = newRow(this.columns.length);
+    for (let index = 0; index < row.length; index++) {
+      const { name } = this.columns[index]!;
+      row[index] = context?.[name] ?? this.#encode(features, index);
+    }
     return row;
   }
 
@@ -96,8 +101,8 @@ export function withNumberColumns(table: Table, extra: readonly Float64Array[]):
 }
 
 export function extendRow(row: Float64Array, extra: readonly number[]): Float64Array {
-  const extended = new Float64Array(row.length + extra.length);
+  const extended = newRow(row.length + extra.length);
   extended.set(row);
-  extended.set(extra, row.length);
+  for (let at = 0; at < extra.length; at++) extended[row.length + at] = extra[at]!;
   return extended;
 }

@@ -82,7 +82,8 @@ export function warningsFor(
     if (isUsual && inputOf(spec, name) === undefined && !isAbsentColumn(spec, name))
       warnings.push({ code: "missing-input", detail: `inputs.${name}` });
   }
-  for (const [name, value] of Object.entries(spec.inputs ?? {})) {
+  for (const name in spec.inputs) {
+    const value = spec.inputs[name]!;
     const seen = inputs.get(name);
     if (!seen) warnings.push({ code: "unknown-input", detail: `no run had inputs.${name}` });
     else if (typeof value === "string") {

@@ -1,4 +1,5 @@
 import type { TaskSpec } from "@runcast/contract";
+import { rememberLast } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
 import { namer } from "./names.ts";
 import { subjectParts } from "./subject.ts";
@@ -51,24 +52,29 @@ export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpe
   return features;
 }
 
-/** All that the default model sees. */
-export function featuresOf(spec: TaskSpec, context: Context): Features {
+/** What the default model sees. Without a context, only what the task itself says. */
+export function featuresOf(spec: TaskSpec, context?: Context): Features {
   const features = preRuntimeFeatures(spec);
   if (spec.subject !== undefined) {
     features.set("subject", spec.subject);
-    for (const [index, part] of subjectParts(spec.subject).entries()) features.set(partFeature(`${index}`), part);
+    subjectParts(spec.subject).forEach((part, index) => features.set(partFeature(`${index}`), part));
   }
   for (const name in context) features.set(name, context[name]!);
   return features;
 }
 
+/** In alphabetical order. */
+export const inputNames = rememberLast((inputs: TaskSpec["inputs"]): readonly string[] =>
+  Object.keys(inputs ?? {}).sort(),
+);
+
 /**
  * Equal for the same work: the same version, subject and inputs, in whatever order those were written, on the same
  * kind of machine. Stored models hold these hashes, so the text must not change.
  */
-export function workHash({ version, subject, machine, inputs = {} }: Omit<TaskSpec, "workflow" | "task">): number {
+export function workHash({ version, subject, machine, inputs }: Omit<TaskSpec, "workflow" | "task">): number {
   let text = `${version}\0${subject}\0${machine?.provider}\0${machine?.type}\0${machine?.vcpus}\0${machine?.memoryBytes}\0`;
-  for (const name of Object.keys(inputs).sort()) text += `${name}\0${inputs[name]}\0`;
+  for (const name of inputNames(inputs)) text += `${name}\0${inputs![name]}\0`;
   return hashText(text);
 }
 

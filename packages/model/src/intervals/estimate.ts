@@ -97,9 +97,11 @@ export function quantilesOf(distribution: Distribution): Quantiles {
   return { p05: at(0.05), p50: at(0.5), p95: at(0.95) };
 }
 
+const POWERS_OF_TEN = Array.from({ length: 18 }, (_, power) => 10 ** power);
+
 /** To six significant digits: more would only be noise in every reply and stored run. */
 export function rounded(value: number): number {
   if (!(value > 1e-12)) return 0;
-  const digits = 5 - Math.floor(Math.log10(value));
-  return digits > 0 ? Math.round(value * 10 ** digits) / 10 ** digits : Math.round(value);
+  const scale = POWERS_OF_TEN[Math.max(0, 5 - Math.floor(Math.log10(value)))]!;
+  return Math.round(value * scale) / scale;
 }

@@ -1,6 +1,5 @@
 import { type RuleAnswers, type RuleRecord, shiftByRules } from "../candidates/rules.ts";
 import { suspicionOf } from "../drift/evidence.ts";
-import { correctionFor } from "../drift/policy.ts";
 import type { SpeedCorrection } from "../machines/speeds.ts";
 import { toLog } from "../numbers/log-scale.ts";
 import { PARAMETERS } from "../parameters.ts";
@@ -19,6 +18,8 @@ export interface Situation {
   speeds: SpeedCorrection;
   /** How much its workflow run's slowness may differ, where none of that run's tasks has finished. */
   runVariance: number;
+  /** The shift that makes up for the model's latest errors. */
+  correction: number;
   rules: RuleAnswers;
   workflowRules: RuleRecord;
 }
@@ -29,6 +30,7 @@ type Step = (situation: Situation) => Adjustment;
 export const COMMON_STEPS: Record<string, Step> = {
   /** The request has something that no run had. */
   unfamiliar({ answer }) {
+    if (answer.warnings.length === 0) return {};
     const codes = new Set(answer.warnings.map(({ code }) => code));
     return { doubt: Math.hypot(...Array.from(codes, (code) => P.warningDoubt[code])) };
   },
@@ -42,11 +44,10 @@ export const DURATION_STEPS: Record<string, Step> = {
   /** Other task types know this machine better. */
   machineSpeed: ({ speeds }) => speeds,
   /** The model is behind the times: it has begun to miss one way, or a simple rule has lately done better. */
-  latestRuns({ answer: { seconds }, task, rules, workflowRules }) {
+  latestRuns({ answer: { seconds }, task, correction, rules, workflowRules }) {
     if (isCensored(task)) return {};
     const shift =
-      correctionFor(task, seconds.offset) +
-      shiftByRules(rules, seconds.offset, task.rules, workflowRules, task.model?.validationRae);
+      correction + shiftByRules(rules, seconds.offset, task.rules, workflowRules, task.model?.validationRae);
     return { shift, doubt: P.correctionDoubt * shift };
   },
   /** Tasks of one workflow run share its good or bad day, so held-out errors hide how little is known at its start. */

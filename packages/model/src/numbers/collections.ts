@@ -31,5 +31,5 @@ export function setLatest<K, V>(map: Map<K, V>, key: K, value: V, count: number)
 /** Remembers the result for the latest argument. An event passes through several hands in a row, and is never changed. */
 export function rememberLast<Item, Result>(work: (item: Item) => Result): (item: Item) => Result {
   let last: { item: Item; result: Result } | undefined;
-  return (item) => (last?.item === item ? last : (last = { item, result: work(item) })).result;
+  return (item) => (last && last.item === item ? last : (last = { item, result: work(item) })).result;
 }

@@ -28,19 +28,21 @@ export function sortedQuantile(sorted: ArrayLike<number>, level: number): number
   return below + (position % 1) * ((sorted[Math.ceil(position)] ?? below) - below);
 }
 
-/** Below this length, allocating a typed array costs more than sorting by insertion. */
-const SHORT_LIST = 24;
+/** Up to this length, allocating a typed array costs more than sorting by insertion into this one. */
+const shortList = new Float64Array(48);
 
+/** The values must not be NaN. It is NaN when there are none. */
 export function median(values: Numbers): number {
-  if (values.length > SHORT_LIST) return sortedQuantile(ascending(values), 0.5);
-  const sorted: number[] = [];
-  for (let count = 0; count < values.length; count++) {
-    const value = values[count]!;
-    let at = count;
-    for (; at > 0 && sorted[at - 1]! > value; at--) sorted[at] = sorted[at - 1]!;
-    sorted[at] = value;
+  const count = values.length;
+  if (count === 0 || count > shortList.length) return sortedQuantile(ascending(values), 0.5);
+  for (let sorted = 0; sorted < count; sorted++) {
+    const value = values[sorted]!;
+    let at = sorted;
+    for (; at > 0 && shortList[at - 1]! > value; at--) shortList[at] = shortList[at - 1]!;
+    shortList[at] = value;
   }
-  return sortedQuantile(sorted, 0.5);
+  const below = shortList[(count - 1) >> 1]!;
+  return below + (shortList[count >> 1]! - below) / 2;
 }
 
 /** A standard deviation about zero that outliers cannot inflate. */

@@ -50,7 +50,7 @@ export class ContestModel implements TaskModel {
   answer(spec: TaskSpec, context: Context): Answer {
     const host = this.#effects.get(machineLabel("host", spec.machine) ?? "");
     const slowness = appliedForKind(this.#effects, spec.machine) + (host?.applied ?? 0);
-    const features = featuresOf(spec, context);
+    const features = featuresOf(spec);
     const { full } = this.#parts;
     const view = this.#viewFor(context);
     const asked = new ViewAnswer(view, { spec, context, slowness }, features);

@@ -25,21 +25,19 @@ export class ViewAnswer {
     this.#view = view;
     this.#question = question;
     this.#features = features;
-    this.#point = view.design.point(features);
+    this.#point = view.design.point(features, question.context);
   }
 
   seconds(furtherDoubt: number): Estimate {
     const { seconds, design } = this.#view;
-    const estimate = estimateWith(seconds, this.#question, this.#point, () => Object.values(this.usage()) as number[]);
+    const estimate = estimateWith(seconds, this.#question, this.#point, () => this.#usageMedians());
     return adjusted(estimate, { doubt: Math.hypot(doubtAt(seconds, design, this.#point), furtherDoubt) });
   }
 
-  /** Medians, in the order of the view's runtime parameters. */
   usage(): Usage {
-    const medians: Usage = {};
-    for (const [index, { field }] of this.#view.usage.entries())
-      medians[field] = quantileOf(this.#forecast(index), 0.5);
-    return medians;
+    const usage: Usage = {};
+    this.#usageMedians().forEach((median, index) => (usage[this.#view.usage[index]!.field] = median));
+    return usage;
   }
 
   peakMemoryBytes(): Estimate | undefined {
@@ -61,11 +59,17 @@ export class ViewAnswer {
     );
   }
 
+  /** In the order of the view's runtime parameters. */
+  #usageMedians(): number[] {
+    return this.#view.usage.map((_, index) => quantileOf(this.#forecast(index), 0.5));
+  }
+
   #forecast(index: number): Estimate {
+    if (this.#stage1[index]) return this.#stage1[index];
     const { field, estimator } = this.#view.usage[index]!;
     const { spec, context, slowness } = this.#question;
     const question = { spec, context, slowness: slownessFor(field, slowness) };
-    return (this.#stage1[index] ??= estimateWith(estimator, question, this.#point, () => []));
+    return (this.#stage1[index] = estimateWith(estimator, question, this.#point, () => []));
   }
 }
 
