@@ -131,7 +131,7 @@ test("only one of two folds of the same batch commits, and none whose batch Redi
   expect(await commits()).toBe(false);
 });
 
-test("events are stored only where nothing before them is missing, and only while the inbox has room", async () => {
+test("events are stored only where nothing before them is missing, and a megabyte of them fills the inbox", async () => {
   const admit = (from: number, to: number, inputs = {}) => {
     const events = runsOf("align", from, 1).map((run) => ({ ...run, inputs }));
     return store.admit(shard, candidatesOf(events), IDS, { source: "partition", from, to });
@@ -142,9 +142,8 @@ test("events are stored only where nothing before them is missing, and only whil
     { outcome: "misplaced" },
   ]);
   const large = Object.fromEntries(Array.from({ length: 230 }, (_, n) => [n, "x".repeat(4_000)]));
-  const outcomes = [];
-  for (let from = 1; from <= 3; from++) outcomes.push((await admit(from, from + 1, large)).outcome);
-  expect(outcomes).toEqual(["stored", "stored", "busy"]);
+  const hasRoomAfter = (from: number) => admit(from, from + 1, large).then(() => store.hasInboxRoom(shard));
+  expect([await hasRoomAfter(1), await hasRoomAfter(2)]).toEqual([true, false]);
   expect((await store.readStatus(data)).events).toMatchObject({ accepted: 3, duplicates: 0 });
 
   // A source has been stored only as far as its last shard has.

@@ -12,9 +12,6 @@ const V8_FLAGS = [
   "--heap-growing-percent=100",
   // With every core busy, a collection waits milliseconds for its helper threads to get one.
   "--no-parallel-scavenge",
-  // Holds for threads started from now on. Each training has its closures compiled anew, and V8's helper threads
-  // would do that on a second core and at full priority, in the way of predictions.
-  "--no-concurrent-recompilation",
 ];
 
 /** Gives a service the process: starts it, and stops it in order on SIGINT or SIGTERM. Resolves once it is up. */

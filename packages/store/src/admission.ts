@@ -30,8 +30,6 @@ export type Verdict = (typeof VERDICTS)[number];
 export type Admission =
   /** `isReread`: the shard had been past `from`, so its duplicates are no producer's doing. */
   | { outcome: "stored"; verdicts: Verdict[]; appended: number; isReread: boolean }
-  /** The fold is behind. Nothing was written. */
-  | { outcome: "busy" }
   /** Redis has lost events from before `from`. Nothing was written. */
   | { outcome: "misplaced" };
 

@@ -29,14 +29,20 @@ const commitScript = script<[journalBytes: number, checkpointBytes: number] | nu
 /**
  * In one atomic step: takes the batches off the inbox, journals their entries, and stores the runs and the training
  * that is due. Undefined, with nothing written, if the journal or the inbox is no longer as the fold saw it.
+ * It is sent once the `previous` commit has been answered.
  */
-export async function commitFold(shard: Shard, commit: Commit): Promise<{ isCheckpointDue: boolean } | undefined> {
+export async function commitFold(
+  shard: Shard,
+  commit: Commit,
+  previous?: Promise<unknown>,
+): Promise<{ isCheckpointDue: boolean } | undefined> {
   const { after, position, batches, notices, entries, summaries } = commit;
   const effects = new Effects(shard);
   const texts = entries.map((entry, at) => effects.add(entry, sequenceOf(position) * MAX_ENTRIES + at));
   const json = `[${texts.join()}]`;
   // The entries are the fold's own objects, so all is serialised before it goes on.
   const rest = effects.encode(summaries);
+  const [compressed] = await Promise.all([compressEntries(json), previous]);
   const sizes = await commitScript(
     shard,
     {
@@ -46,7 +52,7 @@ export async function commitFold(shard: Shard, commit: Commit): Promise<{ isChec
       lastBatch: batches.at(-1)!.id,
       notices,
       bytes: batches.reduce((sum, { lines }) => sum + lines.length, 0),
-      entries: await compressEntries(json),
+      entries: compressed,
       growth: json.length,
     },
     rest,
@@ -114,18 +120,22 @@ class Effects {
     return { keys, args };
   }
 
-  #addFinished({ run, training, downstreamTraining = [], ...lesson }: FinishedDigest, arrival: number): string {
-    const { context, rollingRae, ...journalled } = run;
+  #addFinished(entry: FinishedDigest, arrival: number): string {
+    const { key, run, training, downstreamTraining = [] } = entry;
+    const { context, rollingRae } = run;
     // The journal and the history share most of the run, so that part is serialised only once.
-    const runText = JSON.stringify(journalled);
-    const effects = this.#of(lesson.key);
+    const runText = JSON.stringify({ ...run, context: undefined, rollingRae: undefined });
+    const effects = this.#of(key);
     effects.runs[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"].push(
       run.finishedAtMs,
       looseMember(arrival, joined(runText, { context, rollingRae })),
     );
     if (training) effects.trainings.push(training);
     for (const request of downstreamTraining) this.#of(request.key).trainings.push(request);
-    return joined(`{"run":${runText}}`, { ...lesson, training: training && { reason: training.reason } });
+    const lesson: Partial<FinishedDigest> = { ...entry, run: undefined };
+    if (training) Object.assign(lesson, { training: { reason: training.reason } });
+    if (downstreamTraining.length > 0) lesson.downstreamTraining = undefined;
+    return joined(`{"run":${runText}}`, lesson);
   }
 
   #of(key: TaskKey): TaskEffects {

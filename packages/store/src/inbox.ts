@@ -15,6 +15,8 @@ export interface InboxBatch {
 export type Ticket = [shard: number, appended: number][];
 
 const BATCHES_PER_READ = 32;
+/** About 2,000 events: enough to keep the fold busy, and little for a new model's notice to wait behind. */
+const MAX_INBOX_BYTES = 1024 * 1024;
 
 const append = script<number>("append-notice");
 
@@ -22,6 +24,11 @@ const append = script<number>("append-notice");
 export async function appendNotice(store: Store, notice: Exclude<Notice, { kind: "event" }>): Promise<Ticket> {
   const shard = store.shardOf(workflowOf(notice));
   return [[shard.index, await append(shard, { notice: JSON.stringify(notice) })]];
+}
+
+/** False while the fold is behind. Each source asks before it adds a chunk, so the inbox stays near its bound. */
+export async function hasInboxRoom({ redis, keys }: Shard): Promise<boolean> {
+  return Number(await redis.hget(keys.state, "inboxBytes")) <= MAX_INBOX_BYTES;
 }
 
 export async function isFolded({ redis, shards }: Store, ticket: Ticket): Promise<boolean> {

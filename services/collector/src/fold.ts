@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { groupBy, type Notice, workflowOf } from "@runcast/model";
 import type { Log, Service } from "@runcast/service-kit";
 import {
@@ -39,7 +40,7 @@ export class Fold {
     });
   }
 
-  /** Stops early if another collector has taken over, or Redis has lost what this one saw. */
+  /** Leaves the replica to be restored if another collector has taken over, or Redis has lost what this one saw. */
   async take(replica: Replica, inbox: InboxBatch[]): Promise<void> {
     let position = replica.position!;
     let committed: Committed | undefined;
@@ -47,12 +48,12 @@ export class Fold {
       // From here the knowledge is ahead of the journal. Unless every commit is confirmed, it is restored.
       replica.position = undefined;
       const lessons = await this.#learn(replica, notices);
-      if (committed && !(await committed)) return;
       const after = position;
       position = positionAfter(after);
-      // Redis commits one group while the next is learned. A failure is met at the next wait, and is not unhandled.
-      committed = this.#commit(replica, { after, position, batches, notices: notices.length, ...lessons });
+      // Groups are compressed and committed while later ones are learned. If one fails, so do all that follow it.
+      committed = this.#commit(replica, { after, position, batches, notices: notices.length, ...lessons }, committed);
       committed.catch(() => {});
+      await setImmediate();
     }
     const outcome = await committed;
     if (!outcome) return;
@@ -87,8 +88,8 @@ export class Fold {
     return lessons;
   }
 
-  async #commit({ shard }: Replica, commit: Commit): Committed {
-    const outcome = await commitFold(shard, commit);
+  async #commit({ shard }: Replica, commit: Commit, previous: Committed | undefined): Committed {
+    const outcome = await commitFold(shard, commit, previous);
     if (!outcome) return undefined;
     this.#folded.inc(commit.entries.filter(({ kind }) => kind === "started" || kind === "finished").length);
     // The trainer also looks for what is due by itself, so a job that is lost here only starts later.

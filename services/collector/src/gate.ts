@@ -1,9 +1,10 @@
 import { groupBy } from "@runcast/model";
-import { needing, pause, type Service, Unavailable } from "@runcast/service-kit";
+import { needing, type Service, Unavailable, waitUntil } from "@runcast/service-kit";
 import {
   type Advance,
   admit,
   type Candidate,
+  hasInboxRoom,
   type Reject,
   recordGap,
   recordRejects,
@@ -24,7 +25,6 @@ export interface Stored {
 export class Misplaced extends Unavailable {}
 
 const MAX_BUSY_MS = 5_000;
-const BUSY_RETRY_MS = 20;
 
 /** The one way into the store, for every source. It keeps the counts. */
 export class Gate {
@@ -98,17 +98,14 @@ export class Gate {
   }
 
   async #admitChunk(shard: Shard, chunk: Candidate[], advance: Advance | undefined) {
-    const deadlineMs = Date.now() + MAX_BUSY_MS;
-    for (;;) {
-      const admission = await needing("Redis", admit(shard, chunk, this.#idsPerWorkflow, advance));
-      if (admission.outcome === "misplaced") throw new Misplaced("Redis is being refilled");
-      if (admission.outcome === "stored") {
-        if (chunk.length > 0) this.#count(chunk, admission);
-        return admission;
-      }
-      if (Date.now() > deadlineMs) throw new Unavailable("events arrive faster than they are learned");
-      await pause(BUSY_RETRY_MS);
+    const hasRoom = () => needing("Redis", hasInboxRoom(shard));
+    if (chunk.length > 0 && !(await waitUntil(MAX_BUSY_MS, hasRoom))) {
+      throw new Unavailable("events arrive faster than they are learned");
     }
+    const admission = await needing("Redis", admit(shard, chunk, this.#idsPerWorkflow, advance));
+    if (admission.outcome === "misplaced") throw new Misplaced("Redis is being refilled");
+    if (chunk.length > 0) this.#count(chunk, admission);
+    return admission;
   }
 
   #count(chunk: Candidate[], { verdicts, isReread }: { verdicts: Verdict[]; isReread: boolean }): void {

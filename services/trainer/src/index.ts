@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { TaskKey } from "@runcast/contract";
 import { countSchema, messageOf, readConfig, type Service } from "@runcast/service-kit";
 import {
@@ -31,6 +32,9 @@ export async function startTrainer(service: Service): Promise<void> {
   const queue = openTrainingQueue(service, store);
   const record = trainerMetrics(service);
 
+  // Holds for threads started from now on. Each training has its closures compiled anew, and V8's helper threads
+  // would do that on a second core and at full priority, in the way of predictions.
+  setFlagsFromString("--no-concurrent-recompilation");
   const threads = new Piscina<TrainingClaim, FitResult>({
     filename: new URL("./fit.worker.js", import.meta.url).href,
     workerData: {

@@ -13,14 +13,12 @@
 -- Then for each workflow: the keys of its finished and its started ids, and the number of its events.
 -- And for each event: its id's digest, its time, and its flags ("s" for a start, "c" if it is counted already).
 --
--- Returns "misplaced" or "busy" with nothing written, or else
+-- Returns "misplaced" with nothing written, or else
 -- { "stored", notices appended so far, a verdict for each event, 1 if the shard had been past `from` }.
 -- @include guard
 -- @include inbox
 
 local ACCEPTED, DUPLICATE, TOO_OLD = 0, 1, 2
--- About 2,000 events: enough to keep the fold busy, and little for a new model's notice to wait behind.
-local MAX_INBOX_BYTES = 1024 * 1024
 local STARTED_IDS_PER_WORKFLOW = 100000
 -- The excess is larger than this only after the limit was lowered, and then it goes a little at a time.
 local MAX_IDS_LET_GO = 2000
@@ -28,7 +26,6 @@ local MAX_IDS_LET_GO = 2000
 local position = source == '' and 0 or tonumber(redis.call('HGET', positions, source) or 0)
 from, to = tonumber(from), tonumber(to)
 if position < from then return { 'misplaced' } end
-if hasMore() and tonumber(redis.call('HGET', state, 'inboxBytes') or 0) > MAX_INBOX_BYTES then return { 'busy' } end
 local isReread = position > from
 
 local function letOldestGo(finishedIds)
