@@ -15,7 +15,7 @@ import type { PredictorMetrics } from "./metrics.ts";
 import type { View } from "./view.ts";
 
 /** Few enough that a busy caller reads one lot of replies while the next is worked out. */
-const CALLS_PER_TAKE = 32;
+const CALLS_PER_TAKE = 16;
 const REFUSALS_PER_TAKE = 1_000;
 /** Beyond this, calls wait in Redis, where another predictor can take them. */
 const MAX_IN_FLIGHT = 256;
@@ -31,36 +31,38 @@ export class RpcServer {
   readonly #service: Service;
   readonly #view: View;
   readonly #metrics: PredictorMetrics;
-  readonly #blocking: Connection;
   #replies: [ReplyKey, string][] = [];
   /** Taken, and their replies not yet written. */
   #inFlight = 0;
 
-  private constructor(service: Service, view: View, metrics: PredictorMetrics, blocking: Connection) {
+  private constructor(service: Service, view: View, metrics: PredictorMetrics) {
     this.#service = service;
     this.#view = view;
     this.#metrics = metrics;
-    this.#blocking = blocking;
   }
 
   static start(service: Service, view: View, metrics: PredictorMetrics): void {
-    const server = new RpcServer(service, view, metrics, openBlocking(service, view.store));
+    const server = new RpcServer(service, view, metrics);
     service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
-    service.repeat("taking RPC calls", () => server.#take());
+    // Two take in turn, so that one's calls are on their way while the other's are answered.
+    for (const refusesExcess of [true, false]) {
+      const blocking = openBlocking(service, view.store);
+      service.repeat("taking RPC calls", () => server.#take(blocking, refusesExcess));
+    }
   }
 
-  async #take(): Promise<void> {
+  async #take(blocking: Connection, refusesExcess: boolean): Promise<void> {
     const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
-    const texts = await takeCalls(this.#blocking, CALLS_PER_TAKE);
-    const backlog = texts.length < CALLS_PER_TAKE ? 0 : rpcBacklog(this.#view.store);
+    const texts = await takeCalls(blocking, CALLS_PER_TAKE);
+    const backlog = refusesExcess && texts.length === CALLS_PER_TAKE ? rpcBacklog(this.#view.store) : 0;
     for (const text of texts) this.#accept(text);
     // Callers are waiting for the replies, and so these are written before the next take.
     const [waiting] = await Promise.all([backlog, setImmediate()]);
 
     // The oldest calls are refused, since their callers are the likeliest to have given up.
     for (let excess = waiting - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
-      for (const text of await takeCalls(this.#blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
+      for (const text of await takeCalls(blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
         this.#accept(text, OVERLOADED);
       }
     }
