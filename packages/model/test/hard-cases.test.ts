@@ -274,3 +274,45 @@ describe("an imported history", () => {
     expect(imported(runs.toReversed()).predict(asked)).toEqual(imported(runs).predict(asked));
   });
 });
+
+describe("a request that leaves out what the duration depends on", () => {
+  /** The share of the runs within the 90% interval that each would get if it were asked about without some fields. */
+  function coverageWithout(runs: TaskEvent[], leftOut: (event: TaskEvent) => object) {
+    const predictor = Predictor.fromHistory(runs);
+    const isCovered = (event) => {
+      const { p05, p95 } = predictor.predict(request({ ...event, run: undefined, ...leftOut(event) })).quantiles;
+      expect(p95 / p05).toBeLessThan(10);
+      return p05 <= event.durationSeconds && event.durationSeconds <= p95;
+    };
+    return runs.filter(isCovered).length / runs.length;
+  }
+
+  test.each(SEEDS)("may be for any subject, though the largest ran last (seed %i)", (seed) => {
+    const runs = stream(36, seed, (random, index) => ({
+      run: `run-${Math.floor(index / 12)}`,
+      subject: `S${index % 12}`,
+      durationSeconds: (100 + 35 * (index % 12)) * noise(random, 0.06),
+    }));
+    expect(coverageWithout(runs, () => ({ subject: undefined }))).toBeGreaterThan(0.8);
+  });
+
+  test.each(SEEDS)("may have any value of a label (seed %i)", (seed) => {
+    const runs = stream(200, seed, (random) => {
+      const inputs = { bytes: 10 + 90 * random(), mode: random() < 0.6 ? "paired" : "single" };
+      return { inputs, durationSeconds: inputs.bytes * (inputs.mode === "paired" ? 3 : 1) * noise(random, 0.05) };
+    });
+    expect(coverageWithout(runs, ({ inputs }) => ({ inputs: { bytes: inputs.bytes } }))).toBeGreaterThan(0.8);
+  });
+
+  test.each(SEEDS)("may go to any kind of machine (seed %i)", (seed) => {
+    const runs = stream(200, seed, (random) => {
+      const [bytes, type] = [10 + 90 * random(), random() < 0.6 ? "old" : "new"];
+      return {
+        inputs: { bytes },
+        machine: { type },
+        durationSeconds: bytes * (type === "old" ? 2 : 1) * noise(random, 0.05),
+      };
+    });
+    expect(coverageWithout(runs, () => ({ machine: undefined }))).toBeGreaterThan(0.8);
+  });
+});

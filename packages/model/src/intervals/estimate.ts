@@ -1,6 +1,6 @@
 import type { Quantiles } from "@runcast/contract";
 import { fromLog, toLog } from "../numbers/log-scale.ts";
-import { Z_95 } from "../numbers/statistics.ts";
+import { clamp, Z_95 } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { type Calibration, scoreAt, UNINFORMED } from "./calibration.ts";
 
@@ -56,6 +56,18 @@ export function adjusted(estimate: Estimate, { shift = 0, widening = 1, doubt = 
   const calibration = estimate.calibration.map((score, index) => {
     const other = doubt * UNINFORMED[index]!;
     return Math.sign(other) * Math.sqrt((score * (score < 0 ? below : above)) ** 2 + other ** 2);
+  });
+  return { offset, centre, below: 1, above: 1, calibration };
+}
+
+/** Widens the 90% interval, where needed, to reach from `low` to `high` on the log scale. The centre stays. */
+export function reaching(estimate: Estimate, low: number, high: number): Estimate {
+  const { offset, centre, below, above } = estimate;
+  const calibration = estimate.calibration.map((score, index) => {
+    const share = clamp(UNINFORMED[index]! / Z_95, -1, 1);
+    return share < 0
+      ? Math.min(score * below, share * (centre - low))
+      : Math.max(score * above, share * (high - centre));
   });
   return { offset, centre, below: 1, above: 1, calibration };
 }

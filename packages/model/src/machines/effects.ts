@@ -1,7 +1,7 @@
 import type { Machine } from "@runcast/contract";
 import { namer } from "../features/names.ts";
 import { groupBy } from "../numbers/collections.ts";
-import { clamp, mean, median, robustDeviation } from "../numbers/statistics.ts";
+import { clamp, mean, median, robustDeviation, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 
 const { maxPerLevel, hostRuns, hostNeighbours, shrinkage, maxPull, minRuns } = PARAMETERS.machines;
@@ -34,6 +34,20 @@ export type Effects = ReadonlyMap<string, MachineEffect>;
 export function appliedForKind(effects: Effects, machine: Machine | undefined): number {
   const effectAt = (level: MachineLevel) => effects.get(machineLabel(level, machine) ?? "");
   return (effectAt("type") ?? effectAt("provider"))?.applied ?? 0;
+}
+
+/** How far from `applied` the kinds of machine are that a request may turn out to run on, where it does not name one. */
+export function kindDeviation(
+  effects: readonly MachineEffect[],
+  machine: Machine | undefined,
+  applied: number,
+): number {
+  if (machine?.type !== undefined) return 0;
+  const at = (level: MachineLevel) => effects.filter(({ label }) => label.startsWith(LABEL_OF[level]("")));
+  const types = at("type");
+  const kinds = types.length === 0 && machine?.provider === undefined ? at("provider") : types;
+  const squares = sum(kinds.map((kind) => kind.runs * (kind.applied - applied) ** 2));
+  return Math.sqrt(squares / sum(kinds.map(({ runs }) => runs))) || 0;
 }
 
 export interface Survey {

@@ -2,7 +2,7 @@ import type { TaskSpec } from "@runcast/contract";
 import { Design, type SavedDesign } from "../features/design.ts";
 import { type Familiarity, warningsFor } from "../features/familiarity.ts";
 import { type Context, comesLate, featuresOf } from "../features/features.ts";
-import { appliedForKind, type Effects, machineLabel } from "../machines/effects.ts";
+import { appliedForKind, type Effects, kindDeviation, machineLabel } from "../machines/effects.ts";
 import { mean } from "../numbers/statistics.ts";
 import type { ModelSummary } from "../state/journal.ts";
 import type { Answer, TaskModel } from "./task-model.ts";
@@ -49,21 +49,22 @@ export class ContestModel implements TaskModel {
 
   answer(spec: TaskSpec, context: Context): Answer {
     const host = this.#effects.get(machineLabel("host", spec.machine) ?? "");
-    const slowness = appliedForKind(this.#effects, spec.machine) + (host?.applied ?? 0);
+    const ofKind = appliedForKind(this.#effects, spec.machine);
+    const question = { spec, context, slowness: ofKind + (host?.applied ?? 0) };
     const features = featuresOf(spec);
     const { full } = this.#parts;
     const view = this.#viewFor(context);
-    const asked = new ViewAnswer(view, { spec, context, slowness }, features);
+    const ask = (each: View) => new ViewAnswer(each, question, features, this.#parts.familiarity.hasSubjects);
+    const asked = ask(view);
     const warnings = warningsFor(spec, this.#parts.familiarity);
     const lacksSubject = warnings.some(({ code, detail }) => code === "missing-input" && detail === "subject");
     return {
-      seconds: asked.seconds(host ? 0 : this.#hostDeviation),
+      seconds: asked.seconds(
+        Math.hypot(host ? 0 : this.#hostDeviation, kindDeviation(this.summary.machines ?? [], spec.machine, ofKind)),
+      ),
       warnings,
       lacksInputs: lacksSubject || asked.lacksInputs(),
-      usageMedians: () =>
-        view === full
-          ? asked.usage()
-          : { ...new ViewAnswer(full, { spec, context, slowness }, features).usage(), ...asked.usage() },
+      usageMedians: () => (view === full ? asked.usage() : { ...ask(full).usage(), ...asked.usage() }),
       peakMemoryBytes: () => asked.peakMemoryBytes(),
     };
   }

@@ -3,7 +3,7 @@ import type { Fit, TrainingSet } from "../candidates/candidate.ts";
 import { CANDIDATES, type CandidateName } from "../candidates/list.ts";
 import type { TrendInputs } from "../candidates/trend-fit.ts";
 import { chooseOffset, fromLog, toLog } from "../numbers/log-scale.ts";
-import { indexOfLeast, relativeAbsoluteError, sum } from "../numbers/statistics.ts";
+import { ascending, indexOfLeast, relativeAbsoluteError, sortedQuantile, sum } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import type { Standing } from "../state/journal.ts";
 import { blendShares, lossOf } from "./blend.ts";
@@ -75,10 +75,12 @@ export function holdContest(contest: Contest): ContestResult {
   const judged = current.filter((row) => !isLowerBound[row]);
   const inPlainUnits = (logs: Float64Array, row: number) => fromLog(logs[row]! + questions[row]!.slowness, offset);
   const actual = judged.map((row) => values[row]!);
+  const sorted = ascending(judged.map((row) => known[row]!));
   return {
     estimator: {
       offset,
       isWhole: actual.filter(Number.isInteger).length >= 0.9 * actual.length,
+      usualRange: [sortedQuantile(sorted, 0.05), sortedQuantile(sorted, 0.95)],
       trend: trendFit.trend,
       members: servedMembers(entrants, shares, standIn, contest.forestOptions.trees),
       ...learnFromErrors(errors),

@@ -18,6 +18,8 @@ export interface Estimator extends BlendErrors {
   offset: number;
   /** Whether the engine counts in whole units. The median of whole numbers is one too. */
   isWhole: boolean;
+  /** Nine in ten runs lay within these, on the log scale and a usual machine. Models of format 1 lack it. */
+  usualRange?: [low: number, high: number];
   trend: Trend;
   /** The first always answers, and stands in for any other that cannot. */
   members: { member: Member; share: number }[];
