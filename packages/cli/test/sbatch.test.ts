@@ -52,3 +52,8 @@ test("advice above the script's own request is kept apart, and a declined limit 
   expect(sbatchOptions(of("-t5 --mem=500"), ADVICE)).toEqual({ lower: [], higher: ["--time=00:10:00", "--mem=1000M"] });
   expect(sbatchOptions(of("-t60 --mem=500"), { ...ADVICE, memoryBytes: null }).lower).toEqual(["--time=00:10:00"]);
 });
+
+test("a comment names the task and its inputs, as it does in the history", () => {
+  const request = sbatchRequest(of("-J fold-17 --comment=runcast:task=fold,residues=350,plate=007"), "fold.sh");
+  expect(request).toMatchObject({ task: "fold", inputs: { residues: 350, plate: "007", cpus: 1 } });
+});

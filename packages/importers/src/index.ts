@@ -4,6 +4,7 @@ export { lineageEvent, notesOn, type RunNotes, wasSkipped } from "./formats/open
 export type { RunHalf } from "./formats/openlineage/half.ts";
 export { readLineageMessage } from "./formats/openlineage/message.ts";
 export { SACCT_FIELDS } from "./formats/slurm/job.ts";
+export { statedInComment } from "./formats/slurm/names.ts";
 export { parseWfFormat } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";
 export * from "./naming.ts";

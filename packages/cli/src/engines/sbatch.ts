@@ -3,7 +3,7 @@ import { userInfo } from "node:os";
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import type { LimitAdvice, LimitsRequestInput } from "@runcast/contract";
-import { parseSize } from "@runcast/importers";
+import { parseSize, statedInComment } from "@runcast/importers";
 import { engineUnits, slurmTime } from "@runcast/planning";
 import { connect } from "../connection.ts";
 import { type AdviceOptions, sharedRequest } from "./advice.ts";
@@ -24,6 +24,7 @@ const DIRECTIVES = {
   mem: text,
   "mem-per-cpu": text,
   "mem-per-gpu": text,
+  comment: text,
 };
 
 type Directives = Partial<Record<keyof typeof DIRECTIVES, string>>;
@@ -58,12 +59,21 @@ export function directivesOf(script: string): Directives {
 
 /** With the names that sacct's report gives the same job. */
 export function sbatchRequest(directives: Directives, scriptName: string): LimitsRequestInput {
-  const { account, partition } = directives;
+  const { account, partition, comment = "" } = directives;
+  const { inputs, ...names } = statedInComment(comment);
   const { cpus, nodes } = layoutOf(directives);
   return {
     task: directives["job-name"] ?? scriptName,
+    ...names,
     limits: ownLimits(directives),
-    inputs: { user: userInfo().username, cpus, nodes, ...(account && { account }), ...(partition && { partition }) },
+    inputs: {
+      user: userInfo().username,
+      cpus,
+      nodes,
+      ...(account && { account }),
+      ...(partition && { partition }),
+      ...inputs,
+    },
   };
 }
 

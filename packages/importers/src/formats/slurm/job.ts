@@ -5,7 +5,7 @@ import { known, total } from "../../values/records.ts";
 import { timeline } from "../../values/timeline.ts";
 import type { ImportContext } from "../format.ts";
 import { endingOf } from "./ending.ts";
-import { namesOf, statedInComment } from "./names.ts";
+import { commentOf, namesOf, statedInComment } from "./names.ts";
 import { count, requestedMemoryBytes, tres } from "./resources.ts";
 import { diskUsage, hasUnknownMemory, peakMemoryBytes, readStep, type Step } from "./steps.ts";
 
@@ -42,7 +42,7 @@ export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext):
   if (jobId?.endsWith("+")) throw new ValueError("JobID: cut short; use sacct --parsable2", jobId);
   if (!jobId || !/^\d/.test(jobId)) throw new ValueError("JobID: not a job's number", jobId);
   const host = job.text("NodeList");
-  const { inputs, ...stated } = statedInComment(job);
+  const { inputs, ...stated } = statedInComment(commentOf(job));
   const spec: TaskEventInput = {
     // Job numbers wrap around, and a requeued job keeps its own.
     id: `${job.text("Cluster") ?? "slurm"}/${jobId}@${((submit ?? start)?.wallClockMs ?? 0) / 1000}`,

@@ -28,7 +28,7 @@ export function namesOf(job: Fields, fallbackTask?: string): JobNames {
 }
 
 /** Where Slurm does not keep a job's comment, the command that submitted the job may show it. */
-function commentOf(job: Fields): string {
+export function commentOf(job: Fields): string {
   return job.text("Comment") ?? /\s--comment[= ]["']?([^\s"']+)/.exec(job.text("SubmitLine") ?? "")?.[1] ?? "";
 }
 
@@ -36,9 +36,9 @@ const STATED_FIELDS = ["task", "workflow", "run", "subject", "version"] as const
 type Stated = { [Field in (typeof STATED_FIELDS)[number]]?: string } & { inputs: Record<string, InputValue> };
 
 /** What a job says of itself in its comment, as in `runcast:bytes=1200,subject=liver`. Other text is never kept. */
-export function statedInComment(job: Fields): Stated {
+export function statedInComment(comment: string): Stated {
   const stated: Stated = { inputs: {} };
-  for (const pair of /(?:^|[^\w-])runcast:(\S+)/.exec(commentOf(job))?.[1]?.split(",") ?? []) {
+  for (const pair of /(?:^|[^\w-])runcast:(\S+)/.exec(comment)?.[1]?.split(",") ?? []) {
     const [, name, written] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
     if (!name || !written) continue;
     const value = unescape(written);
