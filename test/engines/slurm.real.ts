@@ -53,7 +53,13 @@ test("with no history, jobs keep their own limits, and are learned once with the
   await site.sh(OPT_IN.repeat(12));
   expect(await endedJobs(site, "--name=fold")).toMatchObject(Array(12).fill(OWN));
   await sync();
-  await sync();
+  const passes = await site.sh(`
+    : > passes
+    runcast sync slurm --every 0.2s > passes 2>&1 &
+    trap "kill $!" EXIT
+    until [ "$(grep -c 'already known' passes)" -ge 2 ]; do kill -0 $!; sleep 0.1; done
+    cat passes`);
+  expect(passes).toMatch(/^0 accepted, 1\d already known, 0 rejected$/m);
   const runs = await site.history("fold");
   expect(runs).toHaveLength(12);
   expect(runs[0]).toMatchObject({

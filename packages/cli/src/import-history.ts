@@ -11,6 +11,9 @@ const BATCH_CHARACTERS = 4_000_000;
 /** Long enough to outlast a restart of the system. */
 const RETRY_DELAYS_MS = [250, 500, 1_000, 2_000, 4_000, 8_000];
 
+/** Every event was sent, and sending them again would change nothing. */
+export class SomeRejected extends Error {}
+
 /** Prints what the system made of the events, and fails if it rejected any. */
 export async function importHistory(files: string[], options: HistoryOptions & ConnectionOptions): Promise<void> {
   const client = connect(options);
@@ -33,7 +36,7 @@ export async function importHistory(files: string[], options: HistoryOptions & C
       console.log(`${totals.accepted} accepted, ${totals.duplicates} already known, ${totals.rejected} rejected`);
     }
   }
-  if (totals.rejected > 0) throw new Error("the collector rejected some events; the others are stored");
+  if (totals.rejected > 0) throw new SomeRejected("the collector rejected some events; the others are stored");
 }
 
 async function* batches(events: AsyncIterable<ImportedEvent>): AsyncGenerator<ImportedEvent[]> {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SACCT_FIELDS } from "@runcast/importers";
 import type { ConnectionOptions } from "../connection-option.ts";
-import { importHistory } from "../import-history.ts";
+import { importHistory, SomeRejected } from "../import-history.ts";
 import type { NamingOptions } from "../naming-options.ts";
 import { periodMsOf, secondsOf } from "../planning/arguments.ts";
 
@@ -18,7 +18,7 @@ export interface SyncOptions extends ConnectionOptions, NamingOptions {
 const OVERLAP_SECONDS = 3_600;
 const SACCT_TIMEOUT_MS = 30 * 60_000;
 
-/** A pass that fails is covered by the next, since the period starts at the last one that worked. */
+/** A pass that fails is covered by the next, since the period starts at the last one that sent all its jobs. */
 export async function syncSacct(sacctOptions: string[], options: SyncOptions): Promise<void> {
   const periodMs = options.every === undefined ? undefined : periodMsOf(options.every);
   const firstMs = Date.now() - 1000 * secondsOf("--since", options.since)!;
@@ -26,12 +26,14 @@ export async function syncSacct(sacctOptions: string[], options: SyncOptions): P
   if (periodMs === undefined) return importSince(fromMs, sacctOptions, options);
   for (;;) {
     const startedMs = Date.now();
-    try {
-      await importSince(fromMs, sacctOptions, options);
-      fromMs = Math.max(firstMs, startedMs - 1000 * OVERLAP_SECONDS);
-    } catch (error) {
-      console.error(`runcast: ${(error as Error).message}`);
-    }
+    const isSent = await importSince(fromMs, sacctOptions, options).then(
+      () => true,
+      (error: Error) => {
+        console.error(`runcast: ${error.message}`);
+        return error instanceof SomeRejected;
+      },
+    );
+    if (isSent) fromMs = Math.max(firstMs, startedMs - 1000 * OVERLAP_SECONDS);
     await sleep(periodMs);
   }
 }
