@@ -32,6 +32,12 @@ export function percent(ratio: number | null | undefined): string {
   return typeof ratio === "number" ? `${(100 * ratio).toFixed(1)}%` : "-";
 }
 
+/** No forecast is certain, and its far tails are the least known. */
+export function chanceText(chance: number | undefined): string {
+  if (chance === undefined) return "-";
+  return chance > 0.99 ? "over 99%" : chance < 0.01 ? "under 1%" : `${Math.round(100 * chance)}%`;
+}
+
 export interface Progress {
   update: (done: number, total: number) => void;
   stop: () => void;

@@ -1,7 +1,7 @@
 import type { WorkflowForecast } from "@runcast/contract";
 import type { Pair } from "@runcast/importers";
 import { asForecastRequest } from "@runcast/planning";
-import { percent, printable, textTable } from "../terminal.ts";
+import { chanceText, printable, textTable } from "../terminal.ts";
 import { type Document, machineOf, numberOf, overlaid, readDocuments, secondsOf } from "./arguments.ts";
 import { costText, durationText, rangeText, show, timeText } from "./output.ts";
 import { type PlannerOptions, plannerFor } from "./planner.ts";
@@ -70,6 +70,6 @@ export function finishLines({ tasks, quantiles, finishAt, cost, deadlineChance }
     quantiles && `Time left  ${rangeText(quantiles, durationText)}`,
     finishAt && `Finish     ${timeText(finishAt.p50)}, and by ${timeText(finishAt.p95)} with a chance of 95%`,
     cost && `Cost       ${rangeText(cost, costText)}`,
-    deadlineChance === undefined ? undefined : `Deadline   met with a chance of ${percent(deadlineChance)}`,
+    deadlineChance === undefined ? undefined : `Deadline   met with a chance of ${chanceText(deadlineChance)}`,
   ].filter((line) => line !== undefined);
 }

@@ -1,6 +1,6 @@
 import type { MachineChoice, MachineOption } from "@runcast/contract";
 import type { Pair } from "@runcast/importers";
-import { percent, printable, textTable } from "../terminal.ts";
+import { chanceText, printable, textTable } from "../terminal.ts";
 import { numberOf, overlaid, ratioOf, readDocuments, secondsOf, type TaskOptions, taskRequest } from "./arguments.ts";
 import { costText, durationText, show, warn } from "./output.ts";
 import { plannerFor } from "./planner.ts";
@@ -43,5 +43,5 @@ function linesOf({ best, reason, candidates }: MachineChoice): string[] {
 /** Either every candidate has a prediction or none has. */
 function rowOf({ name, quantiles, cost, deadlineChance, memoryChance }: MachineOption): string[] {
   const times = [quantiles!.p50, quantiles!.p95].map(durationText);
-  return [name, ...times, costText(cost!), percent(deadlineChance), percent(memoryChance)];
+  return [name, ...times, costText(cost!), chanceText(deadlineChance), chanceText(memoryChance)];
 }

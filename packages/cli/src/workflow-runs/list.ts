@@ -2,7 +2,7 @@ import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { numberOf } from "../planning/arguments.ts";
 import { durationText, show, timeText } from "../planning/output.ts";
-import { percent, textTable } from "../terminal.ts";
+import { chanceText, textTable } from "../terminal.ts";
 import { lengthText, progressText } from "./wording.ts";
 
 export interface RunsOptions extends ConnectionOptions {
@@ -22,7 +22,11 @@ export async function showRuns(options: RunsOptions): Promise<void> {
       progressText(each),
       lengthText(each),
       each.seconds === null || each.outcome ? "-" : durationText(each.seconds),
-      percent(each.deadlineChance),
+      each.outcome && each.deadlineChance !== undefined
+        ? each.deadlineChance
+          ? "yes"
+          : "no"
+        : chanceText(each.deadlineChance),
     ]);
     if (rows.length === 0) return ["No workflow runs are known. Events name theirs in the field `run`."];
     const headings = ["workflow", "run", "state", "finish", "done", "so far", "left", "on time"];

@@ -6,7 +6,7 @@ import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { periodMsOf, secondsOf } from "../planning/arguments.ts";
 import { durationText, rangeText, warn } from "../planning/output.ts";
-import { percent, printable } from "../terminal.ts";
+import { chanceText, printable } from "../terminal.ts";
 import { chosenRun, type RunChoice } from "./choose.ts";
 import { endText, nameOf, progressText } from "./wording.ts";
 
@@ -94,7 +94,7 @@ function statusText(forecast: RunForecast): string {
   const parts = [
     `${progressText(forecast)} done`,
     `${state === "stalled" ? "stalled, " : ""}time left ${rangeText(quantiles, durationText)}`,
-    deadlineChance === undefined ? "" : `on time ${percent(deadlineChance)}`,
+    deadlineChance === undefined ? "" : `on time ${chanceText(deadlineChance)}`,
     isLate && holdingUp ? printable(holdingUp.summary) : counts,
   ];
   return parts.filter(Boolean).join("; ");

@@ -67,7 +67,7 @@ function UnderWayTiles({ run }: { run: RunForecast }) {
       {run.deadlineAt ? (
         <Tile
           label="Chance of meeting the deadline"
-          value={run.deadlineChance === undefined ? "Not known" : wholePercent(run.deadlineChance)}
+          value={run.deadlineChance === undefined ? "Not known" : wholePercent(Math.min(run.deadlineChance, 0.99))}
           note={`due at ${clockTime(run.deadlineAt, at)}`}
           tone={isAtRisk(run) ? "warning" : undefined}
         />
