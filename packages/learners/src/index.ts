@@ -1,10 +1,8 @@
 export * from "./clustering/clustered.ts";
 export { Forest, type ForestOptions, fitForest, forestLearner } from "./forest/forest.ts";
-export type { ForestSettings } from "./forest/grow.ts";
 export * from "./forest/quantile-forest.ts";
 export * from "./learner.ts";
 export * from "./numeric/knn.ts";
-export type { LinearSettings } from "./numeric/least-squares.ts";
 export * from "./numeric/linear.ts";
 export * from "./numeric/m5p.ts";
 export * from "./numeric/ml-random-forest.ts";

@@ -1,4 +1,3 @@
-export type { Rescored } from "./engine/backtest.ts";
 export { Engine } from "./engine/engine.ts";
 export type { Forecast, ModelLookup } from "./engine/forecast.ts";
 export { type Format1, upgradeFromFormat1 } from "./engine/format-1.ts";

@@ -19,7 +19,7 @@ const MEASURES = (["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const)
 
 /** Names a workflow run. Events that name none count as one run. */
 export const scopeOf = (run: string | undefined) => (run === undefined ? NO_RUN : hashText(run, 3));
-export const NO_RUN = 0;
+const NO_RUN = 0;
 
 export const idKey = (id: string) => hashText(id, 1);
 const subjectKey = (scope: number, subject: string) => hashText(subject, scope);
