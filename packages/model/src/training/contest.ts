@@ -75,7 +75,7 @@ export function holdContest(contest: Contest): ContestResult {
   const judged = current.filter((row) => !isLowerBound[row]);
   const inPlainUnits = (logs: Float64Array, row: number) => fromLog(logs[row]! + questions[row]!.slowness, offset);
   const actual = judged.map((row) => values[row]!);
-  const sorted = ascending(judged.map((row) => known[row]!));
+  const sorted = ascending(current.map((row) => targets[row]!));
   return {
     estimator: {
       offset,
