@@ -31,7 +31,7 @@ test("timelines answer as a plain list would, in any order of arrival, after for
         }
       }
       const restored = new Timelines();
-      for (const each of timelines.runs.saved()) restored.add(each);
+      for (const each of timelines.saved()) restored.add(each);
 
       for (const key of [...TYPES, ...SHARED_KEYS]) {
         const expected = list

@@ -9,7 +9,7 @@ const SHUTDOWN_TIMEOUT_MS = 20_000;
 
 const V8_FLAGS = [
   // On a large machine V8 lets garbage reach several times the live heap before it collects any.
-  "--heap-growing-percent=100",
+  "--heap-growing-percent=50",
   // With every core busy, a collection waits milliseconds for its helper threads to get one.
   "--no-parallel-scavenge",
 ];

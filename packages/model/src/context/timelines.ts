@@ -1,9 +1,12 @@
 import { PARAMETERS } from "../parameters.ts";
-import { AT, DROPPED, FinishedRuns, type SavedRun } from "./finished-runs.ts";
+import { AT, DROPPED, FinishedRuns } from "./finished-runs.ts";
 import { KeyTable } from "./key-table.ts";
 
 const { keptRuns, busyRuns, busyMs, keptPerTaskType, maxAgeMs } = PARAMETERS.context;
 const NONE: readonly number[] = [];
+
+/** A run as it is checkpointed: its task, its fields in order, and the timelines that it is on. */
+export type SavedRun = [task: string, fields: (number | null)[], keys: number[]];
 
 /**
  * One workflow's finished runs by key, in order of event time, so that context can be read as it stood at any moment.
@@ -17,16 +20,29 @@ export class Timelines {
   /** Old runs are swept out once there are this many. */
   sweepAt: number = 1.25 * keptRuns;
 
-  add(run: SavedRun): void {
-    const number = this.runs.add(run);
-    for (const key of run[2]) this.#index(key, number);
+  add([task, fields, keys]: SavedRun): void {
+    const run = this.runs.add(task, fields, keys[0]!);
+    for (const key of keys) this.#index(key, run);
     if (this.runs.size >= this.sweepAt) this.#sweep();
+  }
+
+  /** Given to `add` one by one, they make the same timelines. */
+  *saved(): Iterable<SavedRun> {
+    const { runs } = this;
+    const keysByRun = Array.from({ length: runs.size }, (): number[] => []);
+    this.#byKey.forEach((key, found) => {
+      for (const run of this.#lineAt(found)) if (key !== runs.typeKeyOf(run)) keysByRun[run]!.push(key);
+    });
+    for (const [run, keys] of keysByRun.entries()) {
+      // Sorted, since the table's order differs from one replica to another.
+      yield [runs.taskOf(run), runs.fieldsOf(run), [runs.typeKeyOf(run), ...keys.sort((a, b) => a - b)]];
+    }
   }
 
   /** Every run on a timeline, oldest first. It must not be changed. */
   line(key: number): readonly number[] {
     const found = this.#byKey.get(key);
-    return found === undefined ? NONE : found < 0 ? this.#lines[~found]! : [found];
+    return found === undefined ? NONE : this.#lineAt(found);
   }
 
   /** Up to `count` runs that finished strictly before `beforeMs`, oldest first. */
@@ -49,7 +65,11 @@ export class Timelines {
   }
 
   forget(typeKey: number): void {
-    this.#keepOnly((run) => this.runs.firstKeyOf(run) !== typeKey);
+    this.#keepOnly((run) => this.runs.typeKeyOf(run) !== typeKey);
+  }
+
+  #lineAt(found: number): readonly number[] {
+    return found < 0 ? this.#lines[~found]! : [found];
   }
 
   #index(key: number, run: number): void {
@@ -72,8 +92,8 @@ export class Timelines {
     const newerOfType = new Map<number, number>();
     const isKept = new Uint8Array(runs.size);
     newestFirst.forEach((run, newer) => {
-      const ofType = newerOfType.get(runs.firstKeyOf(run)) ?? 0;
-      newerOfType.set(runs.firstKeyOf(run), ofType + 1);
+      const ofType = newerOfType.get(runs.typeKeyOf(run)) ?? 0;
+      newerOfType.set(runs.typeKeyOf(run), ofType + 1);
       const ageMs = newestMs - timeOf(run);
       isKept[run] = +(
         ageMs <= maxAgeMs &&

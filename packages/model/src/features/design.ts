@@ -1,7 +1,7 @@
 import type { Table } from "@runcast/learners";
 import { ascending, clamp, mean, sortedQuantile } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
-import { type Column, extendRow, FeatureEncoder } from "./encoder.ts";
+import { type Column, FeatureEncoder } from "./encoder.ts";
 import { type Context, comesLate, type Features, followsDrift, PREFIX } from "./features.ts";
 
 const { maxLabelTerms, rowsPerKnot, maxKnots, catalogueTypes, inputReach, upstreamReach } = PARAMETERS.features;
@@ -86,7 +86,7 @@ export class Design {
       }
     }
     if (outside.length === 0) return { row };
-    const beyond = extendRow(row, []);
+    const beyond = row.slice();
     for (const [column, value] of outside) beyond[column] = value;
     return { row, beyond };
   }

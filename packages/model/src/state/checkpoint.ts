@@ -1,7 +1,7 @@
 import type { RuleRecord } from "../candidates/rules.ts";
-import type { SavedRun } from "../context/finished-runs.ts";
 import type { Slowness } from "../context/run-slowness.ts";
 import type { SimilarRecord } from "../context/similar-jobs.ts";
+import type { SavedRun } from "../context/timelines.ts";
 import type { SavedRunLog } from "../workflow-runs/run-log.ts";
 import { type RunsHeader, WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks, type SavedClocks } from "./clocks.ts";
@@ -39,7 +39,7 @@ export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>):
     yield* chunksOf("tasks", tasks);
     yield* chunksOf("oneOffs", oneOffs);
     yield* chunksOf("slowness", slowness.runs);
-    yield* chunksOf("finished", timelines.runs.saved());
+    yield* chunksOf("finished", timelines.saved());
     yield* chunksOf("starts", running.all());
     yield* chunksOf("runLogs", runs.saved());
   }
