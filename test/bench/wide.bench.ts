@@ -51,5 +51,5 @@ await withStack({}, async (stack) => {
     ["Redis's CPU, bare, s", "Redis's CPU, Runcast, s", "slowest unrelated call, ms"],
     [[bare.toFixed(2), ours.toFixed(2), whole(slowestMs)]],
   );
-  judge([{ what: "Redis's CPU, over a bare write and read", value: ours / bare, atMost: 20 }]);
+  judge([{ what: "Redis's CPU, over a bare write and read", value: ours / bare, atMost: 10 }]);
 });
