@@ -132,10 +132,8 @@ class Effects {
     );
     if (training) effects.trainings.push(training);
     for (const request of downstreamTraining) this.#of(request.key).trainings.push(request);
-    const lesson: Partial<FinishedDigest> = { ...entry, run: undefined };
-    if (training) Object.assign(lesson, { training: { reason: training.reason } });
-    if (downstreamTraining.length > 0) lesson.downstreamTraining = undefined;
-    return joined(`{"run":${runText}}`, lesson);
+    const due = training && { reason: training.reason };
+    return joined(`{"run":${runText}}`, { ...entry, run: undefined, training: due, downstreamTraining: undefined });
   }
 
   #of(key: TaskKey): TaskEffects {

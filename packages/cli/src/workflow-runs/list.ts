@@ -1,3 +1,4 @@
+import type { RunForecast } from "@runcast/contract";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { numberOf } from "../planning/arguments.ts";
@@ -22,14 +23,15 @@ export async function showRuns(options: RunsOptions): Promise<void> {
       progressText(each),
       lengthText(each),
       each.seconds === null || each.outcome ? "-" : durationText(each.seconds),
-      each.outcome && each.deadlineChance !== undefined
-        ? each.deadlineChance
-          ? "yes"
-          : "no"
-        : chanceText(each.deadlineChance),
+      onTimeText(each),
     ]);
     if (rows.length === 0) return ["No workflow runs are known. Events name theirs in the field `run`."];
     const headings = ["workflow", "run", "state", "finish", "done", "so far", "left", "on time"];
     return [textTable(headings, rows, { textColumns: 4 }), "", `${underWayCount} under way`];
   });
+}
+
+function onTimeText({ outcome, deadlineChance }: Pick<RunForecast, "outcome" | "deadlineChance">): string {
+  if (!outcome || deadlineChance === undefined) return chanceText(deadlineChance);
+  return deadlineChance ? "yes" : "no";
 }

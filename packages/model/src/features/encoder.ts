@@ -103,6 +103,6 @@ export function withNumberColumns(table: Table, extra: readonly Float64Array[]):
 export function extendRow(row: Float64Array, extra: readonly number[]): Float64Array {
   const extended = newRow(row.length + extra.length);
   extended.set(row);
-  for (let at = 0; at < extra.length; at++) extended[row.length + at] = extra[at]!;
+  extended.set(extra, row.length);
   return extended;
 }

@@ -36,16 +36,17 @@ export function appliedForKind(effects: Effects, machine: Machine | undefined): 
   return (effectAt("type") ?? effectAt("provider"))?.applied ?? 0;
 }
 
+export type EffectsByLevel = Record<MachineLevel, MachineEffect[]>;
+
+export function byLevel(effects: readonly MachineEffect[]): EffectsByLevel {
+  const at = (level: MachineLevel) => effects.filter(({ label }) => label.startsWith(`${level}:`));
+  return { provider: at("provider"), type: at("type"), host: at("host") };
+}
+
 /** How far from `applied` the kinds of machine are that a request may turn out to run on, where it does not name one. */
-export function kindDeviation(
-  effects: readonly MachineEffect[],
-  machine: Machine | undefined,
-  applied: number,
-): number {
+export function kindDeviation(effects: EffectsByLevel, machine: Machine | undefined, applied: number): number {
   if (machine?.type !== undefined) return 0;
-  const at = (level: MachineLevel) => effects.filter(({ label }) => label.startsWith(LABEL_OF[level]("")));
-  const types = at("type");
-  const kinds = types.length === 0 && machine?.provider === undefined ? at("provider") : types;
+  const kinds = effects.type.length === 0 && machine?.provider === undefined ? effects.provider : effects.type;
   const squares = sum(kinds.map((kind) => kind.runs * (kind.applied - applied) ** 2));
   return Math.sqrt(squares / sum(kinds.map(({ runs }) => runs))) || 0;
 }

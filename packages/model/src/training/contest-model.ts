@@ -2,7 +2,14 @@ import type { TaskSpec } from "@runcast/contract";
 import { Design, type SavedDesign } from "../features/design.ts";
 import { type Familiarity, warningsFor } from "../features/familiarity.ts";
 import { type Context, comesLate, featuresOf } from "../features/features.ts";
-import { appliedForKind, type Effects, kindDeviation, machineLabel } from "../machines/effects.ts";
+import {
+  appliedForKind,
+  byLevel,
+  type Effects,
+  type EffectsByLevel,
+  kindDeviation,
+  machineLabel,
+} from "../machines/effects.ts";
 import { mean } from "../numbers/statistics.ts";
 import type { ModelSummary } from "../state/journal.ts";
 import type { Answer, TaskModel } from "./task-model.ts";
@@ -25,6 +32,7 @@ export class ContestModel implements TaskModel {
   readonly #parts: Parts;
   readonly #lateColumns: { name: string; presence: number }[];
   readonly #effects: Effects;
+  readonly #byLevel: EffectsByLevel;
   /** How much the hosts differ, which is a doubt where a request names none that is known. */
   readonly #hostDeviation: number;
 
@@ -34,8 +42,8 @@ export class ContestModel implements TaskModel {
     this.#lateColumns = parts.full.design.columns.filter(({ name }) => comesLate(name));
     const { machines = [] } = parts.summary;
     this.#effects = new Map(machines.map((effect) => [effect.label, effect]));
-    const hosts = machines.filter(({ label }) => label.startsWith("host"));
-    this.#hostDeviation = Math.sqrt(mean(hosts.map(({ applied }) => applied ** 2))) || 0;
+    this.#byLevel = byLevel(machines);
+    this.#hostDeviation = Math.sqrt(mean(this.#byLevel.host.map(({ applied }) => applied ** 2))) || 0;
   }
 
   static load({ summary, familiarity, full, early }: SavedContestModel): ContestModel {
@@ -60,7 +68,7 @@ export class ContestModel implements TaskModel {
     const lacksSubject = warnings.some(({ code, detail }) => code === "missing-input" && detail === "subject");
     return {
       seconds: asked.seconds(
-        Math.hypot(host ? 0 : this.#hostDeviation, kindDeviation(this.summary.machines ?? [], spec.machine, ofKind)),
+        Math.hypot(host ? 0 : this.#hostDeviation, kindDeviation(this.#byLevel, spec.machine, ofKind)),
       ),
       warnings,
       lacksInputs: lacksSubject || asked.lacksInputs(),
