@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { LIMITS } from "./limits.ts";
-import { amountSchema, nameSchema, secondsSchema, taskSpecSchema, timestampSchema } from "./request.ts";
+import { amountSchema, limitsSchema, nameSchema, secondsSchema, taskSpecSchema, timestampSchema } from "./request.ts";
 
 export const usageSchema = z.object({
   cpuSeconds: amountSchema.optional(),
@@ -19,6 +19,9 @@ const eventFieldsSchema = taskSpecSchema.extend({
   id: nameSchema,
   status: z.enum(["succeeded", "failed", "cancelled", "running"]).default("succeeded"),
   endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional(),
+  ownLimits: limitsSchema
+    .optional()
+    .describe("What the task would have asked for without Runcast, where limits are those it ran under"),
   submittedAt: timestampSchema.optional(),
   startedAt: timestampSchema.optional(),
   finishedAt: timestampSchema.optional(),

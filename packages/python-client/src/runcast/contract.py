@@ -42,6 +42,7 @@ __all__ = [
     "PredictionModel",
     "PredictionUsageQuantiles",
     "Quantiles",
+    "Queue",
     "Receipt",
     "ReceiptRejected",
     "Request",
@@ -87,6 +88,12 @@ Machine = TypedDict("Machine", {
 }, total=False)
 
 
+Queue = TypedDict("Queue", {
+    "cluster": str,
+    "partition": str,
+}, total=False)
+
+
 Usage = TypedDict("Usage", {
     "cpuSeconds": float,
     "userCpuSeconds": float,
@@ -117,9 +124,13 @@ _EventOptional = TypedDict("_EventOptional", {
     "version": str,
     "limits": Limits,
     "machine": Machine,
+    # Where the task waits to start
+    "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
     "status": Literal["succeeded", "failed", "cancelled", "running"],
     "endReason": Literal["timeout", "memory", "preempted", "error"],
+    # What the task would have asked for without Runcast, where limits are those it ran under
+    "ownLimits": Limits,
     "submittedAt": datetime | str,
     "startedAt": datetime | str,
     "finishedAt": datetime | str,
@@ -165,6 +176,8 @@ _RequestOptional = TypedDict("_RequestOptional", {
     "version": str,
     "limits": Limits,
     "machine": Machine,
+    # Where the task waits to start
+    "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
     # How long the task has been running already
     "elapsedSeconds": float,
@@ -233,6 +246,8 @@ _LimitsRequestOptional = TypedDict("_LimitsRequestOptional", {
     "version": str,
     "limits": Limits,
     "machine": Machine,
+    # Where the task waits to start
+    "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
     # The accepted chance of being killed at either limit
     "risk": float,
@@ -340,6 +355,8 @@ _MachinesRequestOptional = TypedDict("_MachinesRequestOptional", {
     "parents": Sequence[str],
     "version": str,
     "limits": Limits,
+    # Where the task waits to start
+    "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
     # From now
     "deadlineSeconds": float,
@@ -398,6 +415,8 @@ _WorkflowTaskOptional = TypedDict("_WorkflowTaskOptional", {
     "version": str,
     "limits": Limits,
     "machine": Machine,
+    # Where the task waits to start
+    "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
     # Of one running task
     "pricePerHour": float,
