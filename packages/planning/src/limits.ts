@@ -45,6 +45,7 @@ export function limitAdvice(given: Omit<LimitsRequest, "risk"> & { risk?: number
     id,
     risk,
     ...forEngine(first),
+    reason: warnings[0] ?? `These limits rest on ${prediction.samples} runs.`,
     retries: attempts > 0 ? retries : undefined,
     paste: pasteForms(first, request),
     basis: prediction.basis,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { predictionSchema } from "../prediction.ts";
-import { taskSpecSchema } from "../request.ts";
+import { limitsSchema, taskSpecSchema } from "../request.ts";
 
 export const DEFAULT_RISK = 0.01;
 
@@ -19,6 +19,13 @@ export const limitsRequestSchema = taskSpecSchema.extend({
     .describe("With least-waste, memory is what wastes least over kills and spare room, for an engine that retries"),
   ceiling: taskSpecSchema.shape.limits.describe("The most that can be had, such as the partition's or the node's"),
   engine: z.enum(["slurm", "nextflow", "snakemake"]).optional().describe("Adds what this engine needs beyond the task"),
+  lastAttempt: z
+    .object({
+      limits: limitsSchema.describe("What it ran under"),
+      endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional().describe("Absent where unknown"),
+    })
+    .optional()
+    .describe("The attempt that has just failed. The answer is then for its retry, and limits stays the task's own."),
 });
 
 const tallySchema = z.object({
@@ -38,8 +45,9 @@ const pasteSchema = z.object({
 
 export const limitAdviceSchema = predictionSchema.pick({ id: true, basis: true, samples: true }).extend({
   risk: z.number(),
-  seconds: z.int().nullable().describe("Wall time, a whole number of minutes; null where declined"),
-  memoryBytes: z.int().nullable().describe("Memory, a whole number of MiB; null where declined"),
+  seconds: z.int().nullable().describe("Wall time; the request's own if it is unfamiliar, and null if it has none"),
+  memoryBytes: z.int().nullable().describe("Memory; the request's own if it is unfamiliar, and null if it has none"),
+  reason: z.string().describe("Why these limits, in a sentence or two"),
   retries: z
     .array(z.object({ seconds: z.int().nullable(), memoryBytes: z.int().nullable() }))
     .optional()

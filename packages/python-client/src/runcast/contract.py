@@ -26,6 +26,7 @@ __all__ = [
     "LimitTalliesSeconds",
     "Limits",
     "LimitsRequest",
+    "LimitsRequestLastAttempt",
     "Machine",
     "MachineChoice",
     "MachineChoiceCandidates",
@@ -234,6 +235,17 @@ _PredictionOptional = TypedDict("_PredictionOptional", {
 class Prediction(_PredictionRequired, _PredictionOptional): ...
 
 
+_LimitsRequestLastAttemptRequired = TypedDict("_LimitsRequestLastAttemptRequired", {
+    # What it ran under
+    "limits": Limits,
+})
+_LimitsRequestLastAttemptOptional = TypedDict("_LimitsRequestLastAttemptOptional", {
+    # Absent where unknown
+    "endReason": Literal["timeout", "memory", "preempted", "error"],
+}, total=False)
+class LimitsRequestLastAttempt(_LimitsRequestLastAttemptRequired, _LimitsRequestLastAttemptOptional): ...
+
+
 _LimitsRequestRequired = TypedDict("_LimitsRequestRequired", {
     "task": str,
 })
@@ -257,6 +269,8 @@ _LimitsRequestOptional = TypedDict("_LimitsRequestOptional", {
     "ceiling": Limits,
     # Adds what this engine needs beyond the task
     "engine": Literal["slurm", "nextflow", "snakemake"],
+    # The attempt that has just failed. The answer is then for its retry, and limits stays the task's own.
+    "lastAttempt": LimitsRequestLastAttempt,
 }, total=False)
 class LimitsRequest(_LimitsRequestRequired, _LimitsRequestOptional): ...
 
@@ -310,10 +324,12 @@ _LimitAdviceRequired = TypedDict("_LimitAdviceRequired", {
     # Succeeded runs of this task type
     "samples": int,
     "risk": float,
-    # Wall time, a whole number of minutes; null where declined
+    # Wall time; the request's own if it is unfamiliar, and null if it has none
     "seconds": int | None,
-    # Memory, a whole number of MiB; null where declined
+    # Memory; the request's own if it is unfamiliar, and null if it has none
     "memoryBytes": int | None,
+    # Why these limits, in a sentence or two
+    "reason": str,
     # How this task type's runs have fared
     "track": LimitTallies,
 })
