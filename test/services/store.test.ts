@@ -262,3 +262,16 @@ test("replicas agree with the fold: from a checkpoint, behind a trimmed journal,
   while (laggard.position !== (await headOf())) await laggard.catchUp();
   expect(stateOf(laggard)).toEqual(stateOf(successor));
 });
+
+test("an id goes from queued to running to ended, and a step that comes after a later one is a repeat", async () => {
+  const verdictsOf = async (id: string, statuses: TaskEventInput["status"][]) => {
+    const events = statuses.map((status) => ({ id, task: "align", status }));
+    const admission = await store.admit(shard, candidatesOf(events), IDS);
+    return admission.outcome === "stored" && admission.verdicts.map((verdict) => verdict === "accepted");
+  };
+  const inOrder = await verdictsOf("a", ["queued", "queued", "running", "queued", "failed", "queued"]);
+  expect(inOrder).toEqual([true, false, true, false, true, false]);
+  expect(await verdictsOf("b", ["running", "queued", "failed"])).toEqual([true, false, true]);
+  expect(await verdictsOf("c", ["queued", "cancelled", "running"])).toEqual([true, true, false]);
+  expect(await data.redis.exists(shard.keys.startedIds("default"))).toBe(0);
+});

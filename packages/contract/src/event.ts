@@ -17,7 +17,7 @@ export const USAGE_FIELDS = usageSchema.keyof().options;
 
 const eventFieldsSchema = taskSpecSchema.extend({
   id: nameSchema,
-  status: z.enum(["succeeded", "failed", "cancelled", "running"]).default("succeeded"),
+  status: z.enum(["succeeded", "failed", "cancelled", "running", "queued"]).default("succeeded"),
   endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional(),
   ownLimits: limitsSchema
     .optional()
@@ -60,6 +60,11 @@ export type TaskEvent = z.output<typeof eventSchema>;
 /** An event as a producer writes it, before defaults. */
 export type TaskEventInput = z.input<typeof eventSchema>;
 export type SucceededEvent = TaskEvent & { status: "succeeded"; durationSeconds: number };
+
+/** Whether it reports an attempt's end, rather than that it is queued or running. */
+export function hasEnded({ status }: { status?: unknown }): boolean {
+  return status !== "queued" && status !== "running";
+}
 
 export function isSucceeded(event: TaskEvent): event is SucceededEvent {
   return event.status === "succeeded" && event.durationSeconds !== undefined;

@@ -5,8 +5,8 @@ export type AskTime = "start" | "submission";
 
 export interface Step {
   atMs: number;
-  action: "ask" | "start" | "finish";
-  /** For a start, the event that an engine would send then. */
+  action: "ask" | "queue" | "start" | "finish";
+  /** For a submission or a start, the event that an engine would send then. */
   event: TaskEvent;
 }
 
@@ -19,7 +19,7 @@ export interface Schedule {
 }
 
 /** At one instant, asking comes first: a task knows only what finished strictly before. */
-const ORDER = { ask: 0, start: 1, finish: 2 } as const;
+const ORDER = { ask: 0, queue: 1, start: 2, finish: 3 } as const;
 
 /** Puts a history on its own clock. */
 export function scheduleOf(events: Iterable<TaskEvent>, askAt: AskTime, startEvents: boolean): Schedule {
@@ -34,7 +34,10 @@ export function scheduleOf(events: Iterable<TaskEvent>, askAt: AskTime, startEve
     if (askAt === "submission" && submittedAtMs === undefined) schedule.withoutSubmission++;
     const askedAtMs = (askAt === "submission" ? submittedAtMs : undefined) ?? startedAtMs;
     schedule.steps.push({ atMs: askedAtMs, action: "ask", event });
-    if (span && startEvents)
+    if (startEvents && submittedAtMs !== undefined && submittedAtMs < startedAtMs)
+      schedule.steps.push({ atMs: submittedAtMs, action: "queue", event: submissionOf(event) });
+    // A task that was cancelled in the queue has an end, and never had a start.
+    if (span && startEvents && (event.startedAt ?? event.durationSeconds) !== undefined)
       schedule.steps.push({ atMs: startedAtMs, action: "start", event: startOf(event, startedAtMs) });
     schedule.steps.push({ atMs: finishedAtMs, action: "finish", event });
   }
@@ -54,8 +57,22 @@ export function specOf({
   limits,
   machine,
   inputs,
+  queue,
 }: TaskEvent): TaskSpec {
-  return { id, workflow, task, run, subject, parents, version, limits, machine, inputs };
+  return { id, workflow, task, run, subject, parents, version, limits, machine, inputs, queue };
+}
+
+/** The host is not known before the start. */
+function submissionOf(event: TaskEvent): TaskEvent {
+  const { id, wholeRun, submittedAt, machine } = event;
+  return {
+    ...specOf(event),
+    id,
+    wholeRun,
+    submittedAt,
+    status: "queued",
+    machine: machine && { ...machine, host: undefined },
+  };
 }
 
 function startOf(event: TaskEvent, atMs: number): TaskEvent {

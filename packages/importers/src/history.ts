@@ -1,4 +1,4 @@
-import { LIMITS, parseEvent, type TaskEvent } from "@runcast/contract";
+import { hasEnded, LIMITS, parseEvent, type TaskEvent } from "@runcast/contract";
 import { ExternalSort } from "./external-sort.ts";
 import { FingerprintCounts } from "./fingerprints.ts";
 import type { Outcome } from "./formats/format.ts";
@@ -114,7 +114,7 @@ export class HistoryImport {
   /** The first run with an id keeps it. A different run with the same id gets a suffix, so that it counts too. */
   #isNew(event: TaskEvent, identity?: string): boolean {
     const key = `${event.workflow.length}:${event.workflow}${event.id}`;
-    if (event.status === "running") return !this.#finishedIds.has(key);
+    if (!hasEnded(event)) return !this.#finishedIds.has(key);
     const isFirst = this.#finishedIds.add(key) === 1;
     if (identity === undefined) return isFirst;
     if (this.#identities.add(`${key} ${identity}`) > 1) return false;

@@ -17,6 +17,7 @@ export { MAX_TRAINING_RUNS, MIN_TRAINING_RUNS } from "./parameters.ts";
 export * from "./settings.ts";
 export { statedSpan } from "./state/event-time.ts";
 export * from "./state/journal.ts";
+export type { Start, Submission } from "./state/running.ts";
 export { Shared } from "./state/shared.ts";
 export type { TrainingJob } from "./training/job.ts";
 export { decodeModel, encodeModel, NewerModelError } from "./training/model-codec.ts";

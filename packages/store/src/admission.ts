@@ -33,6 +33,8 @@ export type Admission =
   /** Redis has lost events from before `from`. Nothing was written. */
   | { outcome: "misplaced" };
 
+const STEP_FLAGS: Partial<Record<TaskEvent["status"], string>> = { queued: "q", running: "s" };
+
 const admitScript = script<[Admission["outcome"], number, number[], 0 | 1]>("admit");
 
 /**
@@ -55,7 +57,7 @@ export async function admit(
     args.push(indices.length);
     for (const at of indices) {
       const { event, text, counted } = candidates[at]!;
-      const flags = (event.status === "running" ? "s" : "") + (counted ? "c" : "");
+      const flags = (STEP_FLAGS[event.status] ?? "") + (counted ? "c" : "");
       args.push(idDigest(event.id), ageMarkMs(event, nowMs), flags);
       notices.push(`{"kind":"event","receivedAtMs":${nowMs},"event":${text}}`);
     }

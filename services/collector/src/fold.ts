@@ -91,7 +91,7 @@ export class Fold {
   async #commit({ shard }: Replica, commit: Commit, previous: Committed | undefined): Committed {
     const outcome = await commitFold(shard, commit, previous);
     if (!outcome) return undefined;
-    this.#folded.inc(commit.entries.filter(({ kind }) => kind === "started" || kind === "finished").length);
+    this.#folded.inc(commit.entries.filter((entry) => "event" in entry || entry.kind === "finished").length);
     // The trainer also looks for what is due by itself, so a job that is lost here only starts later.
     this.#queueTraining(commit).catch((error: unknown) => this.#log.debug({ err: error }, "could not queue training"));
     return outcome;

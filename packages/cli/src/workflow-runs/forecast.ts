@@ -34,7 +34,7 @@ async function fromHistory(paths: string[], options: ForecastOptions) {
     byWorkflow.set(event.workflow, runs);
     const { startedAtMs = nowMs, finishedAtMs = nowMs } = statedSpan(event) ?? {};
     if (event.status === "running") runs.started(event, startedAtMs);
-    else runs.ended(event, finishedAtMs);
+    else if (event.status !== "queued") runs.ended(event, finishedAtMs);
   }
   const source = { workflows: () => byWorkflow.keys(), runsOf: (workflow: string) => byWorkflow.get(workflow) };
   return {

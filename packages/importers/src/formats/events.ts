@@ -1,3 +1,4 @@
+import { hasEnded } from "@runcast/contract";
 import { FingerprintCounts } from "../fingerprints.ts";
 import { isObject } from "../text/json.ts";
 import type { JsonFormat } from "./format.ts";
@@ -10,7 +11,7 @@ export const eventLines: JsonFormat = {
 
     /** An event's id is its producer's word, so a repeat is dropped even if it differs. That must not go unseen. */
     function watchId(event: Record<string, unknown>): void {
-      if (event.status === "running") return;
+      if (!hasEnded(event)) return;
       const id = JSON.stringify([event.workflow, event.id]);
       const isNewRun = runs.add(JSON.stringify([id, event.task, event.durationSeconds, event.startedAt])) === 1;
       if (ids.add(id) > 1 && isNewRun) {

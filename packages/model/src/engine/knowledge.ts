@@ -4,7 +4,7 @@ import { PARAMETERS } from "../parameters.ts";
 import type { ModelSettings } from "../settings.ts";
 import { readCheckpoint, writeCheckpoint } from "../state/checkpoint.ts";
 import type { Digest, JournalEntry, ModelSummary, Notice, TrainingRequest } from "../state/journal.ts";
-import { isLost } from "../state/running.ts";
+import { digestSubmission, isLost, type Start, type Submission } from "../state/running.ts";
 import type { Shared } from "../state/shared.ts";
 import { WorkflowState } from "../state/workflow-state.ts";
 import type { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
@@ -49,6 +49,7 @@ export class Knowledge {
   digest(notice: Notice, models: ModelLookup, shared: Shared): Digest {
     if (notice.kind !== "event") return notice;
     const { event, receivedAtMs } = notice;
+    if (event.status === "queued") return digestSubmission(event, receivedAtMs);
     const sources = { workflow: this.#stateOf(event.workflow), models, shared, settings: this.#settings };
     return (event.status === "running" ? digestStart : digestEnd)(event, receivedAtMs, sources);
   }
@@ -57,7 +58,7 @@ export class Knowledge {
     const name = workflowOf(entry);
     const state = this.#workflows.get(name) ?? new WorkflowState();
     state.apply(entry);
-    if (entry.kind === "started" || entry.kind === "finished") this.#workflows.set(name, state);
+    if ("event" in entry || entry.kind === "finished") this.#workflows.set(name, state);
     else if (entry.kind === "forgotten" && state.tasks.size + state.oneOffs.size === 0) this.#workflows.delete(name);
   }
 
@@ -120,6 +121,13 @@ export class Knowledge {
         };
       }),
     );
+  }
+
+  /** A workflow's tasks that have not ended, or those of one of its runs, in order of arrival. */
+  underWay(workflow: string, run?: string): { queued: Submission[]; running: Start[] } {
+    const { queued, running } = this.#stateOf(workflow);
+    if (run === undefined) return { queued: [...queued.all()], running: [...running.all()] };
+    return { queued: [...queued.inRun(run)], running: [...running.inRun(run)] };
   }
 
   workflows(): string[] {

@@ -1,4 +1,5 @@
 import {
+  hasEnded,
   type Prediction,
   type PredictionRequest,
   type TaskEvent,
@@ -80,7 +81,7 @@ export function distinctFinished(events: Iterable<TaskEvent>): TaskEvent[] {
   const byId = new Map<string, TaskEvent>();
   for (const event of events) {
     const id = JSON.stringify([event.workflow, event.id]);
-    if (event.status !== "running" && !byId.has(id)) byId.set(id, event);
+    if (hasEnded(event) && !byId.has(id)) byId.set(id, event);
   }
   return [...byId.values()];
 }

@@ -5,12 +5,20 @@ import type { SavedRun } from "../context/timelines.ts";
 import type { SavedRunLog } from "../workflow-runs/run-log.ts";
 import { type RunsHeader, WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks, type SavedClocks } from "./clocks.ts";
-import type { Start } from "./running.ts";
+import type { Start, Submission } from "./running.ts";
 import type { TaskState } from "./task-state.ts";
 import { type OneOff, WorkflowState } from "./workflow-state.ts";
 
 const FORMAT = 2;
-const ITEMS_PER_CHUNK = { tasks: 50, oneOffs: 1_000, slowness: 20, finished: 2_000, starts: 500, runLogs: 4 };
+const ITEMS_PER_CHUNK = {
+  tasks: 50,
+  oneOffs: 1_000,
+  slowness: 20,
+  finished: 2_000,
+  queued: 500,
+  starts: 500,
+  runLogs: 4,
+};
 
 /** A checkpoint is a header, then for each workflow a chunk that names it and the chunks of its lists. */
 interface Chunk {
@@ -27,19 +35,21 @@ interface Chunk {
   oneOffs?: [string, OneOff][];
   slowness?: [number, Slowness][];
   finished?: SavedRun[];
+  queued?: Submission[];
   starts?: Start[];
   runLogs?: SavedRunLog[];
 }
 
 export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>): Iterable<string> {
   yield JSON.stringify({ header: { version: FORMAT } });
-  for (const [name, { clocks, rules, tasks, oneOffs, context, running, runs }] of workflows) {
+  for (const [name, { clocks, rules, tasks, oneOffs, context, queued, running, runs }] of workflows) {
     const { timelines, slowness, similar } = context;
     yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt, runs: runs.header } });
     yield* chunksOf("tasks", tasks);
     yield* chunksOf("oneOffs", oneOffs);
     yield* chunksOf("slowness", slowness.runs);
     yield* chunksOf("finished", timelines.saved());
+    yield* chunksOf("queued", queued.all());
     yield* chunksOf("starts", running.all());
     yield* chunksOf("runLogs", runs.saved());
   }
@@ -58,6 +68,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
       oneOffs = [],
       slowness = [],
       finished = [],
+      queued = [],
       starts = [],
       runLogs = [],
     } = JSON.parse(text) as Chunk;
@@ -75,6 +86,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
     for (const [name, oneOff] of oneOffs) state.oneOffs.set(name, oneOff);
     for (const [scope, run] of slowness) state.context.slowness.runs.set(scope, run);
     for (const run of finished) state.context.timelines.add(run);
+    for (const submission of queued) state.queued.add(submission);
     for (const start of starts) state.running.start(start);
     for (const run of runLogs) state.runs.restore(run);
   }

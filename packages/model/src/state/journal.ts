@@ -110,7 +110,7 @@ export type Notice =
   | { kind: "event"; event: TaskEvent; receivedAtMs: number }
   | { kind: "published"; key: TaskKey; model: ModelSummary; backtest?: Backtest }
   | { kind: "forgotten"; key: TaskKey }
-  /** Ends one running task, or else a workflow run, without using up any id. */
+  /** Ends one queued or running task, or else a workflow run, without using up any id. */
   | { kind: "closed"; workflow: string; run?: string; id?: string; atMs: number; failed?: true }
   | ({ kind: "deadline"; workflow: string } & Deadline);
 
@@ -123,6 +123,13 @@ export interface Expectation {
   memoryBytes?: number;
   /** The limits at the default risk. */
   advised?: Limits;
+}
+
+export interface QueuedEntry {
+  kind: "queued";
+  /** Without its parents, which can be thousands. */
+  event: TaskEvent;
+  submittedAtMs: number;
 }
 
 export interface StartedEntry {
@@ -158,7 +165,7 @@ export interface FinishedEntry {
 export type Lesson = Omit<FinishedEntry, "kind" | "key">;
 
 /** A notice with everything that needed a model worked out, so that replicas can apply it with none. */
-export type JournalEntry = StartedEntry | FinishedEntry | Exclude<Notice, { kind: "event" }>;
+export type JournalEntry = QueuedEntry | StartedEntry | FinishedEntry | Exclude<Notice, { kind: "event" }>;
 
 /** With what the history and the trainer need besides. */
 export interface FinishedDigest extends FinishedEntry {

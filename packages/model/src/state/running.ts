@@ -1,9 +1,16 @@
+import type { TaskEvent } from "@runcast/contract";
 import { PARAMETERS } from "../parameters.ts";
-import type { StartedEntry } from "./journal.ts";
+import type { QueuedEntry, StartedEntry } from "./journal.ts";
 
 const { maxRunning, maxLost, minPatienceMs, patienceFactor, blindPatienceMs } = PARAMETERS.running;
 
+export type Submission = Omit<QueuedEntry, "kind">;
 export type Start = Omit<StartedEntry, "kind" | "key">;
+
+export function digestSubmission(event: TaskEvent, receivedAtMs: number): QueuedEntry {
+  const submittedAtMs = Math.min(event.submittedAt ? Date.parse(event.submittedAt) : Infinity, receivedAtMs);
+  return { kind: "queued", event: { ...event, parents: undefined, imported: undefined }, submittedAtMs };
+}
 
 /** Whether its end is so long in coming that it will have been lost. */
 export function isLost({ event, startedAtMs, predicted }: Start, nowMs: number): boolean {
@@ -11,45 +18,69 @@ export function isLost({ event, startedAtMs, predicted }: Start, nowMs: number):
   return nowMs - startedAtMs > Math.max(minPatienceMs, expectedMs, 2000 * (event.limits?.seconds ?? 0));
 }
 
-/** One workflow's tasks that have started and not ended, in order of arrival. */
-export class RunningTasks {
-  readonly #byId = new Map<string, Start>();
-  readonly #byTask = new Map<string, Set<Start>>();
+/** Some of a workflow's tasks that have not ended, in order of arrival. */
+class OpenTasks<Task extends { event: TaskEvent }> {
+  readonly #byId = new Map<string, Task>();
+  readonly #groups = { task: new Map<unknown, Set<Task>>(), run: new Map<unknown, Set<Task>>() };
 
-  start(start: Start): void {
-    const { id, task } = start.event;
-    this.end(id);
-    this.#byId.set(id, start);
-    this.#byTask.set(task, (this.#byTask.get(task) ?? new Set<Start>()).add(start));
-    const oldest = this.#byId.values().next().value!;
+  /** The oldest task makes room for this one if there are too many, or if there are many and it is lost. */
+  protected keep(task: Task, isLostByNow: (oldest: Task) => boolean): void {
+    const { event } = task;
+    this.end(event.id);
+    this.#byId.set(event.id, task);
+    for (const field of GROUPED_BY) {
+      const groups = this.#groups[field];
+      groups.set(event[field], (groups.get(event[field]) ?? new Set<Task>()).add(task));
+    }
     const { size } = this.#byId;
-    if (size > maxRunning || (size > maxLost && isLost(oldest, start.startedAtMs))) this.end(oldest.event.id);
+    if (size <= maxLost) return;
+    const oldest = this.#byId.values().next().value!;
+    if (size > maxRunning || isLostByNow(oldest)) this.end(oldest.event.id);
   }
 
-  end(id: string): Start | undefined {
-    const start = this.#byId.get(id);
-    if (!start) return undefined;
+  end(id: string): Task | undefined {
+    const task = this.#byId.get(id);
+    if (!task) return undefined;
     this.#byId.delete(id);
-    const ofTask = this.#byTask.get(start.event.task)!;
-    if (ofTask.delete(start) && ofTask.size === 0) this.#byTask.delete(start.event.task);
-    return start;
+    for (const field of GROUPED_BY) {
+      const group: Set<Task> = this.#groups[field].get(task.event[field])!;
+      if (group.delete(task) && group.size === 0) this.#groups[field].delete(task.event[field]);
+    }
+    return task;
   }
 
-  endAll(matches: (start: Start) => boolean): void {
-    for (const start of this.#byId.values()) if (matches(start)) this.end(start.event.id);
+  endAll(matches: (task: Task) => boolean): void {
+    for (const task of this.#byId.values()) if (matches(task)) this.end(task.event.id);
   }
 
-  get(id: string): Start | undefined {
+  get(id: string): Task | undefined {
     return this.#byId.get(id);
   }
 
-  all(): Iterable<Start> {
+  all(): Iterable<Task> {
     return this.#byId.values();
   }
 
-  of(task: string): ReadonlySet<Start> {
-    return this.#byTask.get(task) ?? NONE;
+  of(task: string): ReadonlySet<Task> {
+    return this.#groups.task.get(task) ?? NONE;
+  }
+
+  inRun(run: string): ReadonlySet<Task> {
+    return this.#groups.run.get(run) ?? NONE;
   }
 }
 
-const NONE: ReadonlySet<Start> = new Set();
+const GROUPED_BY = ["task", "run"] as const;
+const NONE: ReadonlySet<never> = new Set();
+
+export class QueuedTasks extends OpenTasks<Submission> {
+  add(submission: Submission): void {
+    this.keep(submission, (oldest) => submission.submittedAtMs - oldest.submittedAtMs > blindPatienceMs);
+  }
+}
+
+export class RunningTasks extends OpenTasks<Start> {
+  start(start: Start): void {
+    this.keep(start, (oldest) => isLost(oldest, start.startedAtMs));
+  }
+}

@@ -8,7 +8,7 @@ import { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks } from "./clocks.ts";
 import { startOf, statedSpan } from "./event-time.ts";
 import { AGELESS_MS, type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
-import { RunningTasks } from "./running.ts";
+import { QueuedTasks, RunningTasks } from "./running.ts";
 import { bareName } from "./shared.ts";
 import { adoptModel, learnRun, newTaskState, type TaskState } from "./task-state.ts";
 
@@ -28,6 +28,7 @@ export class WorkflowState {
   /** By name, oldest first. */
   readonly oneOffs = new Map<string, OneOff>();
   readonly context = new WorkflowContext();
+  readonly queued = new QueuedTasks();
   readonly running = new RunningTasks();
   runs = new WorkflowRuns();
   clocks = new Clocks();
@@ -73,9 +74,16 @@ export class WorkflowState {
 
   apply(entry: JournalEntry): void {
     switch (entry.kind) {
+      case "queued": {
+        const { event, submittedAtMs } = entry;
+        if (this.running.get(event.id)) return;
+        this.runs.queued(event, submittedAtMs);
+        return this.queued.add({ event, submittedAtMs });
+      }
       case "started": {
         const { event, startedAtMs, context, predicted, expectation } = entry;
         this.#observeClock(event, statedSpan(event)?.startedAtMs, startedAtMs);
+        this.queued.end(event.id);
         this.runs.started(event, startedAtMs, predicted);
         return this.running.start({ event, startedAtMs, context, predicted, expectation });
       }
@@ -90,7 +98,7 @@ export class WorkflowState {
         return this.#forget(taskTypeOf(entry.key).task);
       case "closed":
         this.runs.close(entry);
-        return entry.id === undefined ? this.#close(entry.run) : void this.running.end(entry.id);
+        return entry.id === undefined ? this.#close(entry.run) : void this.#end(entry.id);
       case "deadline":
         return this.runs.setDeadline(entry);
     }
@@ -99,7 +107,7 @@ export class WorkflowState {
   #applyFinished(entry: FinishedEntry): void {
     const { event, finishedAtMs: atMs, isStraggler } = entry.run;
     const isOneOff = isOneOffKey(entry.key);
-    const start = this.running.end(event.id);
+    const start = this.#end(event.id);
     const task = this.stateOf(event.task);
     this.#observeClock(event, statedSpan(event)?.finishedAtMs, atMs);
     if (atMs !== AGELESS_MS) this.runs.ended(event, atMs);
@@ -129,14 +137,20 @@ export class WorkflowState {
     if (statedMs !== undefined) this.clocks.observe(machine?.host, Math.min(statedMs, takenMs));
   }
 
+  #end(id: string) {
+    this.queued.end(id);
+    return this.running.end(id);
+  }
+
   #close(run: string | undefined): void {
-    if (run !== undefined) this.running.endAll(({ event }) => event.run === run);
+    if (run === undefined) return;
+    for (const open of [this.queued, this.running]) for (const { event } of open.inRun(run)) open.end(event.id);
   }
 
   #forget(task: string): void {
     const isOneOffs = task === ONE_OFF_TASK;
     const isForgotten = (name: string) => (isOneOffs ? !this.tasks.has(name) : name === task);
-    this.running.endAll(({ event }) => isForgotten(event.task));
+    for (const open of [this.queued, this.running]) open.endAll(({ event }) => isForgotten(event.task));
     this.runs.forget(isForgotten);
     this.context.timelines.forget(typeKey(task));
     if (isOneOffs) this.oneOffs.clear();

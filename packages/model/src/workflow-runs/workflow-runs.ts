@@ -55,6 +55,10 @@ export class WorkflowRuns {
     return facts.deadlineMs ?? (withinSeconds === undefined ? undefined : facts.firstMs + 1000 * withinSeconds);
   }
 
+  queued(event: TaskEvent, submittedMs: number): void {
+    this.#runOf(event, submittedMs)?.cover(submittedMs, submittedMs);
+  }
+
   started(event: TaskEvent, startMs: number, predicted?: Quantiles): void {
     const run = this.#runOf(event, startMs);
     if (!event.wholeRun) return run?.start(event, startMs, predicted);

@@ -128,7 +128,7 @@ _EventOptional = TypedDict("_EventOptional", {
     # Where the task waits to start
     "queue": Queue,
     "inputs": Mapping[str, float | str | bool | None],
-    "status": Literal["succeeded", "failed", "cancelled", "running"],
+    "status": Literal["succeeded", "failed", "cancelled", "running", "queued"],
     "endReason": Literal["timeout", "memory", "preempted", "error"],
     # What the task would have asked for without Runcast, where limits are those it ran under
     "ownLimits": Limits,

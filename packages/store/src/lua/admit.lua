@@ -11,7 +11,10 @@
 -- @arg idsPerWorkflow
 -- @arg notices         The events' notices, one a line.
 -- Then for each workflow: the keys of its finished and its started ids, and the number of its events.
--- And for each event: its id's digest, its time, and its flags ("s" for a start, "c" if it is counted already).
+-- And for each event: its id's digest, its time, and its flags ("q" if queued, "s" for a start, "c" if counted already).
+--
+-- An id goes from queued to started to finished. A step is a repeat once it, or a later one, has been taken.
+-- Queued ids are kept among the started ones, behind a mark.
 --
 -- Returns "misplaced" with nothing written, or else
 -- { "stored", notices appended so far, a verdict for each event, 1 if the shard had been past `from` }.
@@ -19,7 +22,7 @@
 -- @include inbox
 
 local ACCEPTED, DUPLICATE, TOO_OLD = 0, 1, 2
-local STARTED_IDS_PER_WORKFLOW = 100000
+local STARTED_IDS_PER_WORKFLOW = 200000
 -- The excess is larger than this only after the limit was lowered, and then it goes a little at a time.
 local MAX_IDS_LET_GO = 2000
 
@@ -41,23 +44,29 @@ while hasMore() do
   local horizon = tonumber(redis.call('HGET', horizons, finishedIds))
   local hasStarts = redis.call('EXISTS', startedIds) == 1
 
-  local function judge(id, time, isStart)
+  local function judge(id, time, flags)
     if horizon and tonumber(time) <= horizon then
       return redis.call('ZSCORE', finishedIds, id) and DUPLICATE or TOO_OLD
     end
-    if isStart then
+    local queuedId, isQueued = '?' .. id, string.find(flags, 'q')
+    if isQueued or string.find(flags, 's') then
       if redis.call('ZSCORE', finishedIds, id) then return DUPLICATE end
       hasStarts = true
+      if isQueued then
+        if redis.call('ZSCORE', startedIds, id) then return DUPLICATE end
+        return redis.call('ZADD', startedIds, 'NX', time, queuedId) == 1 and ACCEPTED or DUPLICATE
+      end
+      redis.call('ZREM', startedIds, queuedId)
       return redis.call('ZADD', startedIds, 'NX', time, id) == 1 and ACCEPTED or DUPLICATE
     end
     if redis.call('ZADD', finishedIds, 'NX', time, id) == 0 then return DUPLICATE end
-    if hasStarts then redis.call('ZREM', startedIds, id) end
+    if hasStarts then redis.call('ZREM', startedIds, id, queuedId) end
     return ACCEPTED
   end
 
   for _ = 1, take() do
     local id, time, flags = takeMany(3)
-    local verdict = judge(id, time, string.find(flags, 's'))
+    local verdict = judge(id, time, flags)
     verdicts[#verdicts + 1] = verdict
     if verdict == ACCEPTED then accepted = accepted + 1 end
     if verdict == DUPLICATE and not isReread and not string.find(flags, 'c') then duplicates = duplicates + 1 end
