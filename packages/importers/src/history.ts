@@ -3,6 +3,7 @@ import { ExternalSort } from "./external-sort.ts";
 import { FingerprintCounts } from "./fingerprints.ts";
 import type { Outcome } from "./formats/format.ts";
 import { NextflowJobs } from "./formats/nextflow/jobs.ts";
+import { RecordMerger } from "./merge.ts";
 import { applyNaming } from "./naming.ts";
 import type { ImportOptions } from "./options.ts";
 import { Readers } from "./recognise.ts";
@@ -25,6 +26,7 @@ export class HistoryImport {
   readonly #identities = new FingerprintCounts();
   /** Why each file has given no event so far. A file leaves this map with its first event. */
   readonly #barren = new Map<string, string>();
+  #merger?: RecordMerger;
 
   constructor(options: ImportOptions = {}) {
     this.#options = options;
@@ -42,14 +44,17 @@ export class HistoryImport {
   /** Paths name files, folders, or standard input as `-`. After the last event, throws if one of them gave none. */
   async *read(paths: string[]): AsyncGenerator<ImportedEvent> {
     const filesByPath = new Map<string, string[]>();
-    for (const path of paths) {
-      const files = (await filesUnder(path)) ?? [path];
-      filesByPath.set(path, files);
+    for (const path of paths) filesByPath.set(path, (await filesUnder(path)) ?? [path]);
+    const files = paths.flatMap((path) => filesByPath.get(path) ?? []);
+    // One file has nothing to be merged with, and so can stream.
+    if (files.length > 1) this.#merger = new RecordMerger();
+    try {
       for (const file of files) yield* this.#readFile(file);
-    }
-    for await (const outcome of this.#readers.finish()) {
-      const imported = this.#admit(outcome);
-      if (imported) yield imported;
+      yield* this.#admitAll(this.#readers.finish());
+    } finally {
+      const held = this.#merger?.drain() ?? [];
+      this.#merger = undefined;
+      yield* this.#admitAll(held);
     }
     const problems = [...filesByPath].flatMap(([path, files]) => this.#problemWith(path, files) ?? []);
     if (problems.length > 0) throw new Error(problems.join("\n"));
@@ -76,10 +81,7 @@ export class HistoryImport {
       source = await openSource(path, this.#options.encoding);
       const { format, outcomes } = await this.#readers.open(source);
       this.summary.countFile(format);
-      for await (const outcome of outcomes) {
-        const imported = this.#admit(outcome);
-        if (imported) yield imported;
-      }
+      yield* this.#admitAll(outcomes);
     } catch (error) {
       const { message } = error as Error;
       // Only the importer's own refusals, which are plain errors, can mean that the file is of some other kind.
@@ -88,6 +90,18 @@ export class HistoryImport {
       this.#barren.set(path, message);
     } finally {
       source?.close();
+    }
+  }
+
+  async *#admitAll(outcomes: Iterable<Outcome> | AsyncIterable<Outcome>): AsyncGenerator<ImportedEvent> {
+    for await (const outcome of outcomes) {
+      if (this.#merger && outcome.event && outcome.mergeKey) {
+        this.#merger.add(outcome.mergeKey, outcome);
+        this.#barren.delete(outcome.path);
+      } else {
+        const imported = this.#admit(outcome);
+        if (imported) yield imported;
+      }
     }
   }
 

@@ -6,10 +6,12 @@ import { eventLines } from "./formats/events.ts";
 import { adviceOnForeign } from "./formats/foreign.ts";
 import type { Format, ImportContext, JsonFormat, Outcome, Reader, TextFormat } from "./formats/format.ts";
 import { nextflowReport } from "./formats/nextflow/report.ts";
+import { seqera } from "./formats/nextflow/seqera.ts";
 import { nextflowTrace } from "./formats/nextflow/trace.ts";
 import { nextflowWeblog } from "./formats/nextflow/weblog.ts";
 import { openLineage } from "./formats/openlineage/files.ts";
-import { pbs } from "./formats/pbs.ts";
+import { pbsAccounting } from "./formats/pbs/accounting.ts";
+import { qstatJson, qstatText } from "./formats/pbs/qstat.ts";
 import { sacct } from "./formats/slurm/sacct.ts";
 import { sacctJson } from "./formats/slurm/sacct-json.ts";
 import { snakemakeLines, snakemakeTable } from "./formats/snakemake.ts";
@@ -29,13 +31,24 @@ const JSON_FORMATS: JsonFormat[] = [
   openLineage,
   nextflowWeblog,
   snakemakeLines,
+  seqera,
+  qstatJson,
   wfFormat,
   sacctJson,
   cromwell,
   dbtResults,
   argo,
 ];
-const TEXT_FORMATS: TextFormat[] = [nextflowReport, pbs, snakemakeTable, sacct, airflowTable, nextflowTrace, swf];
+const TEXT_FORMATS: TextFormat[] = [
+  nextflowReport,
+  pbsAccounting,
+  qstatText,
+  snakemakeTable,
+  sacct,
+  airflowTable,
+  nextflowTrace,
+  swf,
+];
 const TABLE_NAMES = ["table", "csv", "tsv", "arff"];
 
 /** Damaged or foreign records can come before the first one that shows the format. */
@@ -84,10 +97,12 @@ export class Readers {
     });
     const format = formatOf(seen.at(-1));
     if (options.format) return this.#read(format ?? formats[0] ?? eventLines, all, source.path);
+    const advice = format || options.columns?.length ? undefined : adviceOnForeign(source);
+    if (advice) throw new Error(advice);
     // Records can have an id and a task without being events, and then the mapping names a column that they have.
     const records = seen.flatMap((record) => (record.ok && isObject(record.value) ? [record.value] : []));
     const hasColumn = ([, column]: Pair) => (column.split(/[.:]/, 1)[0] ?? "") in (records.at(-1) ?? {});
-    const isMapped = Boolean(options.columns?.length) && options.columns?.every(hasColumn);
+    const isMapped = Boolean(options.columns?.length) && (format !== eventLines || options.columns?.every(hasColumn));
     const isTable = records.length > 0 && (!format || isMapped);
     return this.#read(isTable ? jsonTable : (format ?? eventLines), all, source.path);
   }

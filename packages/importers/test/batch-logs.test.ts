@@ -19,8 +19,9 @@ describe("sacct", () => {
       },
       { status: "cancelled", durationSeconds: 30, limits: { memoryBytes: 250 * 2 ** 20 } },
       { status: "failed", endReason: "memory", limits: { memoryBytes: 2 ** 30 } },
+      { status: "queued" },
     ]);
-    expect(summary).toMatch(/Read 6 rows.*\n.*not started .*line 7/);
+    expect(summary).toMatch(/Read 6 rows.*0 skipped/);
   });
 
   test("reads --parsable and fixed-width output alike", async () => {
@@ -104,13 +105,14 @@ describe("the Standard Workload Format", () => {
         usage: { cpuSeconds: 362 },
       },
       { task: "job", status: "failed", endReason: "timeout", parents: ["1700000000/1"], inputs: { processors: 8 } },
+      { status: "cancelled" },
     ]);
-    expect(summary).toMatch(/no run time .*line 5/);
+    expect(summary).toContain("0 skipped");
   });
 
   test("tells logs without a header apart", async () => {
     const log = SWF.replace(/^;.*\n/gm, "");
     const { events } = await importPaths([log, log, log.replace(" 100 ", " 101 ")].map(fileOf));
-    expect(events.map((event) => event.durationSeconds)).toEqual([100, 605, 101]);
+    expect(events.map((event) => event.durationSeconds)).toEqual([100, 605, undefined, 101]);
   });
 });

@@ -75,6 +75,7 @@ test("naming rules rename, ignore and place tasks, and leave ids alone", async (
       machine: { host: "n17", type: "fat", provider: "campus" },
     },
     { id: plain[2]?.id, task: "hold" },
+    { task: "hold", status: "queued" },
   ]);
   expect(() => parseNamingRules({ ignore: ["("] })).toThrow("ignore.0");
 });

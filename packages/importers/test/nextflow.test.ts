@@ -117,6 +117,16 @@ describe("the trace", () => {
     ]);
   });
 
+  test.each([
+    ["50001", "2h", "preempted"],
+    ["50005", "1m", "timeout"],
+    ["137", "2h 5s", "timeout"],
+    ["137", "1m", "memory"],
+    ["1", "1m", "error"],
+  ])("takes exit %s after %s of two hours for %s", async (exit, realtime, endReason) => {
+    expect(await eventsOf(`name\texit\trealtime\ttime\nA\t${exit}\t${realtime}\t2h\n`)).toMatchObject([{ endReason }]);
+  });
+
   test("says which field is missing", async () => {
     await expect(convert("task_id\thash\tname\texit\tduration\n1\taa/000001\tA\t0\t5s\n")).rejects.toThrow(
       "needs the field realtime",
@@ -135,6 +145,20 @@ describe("the execution report", () => {
     expect(JSON.stringify(result)).not.toContain("hunter2");
   });
 
+  test("adds its requests to a trace in another zone, whichever comes first", async () => {
+    const files = [joined(TRACE_ROWS.slice(0, 2).map((row) => row.slice(0, 11))), executionReport()].map(fileOf);
+    for (const paths of [files, files.toReversed()]) {
+      const { events, summary } = await importPaths(paths);
+      expect(events).toMatchObject([{ limits: { seconds: 7200 }, usage: { readBytes: 512 * 1024 } }]);
+      expect(summary).toContain("1 event, 1 repeat");
+    }
+  });
+
+  test("is refused for a stub run", async () => {
+    const command = '<pre class="nfcommand"><code>nextflow run . -stub</code></pre><script>';
+    await expect(convert(executionReport().replace("<script>", command))).rejects.toThrow("a stub run");
+  });
+
   test("is found after long libraries, wherever the file's chunks end", async () => {
     const [page, chunk] = [executionReport(), 2 ** 16];
     for (let before = 0; before < 30; before += 3) {
@@ -146,6 +170,33 @@ describe("the execution report", () => {
   test("says what to import instead where it lists no tasks", async () => {
     await expect(convert(executionReport().replace(/"trace":\[.*\],/s, '"trace":null,'))).rejects.toThrow("its trace");
     await expect(convert("<!doctype html><title>Nextflow timeline</title>")).rejects.toThrow("execution report");
+  });
+});
+
+describe("Seqera Platform's tasks", () => {
+  const { "%cpu": pcpu, peak_rss: peakRss, ...same } = RAW_TASK;
+  const task = { ...same, pcpu, peakRss, submit: "2026-03-14T09:00:00Z", machineType: "m5.large", memory: 2 ** 33 };
+
+  test.each([[[task]], [{ tasks: [{ task }], total: 1 }], [{ workflow: { id: "w" }, tasks: [{ task }] }]])(
+    "are read in each of their forms, and count once with the trace",
+    async (document) => {
+      const result = await convert(JSON.stringify(document));
+      expect(result.events).toMatchObject([
+        { task: "ALIGN", machine: { type: "m5.large" }, usage: { cpuSeconds: 9025.515, peakMemoryBytes: peakRss } },
+      ]);
+      expect(JSON.stringify(result)).not.toContain("hunter2");
+      expect((await importPaths([TRACE, JSON.stringify(document)].map(fileOf))).events).toHaveLength(3);
+    },
+  );
+
+  test("are a table where columns are named", async () => {
+    const columns: [string, string][] = [
+      ["task", "task.tag"],
+      ["duration", "task.realtime:ms"],
+    ];
+    expect(await eventsOf(JSON.stringify({ workflow: {}, tasks: [{ task }] }), { columns })).toMatchObject([
+      { task: "liver_L1", durationSeconds: 3603 },
+    ]);
   });
 });
 
@@ -168,6 +219,11 @@ describe("the weblog", () => {
     );
     expect(events).toMatchObject([{ status: "succeeded" }]);
     expect(summary).toContain("its workflow run ended without it");
+  });
+
+  test("leaves a stub run out", async () => {
+    const started = { ...messages[0], metadata: { workflow: { stubRun: true } } };
+    await expect(convert(jsonLines([started, ...messages.slice(1)]))).rejects.toThrow("a stub run");
   });
 
   test("takes the inputs that a config adds", async () => {

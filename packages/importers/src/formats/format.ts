@@ -15,6 +15,8 @@ export interface Outcome<Event = unknown> extends Place {
   isRepeat?: boolean;
   /** Where a format's ids need not be unique: what tells this run from another with its id. */
   identity?: string;
+  /** What all records of this task share, in any file. Those that agree on their outcome and times become one event. */
+  mergeKey?: string;
 }
 
 export type EventOutcome = Outcome & { event: TaskEventInput };

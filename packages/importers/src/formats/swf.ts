@@ -32,6 +32,12 @@ const FIELDS = [
 
 type Job = Partial<Record<(typeof FIELDS)[number], number>>;
 
+/** What the header says. */
+interface Log {
+  startSeconds?: number;
+  cluster?: string;
+}
+
 const STATUSES = new Map<number, TaskEventInput["status"]>([
   [0, "failed"],
   [1, "succeeded"],
@@ -53,11 +59,12 @@ export const swf: TextFormat = {
     }),
   createReader: (context) => ({
     async *read(source, path) {
-      let logStartSeconds: number | undefined;
+      const log: Log = {};
       for await (const { line, text } of linesOf(source)) {
-        if (!isComment(text)) yield attempt(path, line, () => swfEvent(jobOf(text, context), logStartSeconds, context));
+        if (!isComment(text)) yield attempt(path, line, () => swfEvent(jobOf(text, context), log, context));
         const start = /^\s*;\s*UnixStartTime:\s*(\d+)/i.exec(text)?.[1];
-        if (start) logStartSeconds = Number(start);
+        if (start) log.startSeconds = Number(start);
+        log.cluster ??= /^\s*;\s*Computer:\s*(\S.{0,99})/i.exec(text)?.[1]?.trim();
       }
     },
   }),
@@ -80,18 +87,24 @@ function jobOf(text: string, { note }: ImportContext): Job {
   return { ...job, cpuSeconds: undefined, requestedKilobytes: undefined, precedingJob: undefined };
 }
 
-function swfEvent(job: Job, logStartSeconds: number | undefined, { options, note }: ImportContext): TaskEventInput {
+function swfEvent(
+  job: Job,
+  { startSeconds: logStartSeconds, cluster }: Log,
+  { options, note }: ImportContext,
+): TaskEventInput {
   if (job.status === undefined) note("SWF jobs of unknown status were taken to have succeeded");
   const status = STATUSES.get(job.status ?? 1);
   if (!status) throw new ValueError("status is not 0, 1 or 5: part of a job, which has a line of its own");
   const durationSeconds = job.runSeconds;
-  if (durationSeconds === undefined) throw new ValueError("no run time");
-  if (status === "cancelled" && durationSeconds === 0) throw new ValueError("not started");
+  const hasStarted = status !== "cancelled" || Boolean(durationSeconds);
+  if (hasStarted && durationSeconds === undefined) throw new ValueError("no run time");
+  if (!hasStarted && (job.submit === undefined || job.wait === undefined)) throw new ValueError("not started");
 
   const submittedMs = job.submit === undefined ? undefined : ((logStartSeconds ?? 0) + job.submit) * 1000;
-  const startedMs = submittedMs === undefined ? undefined : submittedMs + (job.wait ?? 0) * 1000;
+  // The wait of a job that never started lasts until it was cancelled.
+  const leftQueueMs = submittedMs === undefined ? undefined : submittedMs + (job.wait ?? 0) * 1000;
   const processors = job.requestedProcessors ?? job.processors;
-  const ranOut = job.requestedSeconds && durationSeconds >= job.requestedSeconds;
+  const ranOut = job.requestedSeconds && (durationSeconds ?? 0) >= job.requestedSeconds;
   return {
     // Without a header, nothing but the job itself tells one log from another.
     id: `${logStartSeconds || digest([job.submit, job.wait, job.runSeconds, job.user])}/${job.job}`,
@@ -99,7 +112,11 @@ function swfEvent(job: Job, logStartSeconds: number | undefined, { options, note
     parents: logStartSeconds && job.precedingJob ? [`${logStartSeconds}/${job.precedingJob}`] : undefined,
     status,
     endReason: status === "succeeded" ? undefined : ranOut ? "timeout" : status === "failed" ? "error" : undefined,
-    ...timeline({ submittedMs, startedMs, durationSeconds }),
+    ...timeline({
+      submittedMs: job.wait === undefined ? undefined : submittedMs,
+      ...(hasStarted ? { startedMs: leftQueueMs, durationSeconds } : { finishedMs: leftQueueMs }),
+    }),
+    queue: known({ cluster, partition: (job.partition ?? job.queue)?.toString() }),
     limits: known({
       seconds: job.requestedSeconds || undefined,
       memoryBytes: product(job.requestedKilobytes, processors && processors * 1024) || undefined,
@@ -111,7 +128,7 @@ function swfEvent(job: Job, logStartSeconds: number | undefined, { options, note
       queue: job.queue?.toString(),
       partition: job.partition?.toString(),
     }),
-    usage: known({ cpuSeconds: product(job.cpuSeconds, job.processors) }),
+    usage: hasStarted ? known({ cpuSeconds: product(job.cpuSeconds, job.processors) }) : undefined,
   };
 }
 

@@ -17,6 +17,8 @@ const IN_FILE_NAME =
   /^(\d{8}|\d{4}[-_./]\d\d[-_./]\d\d|\d\d?[-_./](?:\d\d?|[a-z]{3})[-_./]\d{4})[-_. T@]{0,3}(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(?:[-_.,]?(\d{3,9}))?s?)?(z|[+-]\d\d:?\d\d)?$/i;
 /** As `date` and Java print it: `Wed Apr 02 10:00:00 UTC 2025`. */
 const YEAR_AFTER_TIME = /^(?:[a-z]{3} )?([a-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d)( utc| gmt)? (\d{4})$/i;
+/** Java adds the zone's name after the offset: `10:00+01:00[Europe/London]`. */
+const ZONE_NAME = /(?<=z|[+-]\d\d:\d\d)\[[\w/+:-]+\]$/i;
 const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?)\2(\d\d?)$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)/;
 const DAY_THEN_NAME = /^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[ -]?([a-z]{3,})\.?,?[ -]?(\d{4}|\d\d)$/i;
@@ -30,7 +32,7 @@ export function parseTime(text: string, order?: DateOrder): WrittenTime | undefi
 
 function respelled(text: string): string {
   const [, date, hours, minutes, seconds = "00", fraction = "0", zone = ""] = IN_FILE_NAME.exec(text) ?? [];
-  if (!date) return text.replace(YEAR_AFTER_TIME, "$2 $1 $5 $3$4");
+  if (!date) return text.replace(ZONE_NAME, "").replace(YEAR_AFTER_TIME, "$2 $1 $5 $3$4");
   return `${date.replaceAll("_", "-")} ${hours}:${minutes}:${seconds}.${fraction}${zone}`;
 }
 

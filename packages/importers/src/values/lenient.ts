@@ -11,6 +11,6 @@ export const optionalAmount = lenient(z.number().nonnegative());
 /** These formats demand a zone. A time without one is read as UTC, which leaves durations right. */
 export const isoTimeMs = z
   .string()
-  .max(50)
+  .max(100)
   .transform((text) => (/^\d{4}-.*:/.test(text) ? instantMs(parseTime(text)) : undefined))
   .pipe(z.number({ error: "expected an ISO 8601 time" }));

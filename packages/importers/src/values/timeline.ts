@@ -22,6 +22,8 @@ export function timeline({ submittedMs, startedMs, finishedMs, durationSeconds }
       finishedMs = startedMs + durationMs;
     }
   }
+  // A task that was deferred or requeued can show its latest submission beside its first start. That is no wait.
+  if (submittedMs !== undefined && startedMs !== undefined && submittedMs > startedMs) submittedMs = undefined;
   return { submittedAt: iso(submittedMs), startedAt: iso(startedMs), finishedAt: iso(finishedMs), durationSeconds };
 }
 

@@ -3,11 +3,13 @@ import type { Source } from "../../text/source.ts";
 import { jsonFields } from "../../values/fields.ts";
 import type { TextFormat } from "../format.ts";
 import { TracedRun } from "./run.ts";
-import { NEXTFLOW_MISSING } from "./task.ts";
+import { isStubRun, NEXTFLOW_MISSING, STUB_RUN } from "./task.ts";
 
 /** The tasks are a JavaScript literal at the page's end, after megabytes of libraries. */
 const DATA = /window\.data ?= ?(?=\{\s{0,20}"trace"\s{0,20}:\s{0,20}([[n]))/;
-const DATA_CHARACTERS = 100;
+const COMMAND = /class="nfcommand">\s*<code>([^<]*)/;
+/** What is kept of one chunk, so that the data's start or the command can span two. */
+const OVERLAP_CHARACTERS = 10_000;
 
 /** The page of `-with-report`. Unlike a default trace, it has what each task requested. */
 export const nextflowReport: TextFormat = {
@@ -34,8 +36,9 @@ async function dataOf(source: Source): Promise<{ line: number; chunks: AsyncIter
   let [line, text] = [1, ""];
   for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
     text += next.value;
+    if (isStubRun({ commandLine: COMMAND.exec(text)?.[1] })) throw new Error(`the report of ${STUB_RUN}`);
     const match = DATA.exec(text);
-    const passed = match ? match.index + match[0].length : Math.max(0, text.length - DATA_CHARACTERS);
+    const passed = match ? match.index + match[0].length : Math.max(0, text.length - OVERLAP_CHARACTERS);
     line += text.slice(0, passed).split("\n").length - 1;
     text = text.slice(passed);
     if (!match) continue;

@@ -4,7 +4,7 @@ import type { Fields } from "../../values/fields.ts";
 import { digest } from "../../values/records.ts";
 import type { EventOutcome, ImportContext, Outcome } from "../format.ts";
 import { attempt } from "../rows.ts";
-import { nextflowEvent } from "./task.ts";
+import { mergeKeyOf, nextflowEvent } from "./task.ts";
 
 /**
  * The tasks of one trace or report, which are one workflow run. The run is named after the first task that it ran
@@ -26,6 +26,7 @@ export class TracedRun {
     const outcome = attempt(this.#path, line, () => nextflowEvent(trace));
     const { event } = outcome;
     if (!event) return yield outcome;
+    outcome.mergeKey = mergeKeyOf(event, trace);
     // A task that the batch system killed leaves no exit status, so its job is what knows the reason.
     const isWhole = event.status !== "running" && !(event.endReason === "error" && trace.text("exit") === undefined);
     this.#context.nextflowJobs.addTask(event.task, isWhole ? trace.text("native_id") : undefined);

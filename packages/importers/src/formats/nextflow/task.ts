@@ -1,4 +1,5 @@
 import type { TaskEventInput } from "@runcast/contract";
+import { isObject } from "../../text/json.ts";
 import { ValueError } from "../../values/errors.ts";
 import type { Fields, Time } from "../../values/fields.ts";
 import { digest, known } from "../../values/records.ts";
@@ -6,6 +7,7 @@ import { ZONE_STEP_MS } from "../../values/time-zone.ts";
 import { timeline } from "../../values/timeline.ts";
 import { tidy } from "../../values/units.ts";
 import type { JobNames } from "../format.ts";
+import { reasonOf } from "../kills.ts";
 
 export const NEXTFLOW_MISSING = /^(-|null)$/;
 const MILLISECOND = 0.001;
@@ -18,11 +20,25 @@ const STATUSES = new Map<string, TaskEventInput["status"]>([
   ["RUNNING", "running"],
 ]);
 
-/** SIGKILL is how a memory limit ends a task, and Nextflow has schedulers send SIGUSR2 before the time limit. */
-const END_REASONS = new Map<string | undefined, TaskEventInput["endReason"]>([
-  ["137", "memory"],
-  ["140", "timeout"],
-]);
+/** 128 plus SIGUSR2, which Nextflow has schedulers send before the time limit. */
+const WARNED_OF_LIMIT = "140";
+
+export const STUB_RUN = "a stub run, whose tasks do not do their work";
+
+/** By what a workflow run's metadata says of it. */
+export function isStubRun(workflow: unknown): boolean {
+  if (!isObject(workflow)) return false;
+  return (
+    workflow.stubRun === true || (typeof workflow.commandLine === "string" && STUB_OPTION.test(workflow.commandLine))
+  );
+}
+
+const STUB_OPTION = /\s-stub(-run)?(?!\S|\s+false)/;
+
+/** A task's hash is the same in its trace, its report, its weblog and Seqera Platform. */
+export function mergeKeyOf({ id, task }: TaskEventInput, trace?: Fields): string {
+  return `nextflow ${task} ${trace?.text("hash")?.toLowerCase() ?? id.split("@", 1)[0]}`;
+}
 
 /** A trace record, from the trace file or the weblog. Only the fields named here are ever read. */
 export function nextflowEvent(trace: Fields): TaskEventInput {
@@ -42,7 +58,8 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
     status,
     version: trace.text("container"),
     limits: known({ seconds: trace.seconds("time", MILLISECOND), memoryBytes: trace.bytes("memory") }),
-    machine: known({ host: trace.text("hostname") }),
+    machine: known({ type: trace.text("machine_type"), host: trace.text("hostname") }),
+    queue: known({ partition: trace.text("queue") }),
     inputs: known({ cpus: trace.number("cpus"), queue: trace.text("queue") }),
   };
   const [submittedMs, startedMs] = [submit?.epochMs, start?.epochMs];
@@ -59,9 +76,9 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
   });
 }
 
-/** An executor that enforces the time limit itself stops the task with SIGTERM, or leaves no exit status. */
-function failureOf(trace: Fields, seconds = 0, limitSeconds = Number.POSITIVE_INFINITY): TaskEventInput["endReason"] {
-  return END_REASONS.get(trace.text("exit")) ?? (seconds >= limitSeconds ? "timeout" : "error");
+function failureOf(trace: Fields, seconds?: number, limitSeconds?: number): TaskEventInput["endReason"] {
+  const exit = trace.text("exit");
+  return exit === WARNED_OF_LIMIT ? "timeout" : reasonOf({ exit: Number(exit), seconds, limitSeconds });
 }
 
 function namesOf(trace: Fields): JobNames {
@@ -108,7 +125,7 @@ function endOf(submit?: Time, secondsSinceSubmit?: number): number | undefined {
 }
 
 function usageOf(trace: Fields, durationSeconds?: number): TaskEventInput["usage"] {
-  const cpuPercent = trace.number("%cpu");
+  const cpuPercent = trace.number("%cpu") ?? trace.number("pcpu");
   const hasCpu = cpuPercent !== undefined && durationSeconds !== undefined;
   return known({
     cpuSeconds: hasCpu ? tidy((cpuPercent / 100) * durationSeconds) : undefined,

@@ -5,7 +5,7 @@ import { jsonFields } from "../../values/fields.ts";
 import { known } from "../../values/records.ts";
 import type { JsonFormat, Outcome, Reader } from "../format.ts";
 import { attemptRecord } from "../rows.ts";
-import { NEXTFLOW_MISSING, nextflowEvent } from "./task.ts";
+import { isStubRun, mergeKeyOf, NEXTFLOW_MISSING, nextflowEvent, STUB_RUN } from "./task.ts";
 
 const TASK_EVENTS = ["process_started", "process_completed", "process_cached"];
 
@@ -55,12 +55,14 @@ export const nextflowWeblog: JsonFormat = {
 /** A start is reported only if neither its task nor its workflow run is seen to end. */
 class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
   readonly #startsByRun = new Map<string | undefined, Map<string, Outcome>>();
+  /** A resumed run keeps its id, so its latest start decides. */
+  readonly #stubRuns = new Set<string | undefined>();
 
   async *read(records: AsyncIterable<JsonRecord>, path: string): AsyncGenerator<Outcome> {
     for await (const record of records) {
-      const outcome = attemptRecord(path, record, weblogEvent);
+      const outcome = attemptRecord(path, record, (message) => this.#eventOf(message));
       const { event } = outcome;
-      if (event) yield* this.#follow(event, outcome);
+      if (event) yield* this.#follow(event, { ...outcome, mergeKey: mergeKeyOf(event) });
       else yield outcome.skipped ? outcome : { ...outcome, skipped: "not the start or end of a task" };
 
       const ended = record.ok && isObject(record.value) ? weblogRunEnd(record.value) : undefined;
@@ -70,6 +72,15 @@ class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
       }
       this.#startsByRun.delete(ended.run);
     }
+  }
+
+  #eventOf(message: Record<string, unknown>): TaskEventInput | undefined {
+    if (message.event === "started") {
+      const isStub = isObject(message.metadata) && isStubRun(message.metadata.workflow);
+      this.#stubRuns[isStub ? "add" : "delete"](runOf(message));
+    }
+    if (this.#stubRuns.has(runOf(message))) throw new ValueError(STUB_RUN);
+    return weblogEvent(message);
   }
 
   *#follow({ id, run, status }: TaskEventInput, outcome: Outcome): Iterable<Outcome> {

@@ -4,7 +4,7 @@ import type { Fields } from "../../values/fields.ts";
 import type { Ending } from "../format.ts";
 import { peakMemoryBytes, type Step } from "./steps.ts";
 
-const ENDINGS = Object.entries<Ending | undefined>({
+const ENDINGS = Object.entries<Ending>({
   COMPLETED: { status: "succeeded" },
   FAILED: { status: "failed", endReason: "error" },
   TIMEOUT: { status: "failed", endReason: "timeout" },
@@ -15,12 +15,15 @@ const ENDINGS = Object.entries<Ending | undefined>({
   PREEMPTED: { status: "failed", endReason: "preempted" },
   CANCELLED: { status: "cancelled" },
   REQUEUED: { status: "cancelled" },
+  REQUEUE_HOLD: { status: "cancelled" },
+  REQUEUE_FED: { status: "cancelled" },
+  SPECIAL_EXIT: { status: "cancelled" },
   RESIZING: { status: "cancelled" },
   REVOKED: { status: "cancelled" },
   RUNNING: { status: "running" },
   SUSPENDED: { status: "running" },
   COMPLETING: { status: "running" },
-  PENDING: undefined,
+  PENDING: { status: "queued" },
 });
 
 export const STATES = ENDINGS.map(([state]) => state);
@@ -37,8 +40,8 @@ export interface Evidence {
   durationSeconds?: number;
 }
 
-/** How a job ended, or `undefined` if it has not begun. Slurm calls some kills at a limit mere failures. */
-export function endingOf(job: Fields, evidence: Evidence): Ending | undefined {
+/** How a job stands. Slurm calls some kills at a limit mere failures. */
+export function endingOf(job: Fields, evidence: Evidence): Ending {
   const state = job.has("State") ? (job.text("State") ?? "").toUpperCase() : likelyState(job);
   const [word = ""] = state.split(/[ +]/, 1);
   const found = ENDINGS.find(([name]) => (state.endsWith("+") ? name.startsWith(word) : name === word));
@@ -50,6 +53,7 @@ export function endingOf(job: Fields, evidence: Evidence): Ending | undefined {
 }
 
 function likelyState(job: Fields): string {
+  if (job.has("Start") && job.text("Start") === undefined) return job.text("End") ? "CANCELLED" : "PENDING";
   if (job.has("End") && job.text("End") === undefined) return "RUNNING";
   return /[1-9]/.test(job.text("ExitCode") ?? "") ? "FAILED" : "COMPLETED";
 }

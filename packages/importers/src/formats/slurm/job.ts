@@ -3,7 +3,7 @@ import { ValueError } from "../../values/errors.ts";
 import type { Fields } from "../../values/fields.ts";
 import { known, total } from "../../values/records.ts";
 import { timeline } from "../../values/timeline.ts";
-import type { ImportContext } from "../format.ts";
+import type { Ending, ImportContext } from "../format.ts";
 import { endingOf } from "./ending.ts";
 import { commentOf, namesOf, statedInComment } from "./names.ts";
 import { count, requestedMemoryBytes, tres } from "./resources.ts";
@@ -11,7 +11,7 @@ import { diskUsage, hasUnknownMemory, peakMemoryBytes, readStep, type Step } fro
 
 /** The columns that the docs ask `sacct` for. */
 export const SACCT_FIELDS =
-  "Cluster,JobID,JobIDRaw,JobName,User,Account,Partition,State,ExitCode,Submit,Start,End,Elapsed,Timelimit," +
+  "Cluster,JobID,JobIDRaw,JobName,User,Account,Partition,State,ExitCode,Submit,Eligible,Start,End,Elapsed,Timelimit," +
   "ReqCPUS,ReqMem,NNodes,NTasks,NodeList,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,Comment";
 
 export const SACCT_COMMAND = `sacct --parsable2 --format=${SACCT_FIELDS}`;
@@ -35,12 +35,13 @@ export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext):
   });
   const ending = endingOf(job, { steps, limits, durationSeconds });
   const [submit, start] = [job.time("Submit"), job.time("Start")];
-  if (!ending || (ending.status === "cancelled" && (durationSeconds === undefined ? !start : durationSeconds === 0)))
-    throw new ValueError("not started");
+  const hasStarted = ending.status !== "queued" && !leftQueueUnstarted(job, ending, durationSeconds);
+  if (!hasStarted && !submit) throw new ValueError("not started");
 
   const jobId = jobIdOf(job);
   if (jobId?.endsWith("+")) throw new ValueError("JobID: cut short; use sacct --parsable2", jobId);
   if (!jobId || !/^\d/.test(jobId)) throw new ValueError("JobID: not a job's number", jobId);
+  if (jobId.includes("[")) throw new ValueError("the waiting part of an array; add the column JobIDRaw");
   const host = job.text("NodeList");
   const { inputs, ...stated } = statedInComment(commentOf(job));
   const spec: TaskEventInput = {
@@ -52,17 +53,39 @@ export function jobEvent(job: Fields, stepRows: Step[], context: ImportContext):
     limits,
     memoryScope: "node",
     machine: known({ host: host && /[[,+]/.test(host) ? undefined : host }),
+    queue: known({ cluster: job.text("Cluster"), partition: job.text("Partition") }),
     inputs: known({ ...requestOf(job), ...inputs }),
   };
-  const [submittedMs, startedMs] = [submit?.epochMs, start?.epochMs];
+  // A job waits for resources only once it is eligible: not while it is held, or has a dependency or a begin time.
+  const eligible = job.time("Eligible") ?? (job.has("Eligible") && !hasStarted ? undefined : submit);
+  const [submittedMs, startedMs] = [eligible?.epochMs, start?.epochMs];
+  if (ending.status === "queued") {
+    if (!eligible) throw new ValueError("held, or waiting on a dependency");
+    return Object.assign(spec, timeline({ submittedMs }));
+  }
+  const finishedMs = ending.status === "running" ? undefined : job.time("End")?.epochMs;
+  if (!hasStarted) {
+    const times = timeline({
+      submittedMs: (finishedMs ?? 0) < (submittedMs ?? 0) ? undefined : submittedMs,
+      finishedMs,
+    });
+    return { ...spec, status: "cancelled", endReason: undefined, ...times };
+  }
   if (ending.status === "running") return Object.assign(spec, timeline({ submittedMs, startedMs }));
 
   if (hasUnknownMemory(steps)) {
     context.note("memory was left out where a job's tasks may share a node; add NNodes, NTasks and TRESUsageInTot");
   }
-  const times = timeline({ submittedMs, startedMs, finishedMs: job.time("End")?.epochMs, durationSeconds });
+  const times = timeline({ submittedMs, startedMs, finishedMs, durationSeconds });
   const usage = { ...cpuUsage(job), peakMemoryBytes: peakMemoryBytes(steps, limits?.memoryBytes), ...diskUsage(steps) };
   return Object.assign(spec, times, { usage: known(usage) });
+}
+
+/** Such a job has no start, or one that equals its end. Slurm may call it failed, if it could never have run. */
+function leftQueueUnstarted(job: Fields, { status }: Ending, durationSeconds?: number): boolean {
+  if (durationSeconds || status === "succeeded" || status === "running") return false;
+  const hadNoNode = job.text("State") === "DEADLINE" || (job.has("NodeList") && job.text("NodeList") === undefined);
+  return hadNoNode || (status === "cancelled" && (durationSeconds === 0 || !job.time("Start")));
 }
 
 /** A very short job's end can reach the database before its start, which brings its name and its request. */

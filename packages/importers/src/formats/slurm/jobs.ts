@@ -29,6 +29,7 @@ export class SlurmJobs {
     });
     outcome.identity = identity;
     const { event } = outcome;
+    if (event) outcome.mergeKey = `slurm ${jobIdOf(job)} ${job.text("JobName")}`;
     if (!event || !job.text("JobName")?.startsWith("nf-") || this.#isNamedByRule(event.task)) return yield outcome;
     this.#nextflowJobs.add(0, [jobIdOf(job) ?? "", { ...outcome, event }]);
     this.#hasNextflowJobs = true;

@@ -6,6 +6,7 @@ import { total } from "../../values/records.ts";
 import { parseDocument } from "../documents.ts";
 import type { ImportContext, JsonFormat, Outcome } from "../format.ts";
 import { attemptRecord } from "../rows.ts";
+import { STATES } from "./ending.ts";
 import { SACCT_MISSING } from "./job.ts";
 import { SlurmJobs } from "./jobs.ts";
 import { readStep } from "./steps.ts";
@@ -24,11 +25,12 @@ const number = lenient(
     ])
     .refine((value) => value >= 0 && value < 2 ** 53 && !MARKERS.includes(value)),
 );
-const state = lenient(z.union([z.string(), z.array(z.string()).transform((words) => words[0])]));
+const state = lenient(z.union([z.string(), z.array(z.string()).transform(stateAmong)]));
 const cpuTime = lenient(z.object({ seconds: z.number(), microseconds: z.number() }));
 const moment = lenient(number.refine((seconds = 0) => seconds < 2 ** 32));
 const times = z.object({
   submission: moment,
+  eligible: moment,
   start: moment,
   end: moment,
   elapsed: number,
@@ -117,6 +119,7 @@ function jobRow({ time, required, tres, steps, state, ...job }: Job, { toWallClo
     // Slurm 22.05 gives every job that exited by itself the status 0.
     ExitCode: state.current === "FAILED" && exit === "0:0" ? undefined : exit,
     Submit: localTime(time.submission),
+    Eligible: time.eligible === undefined ? undefined : (localTime(time.eligible) ?? "Unknown"),
     Start: localTime(time.start),
     End: time.end || undefined,
     ElapsedRaw: time.elapsed,
@@ -130,6 +133,11 @@ function jobRow({ time, required, tres, steps, state, ...job }: Job, { toWallClo
     TotalCPU: secondsOf(time.total) || total((steps ?? []).map((step) => secondsOf(step.time?.total))),
   };
   return jsonFields(columns, SACCT_MISSING);
+}
+
+/** The text form shows a flag such as `REQUEUED` in place of the state that it modifies. */
+function stateAmong([base, ...flags]: string[]): string | undefined {
+  return flags.find((flag) => flag !== "COMPLETING" && STATES.includes(flag)) ?? base;
 }
 
 /** By version, a step's id is `0`, `"batch"`, `"26.batch"` or `{job_id, step_id}`. */

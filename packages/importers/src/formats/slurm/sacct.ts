@@ -16,6 +16,10 @@ const USUAL_NAME =
   "Cluster|JobID(?:Raw)?|JobName|User|Account|Partition|State|ExitCode|Submit|Start|End|Elapsed(?:Raw)?";
 const FIRST_DELIMITER = new RegExp(`^(?:${USUAL_NAME})(?!Raw)([^\\s"]{2,10}?)(?:${USUAL_NAME})\\1`, "m");
 
+const EFFICIENCY_REPORT =
+  "this is Snakemake's efficiency report, which does not say which jobs failed; " +
+  `import the benchmarks, or run: ${SACCT_COMMAND}`;
+
 /** Fixed-width output: the dashes under the header give the columns. */
 interface Ruled {
   line: number;
@@ -63,6 +67,7 @@ function openReport(source: Source, context: ImportContext) {
   }
   const header = parsableHeader(source, context.options.delimiter);
   if (!header) throw new Error(`no header line of sacct; run: ${SACCT_COMMAND}`);
+  if (header.names.includes("RuleName")) throw new Error(EFFICIENCY_REPORT);
   const layout = new Layout(header.names, { ...spelling, dateOrder: spellingOf(source, header).dateOrder }, context);
   return { layout, rows: parsableRows(source, header) };
 }
