@@ -10,13 +10,14 @@ const LAYERS = [
   ["collector", "trainer", "predictor"],
   ["store", "studies", "dashboard"],
   ["service-kit", "evaluation"],
+  ["decisions"],
   ["planning", "importers", "client"],
   ["model"],
   ["learners", "contract", "redis"],
 ];
 
 /** These are handed the clock and the seed, so that a replay gives what the live services gave. */
-const PURE = ["learners", "model", "planning"];
+const PURE = ["learners", "model", "planning", "decisions"];
 const IO_MODULES = /^(node:(fs|net|http|https|os|child_process|worker_threads|timers)\b|ioredis|kafkajs|bullmq)/;
 const CLOCK_OR_CHANCE = /\bDate\.now\(|new Date\(\)|performance\.now\(|Math\.random\(|process\.env\b/;
 

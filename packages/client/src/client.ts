@@ -1,6 +1,7 @@
 import {
   type BatchQuestion,
   type Declaration,
+  needsFullToken,
   OPERATIONS,
   type Operations,
   type Prediction,
@@ -161,7 +162,9 @@ export class RuncastClient {
 
   #call(method: keyof Questions, params: unknown, options?: CallOptions): Promise<unknown> {
     const timeoutMs = timeoutOf(options, this.#defaultMs(QUESTIONS[method]));
-    return (this.#rpc ?? this.#requireHttp("ask")).call(method, params, timeoutMs);
+    const isForOperators = method === "savings" && needsFullToken(params ?? {});
+    const transport = isForOperators ? this.#requireHttp() : (this.#rpc ?? this.#requireHttp("ask"));
+    return transport.call(method, params, timeoutMs);
   }
 
   /** A newer predictor may have a method that is not declared here. */

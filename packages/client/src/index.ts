@@ -1,5 +1,8 @@
 export type {
+  Decision,
   ForecastRequestInput,
+  GuardedLimits,
+  GuardRails,
   LimitAdvice,
   LimitsRequestInput,
   MachineChoice,
@@ -11,6 +14,7 @@ export type {
   PredictionRequestInput,
   Questions as Methods,
   Receipt,
+  Savings,
   TaskEventInput,
   WorkflowForecast,
 } from "@runcast/contract";

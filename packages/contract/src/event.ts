@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { adviceSchema } from "./decisions/advice.ts";
 import { LIMITS } from "./limits.ts";
 import { amountSchema, limitsSchema, nameSchema, secondsSchema, taskSpecSchema, timestampSchema } from "./request.ts";
 
@@ -15,13 +16,14 @@ export const usageSchema = z.object({
 
 export const USAGE_FIELDS = usageSchema.keyof().options;
 
-const eventFieldsSchema = taskSpecSchema.extend({
+export const eventFieldsSchema = taskSpecSchema.extend({
   id: nameSchema,
   status: z.enum(["succeeded", "failed", "cancelled", "running", "queued"]).default("succeeded"),
   endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional(),
   ownLimits: limitsSchema
     .optional()
     .describe("What the task would have asked for without Runcast, where limits are those it ran under"),
+  advice: adviceSchema.optional().describe("A copy of the advice in the answer of `limits`"),
   submittedAt: timestampSchema.optional(),
   startedAt: timestampSchema.optional(),
   finishedAt: timestampSchema.optional(),

@@ -1,3 +1,7 @@
+export * from "./decisions/advice.ts";
+export * from "./decisions/guard-rails.ts";
+export * from "./decisions/record.ts";
+export * from "./decisions/savings.ts";
 export * from "./event.ts";
 export * from "./limits.ts";
 export * from "./methods.ts";

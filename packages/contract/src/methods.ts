@@ -2,6 +2,15 @@
 // after a change to these tables or to their schemas, run `npm run schemas`.
 import type { z } from "zod";
 import {
+  guardedLimitsSchema,
+  guardRailsRequestSchema,
+  guardRailsSchema,
+  setRailRequestSchema,
+  switchAdviceRequestSchema,
+} from "./decisions/guard-rails.ts";
+import { decisionListSchema, decisionsRequestSchema } from "./decisions/record.ts";
+import { savingsRequestSchema, savingsSchema } from "./decisions/savings.ts";
+import {
   closedSchema,
   closeRequestSchema,
   forgetRequestSchema,
@@ -11,7 +20,7 @@ import {
   taskTypeSchema,
 } from "./operations.ts";
 import { forecastRequestSchema, workflowForecastSchema } from "./planning/forecast.ts";
-import { limitAdviceSchema, limitsRequestSchema } from "./planning/limit-advice.ts";
+import { limitsRequestSchema } from "./planning/limit-advice.ts";
 import { machineChoiceSchema, machinesRequestSchema } from "./planning/machines.ts";
 import { overrunsRequestSchema, overrunsSchema } from "./planning/overruns.ts";
 import {
@@ -45,8 +54,14 @@ export const QUESTIONS = {
   limits: {
     summary: "Advise the wall time and memory to request",
     params: limitsRequestSchema,
-    result: limitAdviceSchema,
+    result: guardedLimitsSchema,
     batches: true,
+  },
+  savings: {
+    summary: "Sum what the advised limits saved, and the kills that they caused",
+    params: savingsRequestSchema,
+    result: savingsSchema,
+    timeoutSeconds: 60,
   },
   machines: {
     summary: "Compare time, cost and chances on candidate machines",
@@ -82,7 +97,7 @@ export const QUESTIONS = {
 /** An operation answers once the predictor shows its effect, which waits for the events that came before it. */
 const OPERATION_TIMEOUT_SECONDS = 60;
 
-/** An operator's changes. Each is `POST /v1/NAME` but no RPC method, so that a scheduler cannot call it by mistake. */
+/** An operator's calls. Each is `POST /v1/NAME` but no RPC method, so that a scheduler cannot call it by mistake. */
 export const OPERATIONS = {
   retrain: {
     summary: "Queue training, and end a rollback's hold",
@@ -106,6 +121,30 @@ export const OPERATIONS = {
     summary: "End a running task, or a workflow run, whose end will never be reported",
     params: closeRequestSchema,
     result: closedSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  rails: {
+    summary: "List the guard rails",
+    params: guardRailsRequestSchema,
+    result: guardRailsSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  rail: {
+    summary: "Set or clear the guard rail of everything, a workflow or a task type",
+    params: setRailRequestSchema,
+    result: guardRailsSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  switch: {
+    summary: "Switch all advice off at once, or hand it back to the guard rails",
+    params: switchAdviceRequestSchema,
+    result: guardRailsSchema,
+    timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
+  },
+  decisions: {
+    summary: "List the newest entries of the record of decisions",
+    params: decisionsRequestSchema,
+    result: decisionListSchema,
     timeoutSeconds: OPERATION_TIMEOUT_SECONDS,
   },
   forget: {

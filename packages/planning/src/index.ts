@@ -1,9 +1,9 @@
-export type { Engine } from "./engine-margins.ts";
+export { type Engine, withEngineMargins } from "./engine-margins.ts";
 export { limitAdvice, parseLimitsRequest } from "./limits.ts";
 export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 export { findOverruns, isOverdue } from "./overruns.ts";
-export { engineUnits, slurmTime } from "./paste.ts";
+export { engineUnits, pasteForms, slurmTime } from "./paste.ts";
 export { forecastWorkflow } from "./workflow/forecast.ts";
 export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";
 export {

@@ -1,10 +1,14 @@
 import type { Scope, Tokens } from "@runcast/contract";
-import { type FastifyError, type FastifyInstance, type FastifyRequest, fastify } from "fastify";
+import { type FastifyError, type FastifyInstance, fastify } from "fastify";
 import { InvalidInput } from "./errors.ts";
 import type { Log } from "./log.ts";
 import { tokenChecker } from "./tokens.ts";
 
 declare module "fastify" {
+  interface FastifyRequest {
+    hasFullToken: boolean;
+  }
+
   interface FastifyContextConfig {
     /** The route needs no token. */
     public?: boolean;
@@ -34,10 +38,12 @@ export function createHttpServer(tokens: Tokens, log: Log): FastifyInstance {
   const server = fastify({ bodyLimit: MAX_BODY_BYTES, requestTimeout: 120_000 });
   const allowedBy = tokenChecker(tokens);
 
+  server.decorateRequest("hasFullToken", false);
   server.addHook("onRequest", (request, reply, next) => {
     const { public: isPublic, scope, alsoAdmits } = request.routeOptions.config;
     if (isPublic) return next();
     const allowed = allowedBy(presentedToken(request.headers.authorization));
+    request.hasFullToken = allowed === "everything";
     if (allowed !== "everything" && !alsoAdmits?.(request)) {
       if (allowed.length === 0) {
         reply.code(401).header("www-authenticate", 'Basic realm="Runcast"');

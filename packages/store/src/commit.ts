@@ -1,5 +1,6 @@
 import type { TaskKey } from "@runcast/contract";
 import { type Digest, type FinishedDigest, isOneOffKey, type ModelSummary, type TrainingRequest } from "@runcast/model";
+import { decisionEffects } from "./decisions/write.ts";
 import { type HistoryKind, MAX_RUNS } from "./history.ts";
 import { looseMember } from "./history-members.ts";
 import type { InboxBatch } from "./inbox.ts";
@@ -36,12 +37,12 @@ export async function commitFold(
   commit: Commit,
   previous?: Promise<unknown>,
 ): Promise<{ isCheckpointDue: boolean } | undefined> {
-  const { after, position, batches, notices, entries, summaries } = commit;
+  const { after, position, batches, notices, entries } = commit;
   const effects = new Effects(shard);
   const texts = entries.map((entry, at) => effects.add(entry, sequenceOf(position) * MAX_ENTRIES + at));
   const json = `[${texts.join()}]`;
   // The entries are the fold's own objects, so all is serialised before it goes on.
-  const rest = effects.encode(summaries);
+  const rest = effects.encode(commit);
   const [compressed] = await Promise.all([compressEntries(json), previous]);
   const sizes = await commitScript(
     shard,
@@ -93,7 +94,7 @@ class Effects {
     return JSON.stringify(entry);
   }
 
-  encode(summaries: Commit["summaries"]): Rest {
+  encode({ entries, summaries }: Commit): Rest {
     const { keys: names } = this.#shard;
     const keys: string[] = [];
     const args: ScriptArgument[] = [];
@@ -117,6 +118,7 @@ class Effects {
         effect("dropModel", [names.models(key)], [version - KEPT_MODEL_VERSIONS]);
     }
     for (const [key, summary] of summaries) effect("share", [], [key, summary ? JSON.stringify(summary) : ""]);
+    for (const each of decisionEffects(this.#shard, entries)) effect(each.name, each.keys, each.args);
     return { keys, args };
   }
 

@@ -2,6 +2,8 @@ export * from "./admission.ts";
 export * from "./checkpoint.ts";
 export * from "./commit.ts";
 export * from "./connection.ts";
+export * from "./decisions/index.ts";
+export * from "./guard-rails.ts";
 export * from "./held-letters.ts";
 export * from "./history.ts";
 export * from "./inbox.ts";

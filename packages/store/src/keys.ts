@@ -67,9 +67,18 @@ export function shardKeys(shard: number) {
     trainingClaims: key("training:claims"),
     /** Hash by task key: the version that a rollback holds in place. */
     heldModels: key("training:held"),
+    /** Sorted set of the workflows that have decisions, by the time of their latest. */
+    decidedWorkflows: key("decided-workflows"),
+    /** A hash of `decision:ID` and `resizes:ID`, and a sorted set of those ids by time. */
+    decisions: (workflow: string) => key(`decisions:${JSON.stringify(workflow)}`),
+    decisionTimes: (workflow: string) => key(`decision-times:${JSON.stringify(workflow)}`),
+    /** Sorted set of the decisions' sums, in rows by hour. */
+    sums: (workflow: string) => key(`sums:${JSON.stringify(workflow)}`),
 
     // The rest exist only in the first shard.
 
+    /** Hash: `stopped`, and each setting of each rail. */
+    guardRails: key("guard-rails"),
     /** Sorted set of collectors, by when their leases end. */
     collectors: key("collectors"),
     /** Hash by shard: the collector that folds it. */

@@ -1,6 +1,7 @@
 import { needing, readConfig, type Service } from "@runcast/service-kit";
 import { connectStore, readStatus, type Store } from "@runcast/store";
 import { z } from "zod";
+import { serveDecisions } from "./decisions/routes.ts";
 import { forwardToCollector } from "./forward.ts";
 import { METHODS } from "./methods.ts";
 import { predictorMetrics } from "./metrics.ts";
@@ -32,8 +33,8 @@ export async function startPredictor(service: Service, store: Store): Promise<Vi
 
   const { http } = service;
   for (const [name, method] of METHODS) {
-    http.post(`/v1/${name}`, { config: { scope: "ask" } }, ({ body, socket }) =>
-      metrics.timed("http", name, () => method(body, view, () => socket.destroyed)),
+    http.post(`/v1/${name}`, { config: { scope: "ask" } }, ({ body, socket, hasFullToken }) =>
+      metrics.timed("http", name, () => method(body, view, () => socket.destroyed, hasFullToken)),
     );
   }
   http.get("/v1/tasks", async () => {
@@ -47,6 +48,7 @@ export async function startPredictor(service: Service, store: Store): Promise<Vi
   });
   http.get("/v1/tokens", () => ({ askToken: service.tokens.askToken, reportToken: service.tokens.reportToken }));
   serveOperations(service, view);
+  serveDecisions(service, view);
   serveDashboard(service, view);
   return view;
 }

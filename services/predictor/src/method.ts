@@ -6,7 +6,7 @@ import { type HasLeft, turnTaker } from "./turns.ts";
 import type { View } from "./view.ts";
 
 /** Throws `InvalidInput` for the caller's mistakes. Long work must give way to other callers, with `turnTaker`. */
-export type Method = (params: unknown, view: View, hasLeft: HasLeft) => Promise<unknown>;
+export type Method = (params: unknown, view: View, hasLeft: HasLeft, isOperator?: boolean) => Promise<unknown>;
 
 /** A method that answers one request about a task, or an array of them. */
 export function oneOrMany<Request extends PredictionRequest>(

@@ -1,12 +1,13 @@
 import { parseRequest, type Questions } from "@runcast/contract";
-import { limitAdvice, parseLimitsRequest } from "@runcast/planning";
+import { limits, savings } from "./decisions/questions.ts";
 import { type Method, oneOrMany } from "./method.ts";
 import { forecast, machines, overruns, runs, timeline } from "./planning.ts";
 
 /** What answers each question that the contract declares. */
 const ANSWERS: Record<keyof Questions, Method> = {
   predict: oneOrMany(parseRequest, (_request, { prediction }) => prediction),
-  limits: oneOrMany(parseLimitsRequest, limitAdvice),
+  limits,
+  savings,
   machines,
   forecast,
   runs,

@@ -2,6 +2,7 @@ import type { PredictionRequest, TaskType } from "@runcast/contract";
 import type { Forecast, ModelLookup } from "@runcast/model";
 import { type Service, waitUntil, within } from "@runcast/service-kit";
 import { nameOf, openBlocking, persistently, Replicas, type Store } from "@runcast/store";
+import { CurrentRails } from "./decisions/current-rails.ts";
 
 const LOAD_TIMEOUT_MS = 1_500;
 const REFRESH_TIMEOUT_MS = 2_000;
@@ -11,10 +12,12 @@ const WARM_MS = 5_000;
 export class View {
   readonly store: Store;
   readonly knowledge: Replicas;
+  readonly rails: CurrentRails;
 
   private constructor(service: Service, store: Store) {
     this.store = store;
     this.knowledge = new Replicas(service, store, { preloads: true });
+    this.rails = new CurrentRails(store);
   }
 
   /** Resolves once the stored models are served. */
@@ -23,11 +26,13 @@ export class View {
     const { knowledge } = view;
     for (const group of store.groups) await persistently(service, () => knowledge.hold(group));
     await persistently(service, () => knowledge.models.warm());
+    await persistently(service, () => view.rails.read());
     for (const group of store.groups) {
       const blocking = openBlocking(service, store);
       service.repeat(`following the journal of ${nameOf(group)}`, () => knowledge.follow(group, blocking));
     }
     service.repeat("loading models", () => knowledge.models.warm(), WARM_MS);
+    service.repeat("reading the guard rails", () => view.rails.read(), WARM_MS);
     return view;
   }
 

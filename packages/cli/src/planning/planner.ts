@@ -6,9 +6,10 @@ import {
   type TaskEvent,
   type TaskType,
 } from "@runcast/contract";
+import { guardedLimits } from "@runcast/decisions";
 import { parseWfFormat } from "@runcast/importers";
 import { Predictor } from "@runcast/model";
-import { checked, chooseMachine, forecastWorkflow, limitAdvice } from "@runcast/planning";
+import { checked, chooseMachine, forecastWorkflow } from "@runcast/planning";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
@@ -55,7 +56,7 @@ export async function plannerFor(options: PlannerOptions): Promise<Planner> {
     predict: (params) => predictor.predict(checked(requestSchema, params)),
     limits(params) {
       const request = checked(limitsRequestSchema, params);
-      return limitAdvice(request, predictor.forecast(request));
+      return guardedLimits(request, predictor.forecast(request), { mode: "on" });
     },
     machines: (params) => chooseMachine(params, oracle),
     forecast: (params) => forecastWorkflow(params, oracle, Date.now()),

@@ -17,9 +17,13 @@ class Questions(_Caller):
         """Predict how long a task will take."""
         return cast(contract.Prediction, self.call("predict", request, timeout_seconds=timeout_seconds))
 
-    def limits(self, request: contract.LimitsRequest, *, timeout_seconds: float | None = None) -> contract.LimitAdvice:
+    def limits(self, request: contract.LimitsRequest, *, timeout_seconds: float | None = None) -> contract.GuardedLimits:
         """Advise the wall time and memory to request."""
-        return cast(contract.LimitAdvice, self.call("limits", request, timeout_seconds=timeout_seconds))
+        return cast(contract.GuardedLimits, self.call("limits", request, timeout_seconds=timeout_seconds))
+
+    def savings(self, request: contract.SavingsRequest | None = None, *, timeout_seconds: float = 60) -> contract.Savings:
+        """Sum what the advised limits saved, and the kills that they caused."""
+        return cast(contract.Savings, self.call("savings", request or {}, timeout_seconds=timeout_seconds))
 
     def machines(self, request: contract.MachinesRequest, *, timeout_seconds: float | None = None) -> contract.MachineChoice:
         """Compare time, cost and chances on candidate machines."""
@@ -58,6 +62,22 @@ class Operations(_Caller):
     def close(self, request: contract.CloseRequest, *, timeout_seconds: float = 60) -> contract.Closed:
         """End a running task, or a workflow run, whose end will never be reported."""
         return cast(contract.Closed, self.call("close", request, timeout_seconds=timeout_seconds))
+
+    def rails(self, request: contract.GuardRailsRequest | None = None, *, timeout_seconds: float = 60) -> contract.GuardRails:
+        """List the guard rails."""
+        return cast(contract.GuardRails, self.call("rails", request or {}, timeout_seconds=timeout_seconds))
+
+    def rail(self, request: contract.SetRailRequest | None = None, *, timeout_seconds: float = 60) -> contract.GuardRails:
+        """Set or clear the guard rail of everything, a workflow or a task type."""
+        return cast(contract.GuardRails, self.call("rail", request or {}, timeout_seconds=timeout_seconds))
+
+    def switch(self, request: contract.SwitchAdviceRequest, *, timeout_seconds: float = 60) -> contract.GuardRails:
+        """Switch all advice off at once, or hand it back to the guard rails."""
+        return cast(contract.GuardRails, self.call("switch", request, timeout_seconds=timeout_seconds))
+
+    def decisions(self, request: contract.DecisionsRequest | None = None, *, timeout_seconds: float = 60) -> contract.DecisionList:
+        """List the newest entries of the record of decisions."""
+        return cast(contract.DecisionList, self.call("decisions", request or {}, timeout_seconds=timeout_seconds))
 
     def forget(self, request: contract.ForgetRequest, *, timeout_seconds: float = 60) -> contract.Forgotten:
         """Delete the history and models of a task type, a workflow, or whatever matches a pattern."""

@@ -116,7 +116,9 @@ class Client(Questions):
 
     def call(self, method: str, params: object, *, timeout_seconds: float | None = None) -> Any:
         """Calls any of the predictor's methods by name."""
-        transport = self._rpc or self._require_http("ask")
+        # Savings by user or by account need the full token, which RPC does not carry.
+        is_for_operators = method == "savings" and isinstance(params, dict) and params.get("by") in ("user", "account")
+        transport = self._require_http("everything") if is_for_operators else self._rpc or self._require_http("ask")
         seconds = self._timeout_seconds if timeout_seconds is None else timeout_seconds
         return within(seconds, lambda: transport.call(method, params, seconds))
 

@@ -6,21 +6,28 @@ from datetime import datetime
 from typing import Literal, TypedDict
 
 __all__ = [
+    "Advice",
     "Candidate",
     "CloseRequest",
     "Closed",
     "DeadlineRequest",
-    "Event",
-    "EventGraph",
+    "Decision",
+    "DecisionList",
+    "DecisionResizes",
+    "DecisionsRequest",
+    "EventFields",
+    "EventFieldsGraph",
     "ForecastRequest",
     "ForecastRequestRunning",
     "ForgetRequest",
     "Forgotten",
     "ForgottenExamples",
+    "GuardRails",
+    "GuardRailsRequest",
+    "GuardedLimits",
+    "GuardedLimitsPaste",
+    "GuardedLimitsRetries",
     "HoldUp",
-    "LimitAdvice",
-    "LimitAdvicePaste",
-    "LimitAdviceRetries",
     "LimitTallies",
     "LimitTalliesMemoryBytes",
     "LimitTalliesSeconds",
@@ -35,6 +42,7 @@ __all__ = [
     "ModelRecordChanges",
     "ModelRecordKept",
     "ModelRecordLastTraining",
+    "Outcome",
     "Overruns",
     "OverrunsRequest",
     "OverrunsTasks",
@@ -44,6 +52,7 @@ __all__ = [
     "PredictionUsageQuantiles",
     "Quantiles",
     "Queue",
+    "Rail",
     "Receipt",
     "ReceiptRejected",
     "Request",
@@ -60,6 +69,12 @@ __all__ = [
     "RunTimelineTasks",
     "RunTimelineUnknown",
     "RunsRequest",
+    "Savings",
+    "SavingsGroup",
+    "SavingsRequest",
+    "SetRailRequest",
+    "Sums",
+    "SwitchAdviceRequest",
     "TaskType",
     "TimelineBar",
     "TimelineRequest",
@@ -95,6 +110,20 @@ Queue = TypedDict("Queue", {
 }, total=False)
 
 
+_AdviceRequired = TypedDict("_AdviceRequired", {
+    # Whether the advice was applied (on), only recorded (log-only) or withheld (off)
+    "mode": Literal["on", "log-only", "off"],
+})
+_AdviceOptional = TypedDict("_AdviceOptional", {
+    # The wall time that Runcast advised; null where it advised none
+    "seconds": float | None,
+    # The memory that Runcast advised; null where it advised none
+    "memoryBytes": float | None,
+    "reason": str,
+}, total=False)
+class Advice(_AdviceRequired, _AdviceOptional): ...
+
+
 Usage = TypedDict("Usage", {
     "cpuSeconds": float,
     "userCpuSeconds": float,
@@ -107,17 +136,17 @@ Usage = TypedDict("Usage", {
 }, total=False)
 
 
-EventGraph = TypedDict("EventGraph", {
+EventFieldsGraph = TypedDict("EventFieldsGraph", {
     "task": str,
     "after": Sequence[str],
 })
 
 
-_EventRequired = TypedDict("_EventRequired", {
+_EventFieldsRequired = TypedDict("_EventFieldsRequired", {
     "id": str,
     "task": str,
 })
-_EventOptional = TypedDict("_EventOptional", {
+_EventFieldsOptional = TypedDict("_EventFieldsOptional", {
     "workflow": str,
     "run": str,
     "subject": str,
@@ -132,6 +161,8 @@ _EventOptional = TypedDict("_EventOptional", {
     "endReason": Literal["timeout", "memory", "preempted", "error"],
     # What the task would have asked for without Runcast, where limits are those it ran under
     "ownLimits": Limits,
+    # A copy of the advice in the answer of `limits`
+    "advice": Advice,
     "submittedAt": datetime | str,
     "startedAt": datetime | str,
     "finishedAt": datetime | str,
@@ -144,9 +175,9 @@ _EventOptional = TypedDict("_EventOptional", {
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
     # At the start of a whole run: each of its task types, and those that it waits for
-    "graph": Sequence[EventGraph],
+    "graph": Sequence[EventFieldsGraph],
 }, total=False)
-class Event(_EventRequired, _EventOptional): ...
+class EventFields(_EventFieldsRequired, _EventFieldsOptional): ...
 
 
 ReceiptRejected = TypedDict("ReceiptRejected", {
@@ -275,13 +306,13 @@ _LimitsRequestOptional = TypedDict("_LimitsRequestOptional", {
 class LimitsRequest(_LimitsRequestRequired, _LimitsRequestOptional): ...
 
 
-LimitAdviceRetries = TypedDict("LimitAdviceRetries", {
+GuardedLimitsRetries = TypedDict("GuardedLimitsRetries", {
     "seconds": int | None,
     "memoryBytes": int | None,
 })
 
 
-LimitAdvicePaste = TypedDict("LimitAdvicePaste", {
+GuardedLimitsPaste = TypedDict("GuardedLimitsPaste", {
     # Options of sbatch or srun, or of an #SBATCH line
     "slurm": str,
     # Directives of a process
@@ -319,7 +350,7 @@ LimitTallies = TypedDict("LimitTallies", {
 })
 
 
-_LimitAdviceRequired = TypedDict("_LimitAdviceRequired", {
+_GuardedLimitsRequired = TypedDict("_GuardedLimitsRequired", {
     "basis": Literal["model", "history", "similar", "none"],
     # Succeeded runs of this task type
     "samples": int,
@@ -332,17 +363,105 @@ _LimitAdviceRequired = TypedDict("_LimitAdviceRequired", {
     "reason": str,
     # How this task type's runs have fared
     "track": LimitTallies,
+    # Under log-only and off, the limits to apply are the request's own
+    "mode": Literal["on", "log-only", "off"],
+    # Copy it into the task's events
+    "advice": Advice,
 })
-_LimitAdviceOptional = TypedDict("_LimitAdviceOptional", {
+_GuardedLimitsOptional = TypedDict("_GuardedLimitsOptional", {
     "id": str,
     # The limits for each further attempt after a kill; absent where both limits are declined
-    "retries": list[LimitAdviceRetries],
+    "retries": list[GuardedLimitsRetries],
     # Absent where both limits are declined
-    "paste": LimitAdvicePaste,
+    "paste": GuardedLimitsPaste,
     # Each is `code: detail`
     "warnings": list[str],
 }, total=False)
-class LimitAdvice(_LimitAdviceRequired, _LimitAdviceOptional): ...
+class GuardedLimits(_GuardedLimitsRequired, _GuardedLimitsOptional): ...
+
+
+SavingsRequest = TypedDict("SavingsRequest", {
+    "workflow": str,
+    "task": str,
+    "run": str,
+    # User and account need the full token, over HTTP
+    "by": Literal["task", "workflow", "run", "user", "account"],
+    # Attempts that ended from then on. It is rounded down to the hour.
+    "since": datetime | str,
+    # Attempts that ended before then. It is rounded up to the hour.
+    "until": datetime | str,
+}, total=False)
+
+
+Outcome = TypedDict("Outcome", {
+    "attempts": float,
+    # Attempts whose limits the advice changed
+    "changed": float,
+    # Memory times run time, under the tasks' own limits
+    "ownByteSeconds": float,
+    # The same under the advice, killed attempts included
+    "advisedByteSeconds": float,
+    # The sum of the tasks' own time limits
+    "ownSeconds": float,
+    # The same under the advice, killed attempts included
+    "advisedSeconds": float,
+    # Attempts killed at a limit that the advice had lowered
+    "kills": float,
+    # How long those had run
+    "lostSeconds": float,
+    # The same, times their cores
+    "lostCoreSeconds": float,
+})
+
+
+Sums = TypedDict("Sums", {
+    # Ended attempts that asked Runcast, in any mode
+    "attempts": float,
+    # Where the advice was applied
+    "made": Outcome,
+    # In log-only mode, had the advice been applied
+    "wouldHave": Outcome,
+    # Cores times run time, of the attempts that state their cores and CPU time
+    "coreSeconds": float,
+    # The part of that which was not used
+    "idleCoreSeconds": float,
+})
+
+
+_SavingsGroupRequired = TypedDict("_SavingsGroupRequired", {
+    # Ended attempts that asked Runcast, in any mode
+    "attempts": float,
+    # Where the advice was applied
+    "made": Outcome,
+    # In log-only mode, had the advice been applied
+    "wouldHave": Outcome,
+    # Cores times run time, of the attempts that state their cores and CPU time
+    "coreSeconds": float,
+    # The part of that which was not used
+    "idleCoreSeconds": float,
+    # Null for the attempts that state none
+    "name": str | None,
+})
+_SavingsGroupOptional = TypedDict("_SavingsGroupOptional", {
+    # Of a task type or a workflow run
+    "workflow": str,
+}, total=False)
+class SavingsGroup(_SavingsGroupRequired, _SavingsGroupOptional): ...
+
+
+_SavingsRequired = TypedDict("_SavingsRequired", {
+    # One line of text, as for the end of a workflow run
+    "summary": str,
+    "total": Sums,
+    # With `by`: the largest 1,000, by the memory that they ask for
+    "groups": list[SavingsGroup],
+    "omittedGroups": int,
+})
+_SavingsOptional = TypedDict("_SavingsOptional", {
+    # Present where sums of the period from before this time are no longer kept
+    "keptSince": str,
+}, total=False)
+class Savings(_SavingsRequired, _SavingsOptional): ...
 
 
 _CandidateRequired = TypedDict("_CandidateRequired", {
@@ -905,6 +1024,111 @@ CloseRequest = TypedDict("CloseRequest", {
 Closed = TypedDict("Closed", {
     # Running tasks that were closed
     "tasks": int,
+})
+
+
+GuardRailsRequest = TypedDict("GuardRailsRequest", {
+}, total=False)
+
+
+Rail = TypedDict("Rail", {
+    # Without it, the rail is for everything
+    "workflow": str,
+    # One task type of that workflow
+    "task": str,
+    "mode": Literal["on", "log-only", "off"],
+    # No time limit is cut below this
+    "floorSeconds": float,
+    # No memory is cut below this
+    "floorMemoryBytes": float,
+    # The largest share of a task's own limit that advice may take away
+    "largestCut": float,
+}, total=False)
+
+
+GuardRails = TypedDict("GuardRails", {
+    # All advice is switched off
+    "stopped": bool,
+    # Each setting comes from the narrowest rail that has it
+    "rails": list[Rail],
+})
+
+
+SetRailRequest = TypedDict("SetRailRequest", {
+    # Without it, the rail is for everything
+    "workflow": str,
+    # One task type of that workflow
+    "task": str,
+    "mode": Literal["on", "log-only", "off"],
+    # No time limit is cut below this
+    "floorSeconds": float,
+    # No memory is cut below this
+    "floorMemoryBytes": float,
+    # The largest share of a task's own limit that advice may take away
+    "largestCut": float,
+    # Drops the rail's earlier settings. Without it they are kept.
+    "clear": bool,
+}, total=False)
+
+
+SwitchAdviceRequest = TypedDict("SwitchAdviceRequest", {
+    # While it is true, every task keeps its own limits, whatever the rails say
+    "stopped": bool,
+})
+
+
+DecisionsRequest = TypedDict("DecisionsRequest", {
+    "workflow": str,
+    "task": str,
+    "run": str,
+    "id": str,
+    "user": str,
+    # Only attempts that the advice killed, or would have killed
+    "killed": bool,
+    "count": int,
+}, total=False)
+
+
+DecisionResizes = TypedDict("DecisionResizes", {
+    "atMs": float,
+    "limits": Limits,
+    "advice": Advice,
+})
+
+
+_DecisionRequired = TypedDict("_DecisionRequired", {
+    "id": str,
+    "task": str,
+    "workflow": str,
+    "status": Literal["succeeded", "failed", "cancelled", "running", "queued"],
+    # When it was queued, resized, started or ended, whichever was last
+    "atMs": float,
+    # What it would have asked for
+    "ownLimits": Limits,
+    "advice": Advice,
+    # What it ran under
+    "limits": Limits,
+    # Its run time and peak memory
+    "used": Limits,
+    # In log-only mode: it would have been
+    "killedByAdvice": bool,
+})
+_DecisionOptional = TypedDict("_DecisionOptional", {
+    "run": str,
+    "subject": str,
+    "endReason": Literal["timeout", "memory", "preempted", "error"],
+    "user": str,
+    "account": str,
+    # The latest changes while it waited, oldest first
+    "resizes": list[DecisionResizes],
+}, total=False)
+class Decision(_DecisionRequired, _DecisionOptional): ...
+
+
+DecisionList = TypedDict("DecisionList", {
+    # Newest first
+    "decisions": list[Decision],
+    "hasMore": bool,
 })
 
 

@@ -26,6 +26,7 @@
 -- @include guard
 -- @include training
 -- @include history
+-- @include decisions
 
 local KEPT_SUMMARY_CHANGES = 200
 
@@ -40,7 +41,7 @@ redis.call('SET', head, position)
 redis.call('HINCRBY', state, 'inboxBytes', 0 - bytes)
 redis.call('HINCRBY', state, 'folded', notices)
 
-local effects, changedSummaries = {}, {}
+local effects, changedSummaries = { addDecisions = addDecisions, addSums = addSums }, {}
 
 function effects.forget()
   local task, succeeded, unsuccessful, models = take(), takeKey(), takeKey(), takeKey()

@@ -7,7 +7,7 @@ import {
   taskTypeOf,
 } from "@runcast/contract";
 import { InvalidInput, needing } from "@runcast/service-kit";
-import { retainedRuns, type Store, storedPools, storedTaskTypes } from "@runcast/store";
+import { forgetDecisions, retainedRuns, type Store, storedPools, storedTaskTypes } from "@runcast/store";
 import { knownKey } from "./task-types.ts";
 
 export interface Selection {
@@ -53,6 +53,18 @@ export async function selectForgotten(store: Store, request: ForgetRequest, runn
 
   const field = (["pattern", "oneOffs", "workflowPattern"] as const).find((name) => request[name]) ?? "workflow";
   throw new InvalidInput(`${field}: matches nothing in workflow ${JSON.stringify(workflowPattern ?? workflow)}`, field);
+}
+
+/** Deletes the decisions about task types whose histories have just been deleted. */
+export async function forgetInRecord(store: Store, { taskTypes, pools }: Omit<Selection, "oneOffRunsLeft">) {
+  const [named, left] = [new Set(taskTypes), new Set(await storedTaskTypes(store))];
+  const pooled = new Set(pools.map((key) => taskTypeOf(key).workflow));
+  for (const workflow of new Set([...taskTypes, ...pools].map((key) => taskTypeOf(key).workflow))) {
+    await forgetDecisions(store, workflow, (task) => {
+      const key = taskKey({ workflow, task });
+      return named.has(key) || (pooled.has(workflow) && !left.has(key));
+    });
+  }
 }
 
 async function tally(store: Store, pool: TaskKey, pattern: string) {

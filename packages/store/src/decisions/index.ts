@@ -1,0 +1,3 @@
+export * from "./read.ts";
+export type { SumRow } from "./rows.ts";
+export * from "./write.ts";
