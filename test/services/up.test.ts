@@ -18,6 +18,10 @@ const post = (path: string, body: string, type = "application/json") =>
   system.request(path, { method: "POST", body, headers: { "content-type": type } });
 const ALIGN = { task: "align", inputs: { bytes: 5e7 } };
 
+test("starts without a warning from Node", () => {
+  expect(system.process.output).not.toContain("Warning");
+});
+
 describe("the live loop", () => {
   test("answers with nothing, then from history, then from a model", async () => {
     expect(await system.post("/v1/predict", ALIGN)).toMatchObject({ basis: "none", seconds: null });

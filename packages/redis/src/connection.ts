@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
-import type { RedisAddress } from "./address.ts";
+import type { Node, RedisAddress } from "./address.ts";
 
 /** To one server, to whichever server the sentinels name, or to all of a cluster. */
 export type Connection = Redis | Cluster;
@@ -25,7 +25,7 @@ export async function identify(address: RedisAddress): Promise<RedisAddress> {
   if (address.kind) return address;
   const probe = new Redis({
     ...nodeOptions(address),
-    ...address.nodes[0],
+    ...serverOptions(address.nodes[0], address),
     enableReadyCheck: false,
     retryStrategy: null,
   });
@@ -55,7 +55,7 @@ export function openConnection(address: RedisAddress, { whileAway, silenceMs }: 
   if (address.kind === "cluster") return openCluster(address, options, whileAway);
   const where: Pick<RedisOptions, "host" | "sentinels"> = address.sentinel
     ? sentinelOptions(address)
-    : address.nodes[0];
+    : serverOptions(address.nodes[0], address);
   return new Redis({
     ...options,
     ...where,
@@ -79,21 +79,25 @@ export function primariesOf(connection: Connection): Redis[] {
   return connection instanceof Cluster ? connection.nodes("master") : [connection];
 }
 
-function nodeOptions({ nodes: [{ host }], username, password, db, tls }: RedisAddress, silenceMs = SILENCE_MS) {
+/** What all nodes share. It names no host, so TLS checks each node's certificate against the host that was dialled. */
+function nodeOptions({ username, password, db, tls }: RedisAddress, silenceMs = SILENCE_MS) {
   return {
     username,
     password,
     db,
-    tls: tls && { ...tls, servername: isIP(host) ? undefined : host },
+    tls,
     protocol: 2,
     connectTimeout: SILENCE_MS,
     socketTimeout: silenceMs,
   } satisfies RedisOptions;
 }
 
-function sentinelOptions(address: RedisAddress) {
-  const { nodes, sentinel } = address;
-  const { tls } = nodeOptions(address);
+/** Managed services route by the name in the TLS greeting (SNI), which Node sends only when it is given one. */
+function serverOptions({ host, port }: Node, { tls }: RedisAddress) {
+  return { host, port, tls: tls && { ...tls, servername: isIP(host) ? undefined : host } } satisfies RedisOptions;
+}
+
+function sentinelOptions({ nodes, sentinel, tls }: RedisAddress) {
   return {
     sentinels: nodes,
     name: sentinel?.primaryName,
@@ -106,8 +110,8 @@ function sentinelOptions(address: RedisAddress) {
   } satisfies RedisOptions;
 }
 
-function openCluster({ nodes }: RedisAddress, redisOptions: RedisOptions, whileAway: ConnectionOptions["whileAway"]) {
-  const cluster = new Cluster(nodes, {
+function openCluster(address: RedisAddress, redisOptions: RedisOptions, whileAway: ConnectionOptions["whileAway"]) {
+  const cluster = new Cluster(address.nodes, {
     redisOptions,
     clusterRetryStrategy: reconnectDelayMs,
     slotsRefreshTimeout: SILENCE_MS,
@@ -116,6 +120,7 @@ function openCluster({ nodes }: RedisAddress, redisOptions: RedisOptions, whileA
     dnsLookup: (host, found) => found(null, host),
     ...(whileAway !== "wait" && { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 }),
   });
+  cluster.on("+node", ({ options }: Redis) => Object.assign(options, serverOptions(options as Node, address)));
   // Commands must be able to wait for the first connection to a node, but not for a cluster that is away as a whole.
   if (whileAway !== "wait") {
     cluster.on("close", () => (cluster.options.enableOfflineQueue = false));

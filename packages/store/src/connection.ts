@@ -75,7 +75,8 @@ export function openBlocking(service: Service, { redis, address }: Store): Conne
 /** A connection that closes with the service. */
 export function openFor(service: Service, address: RedisAddress, options: ConnectionOptions): Connection {
   const redis = openConnection(address, options);
-  redis.setMaxListeners(0);
+  // Not 0, which also means no limit: BullMQ adds to this number.
+  redis.setMaxListeners(Infinity);
   redis.on("error", (error) => service.log.debug({ err: error }, "Redis connection failed"));
   service.onStop(() => redis.disconnect());
   return redis;
