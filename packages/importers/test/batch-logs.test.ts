@@ -84,6 +84,12 @@ describe("sacct", () => {
     ]);
   });
 
+  test("refuses Snakemake's efficiency report, in which a failure looks like a success", async () => {
+    await expect(convert(",JobID,JobName,RuleName,Elapsed\n0,7.0,python,rule_a,00:01:00\n")).rejects.toThrow(
+      "efficiency",
+    );
+  });
+
   test("says which command to run where the columns hold no time", async () => {
     await expect(convert("JobID|JobName|State|ExitCode\n1|a|COMPLETED|0:0\n")).rejects.toThrow(
       /no Elapsed.*sacct --parsable2/,

@@ -191,3 +191,14 @@ test.each([
     { task: "dbt-run-shop", inputs: { mode, nodes: 2 }, wholeRun: true },
   ]);
 });
+
+test("a failure's message gives its reason and is not kept, and a time may name its zone", async () => {
+  const errorMessage = { message: "java.lang.OutOfMemoryError in hunter2" };
+  const end = {
+    ...lineage("FAIL", "a", 0, { run: { facets: { errorMessage } } }),
+    eventTime: "2026-03-14T11:00:30+01:00[Europe/Oslo]",
+  };
+  const result = await convert(jsonLines([lineage("START", "a", 0), end]));
+  expect(result.events).toMatchObject([{ endReason: "memory", durationSeconds: 30 }]);
+  expect(JSON.stringify(result)).not.toContain("hunter2");
+});

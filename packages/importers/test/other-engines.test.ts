@@ -53,6 +53,66 @@ test("Airflow's table and its API give the tries that ran, under the live feed's
   expect((await read(pages.join(""))).events).toEqual(events);
 });
 
+describe("Airflow's rows", () => {
+  const times = "2026-03-14 10:00:00+00,2026-03-14 10:00:09+00";
+  const failures = `id,task_id,dag_id,run_id,start_date,end_date\n1,load,daily,r1,${times}\n`;
+
+  test("are failures in task_fail, and count once with their task instance", async () => {
+    expect(await eventsOf(failures)).toMatchObject([{ status: "failed", durationSeconds: 9 }]);
+    expect((await importPaths([joined(AIRFLOW_ROWS, ","), failures].map(fileOf))).events).toHaveLength(3);
+  });
+
+  test("are refused in any other export without a state", async () => {
+    await expect(convert(failures.replace("id,", "pool,"))).rejects.toThrow("no state");
+  });
+
+  test("give a queued retry none of the last try's times", async () => {
+    const text = `task_id,dag_id,run_id,state,queued_dttm,start_date,end_date\nload,daily,r1,queued,2026-03-14 10:05:00+00,${times}`;
+    const [event] = await eventsOf(text);
+    expect([event?.status, event?.submittedAt, event?.startedAt]).toEqual([
+      "queued",
+      "2026-03-14T10:05:00.000Z",
+      undefined,
+    ]);
+  });
+});
+
+describe("a call of Cromwell", () => {
+  const at = (minute: number) => new Date(Date.UTC(2026, 2, 14, 10, minute)).toISOString();
+  const phases = (...steps: [description: string, minute: number][]) =>
+    steps.map(([description, minute], index) => ({
+      description,
+      startTime: at(minute),
+      endTime: at(steps[index + 1]?.[1] ?? 50),
+    }));
+  const state = (from: string, to: string) => `Job state is set from ${from} to ${to} for job 1.`;
+  const waited: [string, number][] = [
+    ["RunningJob", 1],
+    [state("QUEUED", "SCHEDULED"), 2],
+  ];
+  const callWith = (call: object) =>
+    eventsOf(
+      JSON.stringify({ id: "w", calls: { "w.a": [{ executionStatus: "Done", start: at(0), end: at(50), ...call }] } }),
+    );
+
+  test.each<[object, object]>([
+    [
+      { executionEvents: phases(...waited, [state("SCHEDULED", "RUNNING"), 20], [state("RUNNING", "SUCCEEDED"), 27]) },
+      { submittedAt: at(0), durationSeconds: 420 },
+    ],
+    [{ executionStatus: "Running", backendStatus: "Queued" }, { status: "queued" }],
+    [{ executionStatus: "Failed", failures: [{ message: "VMPreemption(50001)" }] }, { endReason: "preempted" }],
+    [{ executionStatus: "Failed", failures: [{ message: "a non-preemptible VM died" }] }, { endReason: "error" }],
+    [{ runtimeAttributes: { time_minutes: "5", memory_mb: "64" } }, { limits: { seconds: 300, memoryBytes: 2 ** 26 } }],
+  ])("with %j gives %j", async (call, event) => expect(await callWith(call)).toMatchObject([event]));
+
+  test.each<[object, string]>([
+    [{ executionStatus: "Aborted", executionEvents: phases(...waited) }, "not started"],
+    [{ executionStatus: "Failed", executionEvents: phases(["PreparingJob", 1]) }, "not started"],
+    [{ start: undefined, end: undefined }, "includeKey"],
+  ])("with %j is skipped: %s", (call, reason) => expect(callWith(call)).rejects.toThrow(reason));
+});
+
 test("Cromwell gives the calls of sub-workflows, without their wait", async () => {
   const { events, summary } = await read(CROMWELL);
   expect(events).toMatchObject([
@@ -88,6 +148,45 @@ describe("Argo", () => {
     ]);
   });
 
+  const podWith = (node: object, template: object = {}) => {
+    const { spec, status } = ARGO;
+    const nodes = { a: { ...status.nodes.b1, ...node } };
+    return eventsOf(
+      JSON.stringify({ ...ARGO, spec: { templates: [{ ...spec.templates[0], ...template }] }, status: { nodes } }),
+    );
+  };
+
+  test.each([
+    ['{"containers": [{"name": "main", "resources": {"limits": {"memory": "4Gi"}}}]}', 2 ** 32],
+    [
+      "containers:\n- name: main\n  resources:\n    limits:\n      memory: '{{inputs.parameters.rows}}Mi'",
+      120 * 2 ** 20,
+    ],
+    ["containers:\n- name: main\n  resources:\n    limits:\n      memory: '{{=retries + 1}}Gi'", undefined],
+    ["containers:\n- name: wait\n  resources:\n    limits:\n      memory: 1Mi", 2 ** 30],
+    ["{{workflow.parameters.patch}}: [", undefined],
+  ])("takes the memory of the patch %j", async (podSpecPatch, bytes) => {
+    expect((await podWith({}, { podSpecPatch }))[0]?.limits?.memoryBytes).toBe(bytes);
+  });
+
+  test.each([
+    ["The node was low on resource: memory.", { endReason: "preempted" }],
+    ["Error (exit code 137)", { endReason: "memory" }],
+    ["Step exceeded its deadline", { status: "cancelled" }],
+  ])("reads %j, long before the pod's own limit", async (message, ending) => {
+    expect(await podWith({ phase: "Failed", hostNodeName: "n1", message })).toMatchObject([ending]);
+  });
+
+  test("queues a pod that waits, and leaves out one that only ever waited", async () => {
+    expect(await podWith({ phase: "Pending" })).toMatchObject([{ status: "queued" }]);
+    for (const node of [
+      { message: "Step exceeded its deadline" },
+      { message: "ImagePullBackOff", hostNodeName: "n1" },
+    ]) {
+      await expect(podWith({ phase: "Failed", ...node })).rejects.toThrow("not started");
+    }
+  });
+
   const compressedNodes = gzipSync(JSON.stringify(ARGO.status.nodes)).toString("base64");
 
   test.each([
@@ -104,7 +203,10 @@ test("dbt's results give each node that ran, under the name that dbt-ol gives it
     { task: "warehouse.analytics.shop.orders", run: "call-1", durationSeconds: 12.5, inputs: { mode: "full-refresh" } },
     { task: "test.shop.unique_id.1f", status: "failed" },
   ]);
-  await expect(read({ ...DBT_RESULTS, args: { which: "compile" } })).rejects.toThrow("runs no model");
+  for (const which of ["compile", "clone"]) {
+    await expect(read({ ...DBT_RESULTS, args: { which } })).rejects.toThrow("runs no model");
+  }
+  expect((await read({ ...DBT_RESULTS, args: { sample: "3 days" } })).events[0]?.inputs).toEqual({ mode: "sample" });
 });
 
 describe("JSON records", () => {
@@ -173,12 +275,19 @@ test.each([
   [/Grid Engine.*awk/, "==========\nqname        all.q\njobname      hunter2\n"],
   [/--noheader.*sacct --parsable2/, "7|hunter2|COMPLETED|00:01:00\n7.batch|batch|COMPLETED|00:01:00\n"],
   [/--noheader.*sacct --parsable2/, "7            hunter2   00:01:00\n7.batch        batch   00:01:00\n"],
+  [
+    /HTCondor.*condor_history/,
+    " ID   OWNER    SUBMITTED   RUN_TIME ST CMD\n 7.0  hunter2  3/14 10:00  0+00:01:00 C fold\n",
+  ],
+  [/PBS.*qstat -x -f/, "Job id   Name   User   Time Use S Queue\n7.head   hunter2   ada   00:01:00 F workq\n"],
+  [/Slurm.*sacct/, "  JOBID PARTITION     NAME     USER ST\n      7      main  hunter2      ada  R\n"],
+  [/Spark's event log/, '{"Event":"SparkListenerLogStart","Spark Version":"hunter2"}\n'],
   [/YAML.*-o json/, "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\n"],
   [/no header line/, "hunter2,align,120\nhunter2,align,95\n"],
 ])("a refusal says %s, and shows no data", async (message, text) => {
-  for (const options of [{}, { columns: [["task", "name"]] }] as ImportOptions[]) {
+  for (const options of [{}, { columns: [["task", "tool"]] }] as ImportOptions[]) {
     const { message: said } = await convert(text, options).catch((refusal: Error) => refusal);
-    expect(said).toMatch(options.columns ? "no column name" : message);
+    expect(said).toMatch(options.columns ? "no column tool" : message);
     expect(said).not.toContain("hunter2");
   }
 });

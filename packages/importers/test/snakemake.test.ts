@@ -18,6 +18,20 @@ test("reads an extended benchmark, with its Python literals", async () => {
   expect(bare?.usage).toBeUndefined();
 });
 
+test.each([
+  [{ s: 600, cpu_time: 0.2, max_rss: 25 }, undefined],
+  [{ s: 600, mean_load: 0, max_rss: 25 }, undefined],
+  [{ s: 600, cpu_time: 500, max_rss: 25 }, 25 * 2 ** 20],
+  [{ s: 600, cpu_time: 0, max_rss: 900 }, 900 * 2 ** 20],
+])("leaves out the usage of a container's idle client, as in %j", async (job, bytes) => {
+  expect((await eventsOf(jsonLines([{ ...job, rule_name: "call" }])))[0]?.usage?.peakMemoryBytes).toBe(bytes);
+});
+
+test("multiplies memory per CPU", async () => {
+  const job = { s: 1, max_rss: 1, rule_name: "call", threads: 4, resources: { mem_mb: 1000, mem_mb_per_cpu: 500 } };
+  expect((await eventsOf(jsonLines([job])))[0]?.limits).toEqual({ memoryBytes: 2e9 });
+});
+
 test("reads JSON Lines, where older versions write the seconds as text", async () => {
   const job = { s: "1.250", "h:m:s": "0:00:01", max_rss: null, rule_name: "sort", wildcards: { sample: "a" } };
   expect(await eventsOf(jsonLines([job, { ...job, s: 1.25 }]))).toMatchObject([

@@ -19,6 +19,7 @@ const STATUSES = new Map<string | undefined, TaskEventInput["status"]>([
   ["restarting", "cancelled"],
   ["shutdown", "cancelled"],
   ["running", "running"],
+  ["queued", "queued"],
 ]);
 
 /** The scheduler marks these as succeeded without running them. */
@@ -71,31 +72,50 @@ export const airflowRecords: JsonFormat = {
 /** An export may lack the columns that tell one try, or one mapped task, from another. */
 function withIdentity(outcome: Outcome<TaskEventInput>): Outcome {
   const { event } = outcome;
-  return event ? { ...outcome, identity: String(Math.round((event.durationSeconds ?? 0) * 1000)) } : outcome;
+  return event
+    ? {
+        ...outcome,
+        identity: String(Math.round((event.durationSeconds ?? 0) * 1000)),
+        mergeKey: event.run && `airflow ${event.id.replace(/[^/]*$/, "")}`,
+      }
+    : outcome;
+}
+
+/** Airflow 2's table `task_fail` has no state, since it holds only failures. Its rows are numbered. */
+function stateOf(instance: Fields): string | undefined {
+  if (instance.has("state")) return instance.text("state")?.toLowerCase();
+  if (instance.has("reschedule_date")) throw new ValueError("a sensor's poke, with no state; export task_instance");
+  if (/^\d+$/.test(instance.text("id") ?? "")) return "failed";
+  throw new ValueError("no state, so failures cannot be told from successes; export that column too");
 }
 
 /** The names are those of Airflow's OpenLineage events, so that an imported history and the live feed meet. */
 function instanceEvent(instance: Fields): TaskEventInput {
   const [dag, task] = [instance.text("dag_id"), instance.text("task_id")];
   if (!dag || !task) throw new ValueError("no dag_id or no task_id");
-  const state = instance.has("state") ? instance.text("state")?.toLowerCase() : "success";
+  const state = stateOf(instance);
   const status = STATUSES.get(state);
   if (!status) throw new ValueError("a state in which the task did not run to an end", state);
   if (EMPTY_OPERATOR.test(instance.text("operator") ?? "")) throw new ValueError("an EmptyOperator, which never runs");
 
-  const start = instance.time("start_date");
-  const finishedMs = status === "running" ? undefined : instance.time("end_date")?.epochMs;
+  // A retry that is queued still has the times of the try before it.
+  const start = status === "queued" ? undefined : instance.time("start_date");
+  const hasEnded = status !== "running" && status !== "queued";
+  const finishedMs = hasEnded ? instance.time("end_date")?.epochMs : undefined;
   const spanSeconds = start && finishedMs !== undefined ? (finishedMs - start.epochMs) / 1000 : undefined;
-  const durationSeconds = status === "running" ? undefined : (instance.seconds("duration") ?? spanSeconds);
+  const durationSeconds = hasEnded ? (instance.seconds("duration") ?? spanSeconds) : undefined;
   // A task that a person marks as succeeded or failed gets one instant for its start and its end.
-  if (status === "running" ? !start : !durationSeconds) throw new ValueError("given its state without running");
+  if (hasEnded ? !durationSeconds : status === "running" && !start)
+    throw new ValueError("given its state without running");
 
   const dagRun = ["run_id", "dag_run_id", "logical_date", "execution_date"]
     .map((name) => instance.text(name))
     .find(Boolean);
   const mapIndex = instance.number("map_index") ?? -1;
+  // Before Airflow 2.10 a try got its number only when it started. The failures of `task_fail` have none.
+  const tryNumber = instance.number("try_number") || (instance.has("state") ? 1 : `failed@${start?.wallClockMs}`);
   return {
-    id: [dag, dagRun ?? start?.wallClockMs, task, mapIndex, instance.number("try_number") ?? 1].join("/"),
+    id: [dag, dagRun ?? start?.wallClockMs, task, mapIndex, tryNumber].join("/"),
     task: `${dag}.${task}`,
     run: dagRun && `${dag}/${dagRun}`,
     subject: mapIndex < 0 ? undefined : (instance.text("rendered_map_index") ?? String(mapIndex)),

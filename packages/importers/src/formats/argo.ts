@@ -7,18 +7,21 @@ import { ValueError } from "../values/errors.ts";
 import { isoTimeMs, lenient, nameText, optionalText } from "../values/lenient.ts";
 import { known, numbersAndFlags } from "../values/records.ts";
 import { timeline } from "../values/timeline.ts";
+import { quantity, requestOf, type Template, templateSchema } from "./argo-requests.ts";
 import { documentReader, parseDocument } from "./documents.ts";
 import type { Ending, JsonFormat } from "./format.ts";
 import { nearestAncestors } from "./graph.ts";
+import { reasonOf } from "./kills.ts";
 
-const quantity = lenient(z.union([z.string(), z.number().transform(String)]));
-const resources = lenient(z.object({ cpu: quantity, memory: quantity }));
-const container = lenient(
-  z.object({ image: lenient(nameText), resources: lenient(z.object({ limits: resources, requests: resources })) }),
-);
-const templateSchema = z.object({ name: optionalText, activeDeadlineSeconds: quantity, container, script: container });
+const parameters = lenient(z.object({ parameters: z.array(z.object({ name: z.string(), value: quantity })) }));
 const spec = lenient(
-  z.object({ templates: lenient(z.array(templateSchema)), workflowTemplateRef: lenient(z.object({ name: nameText })) }),
+  z.object({
+    arguments: parameters,
+    podSpecPatch: optionalText,
+    templateDefaults: lenient(templateSchema),
+    templates: lenient(z.array(templateSchema)),
+    workflowTemplateRef: lenient(z.object({ name: nameText })),
+  }),
 );
 
 const nodesSchema = z.record(
@@ -35,7 +38,8 @@ const nodesSchema = z.record(
     finishedAt: lenient(isoTimeMs),
     children: lenient(z.array(z.string())),
     memoizationStatus: lenient(z.object({ hit: z.boolean() })),
-    inputs: lenient(z.object({ parameters: z.array(z.object({ name: z.string(), value: quantity })) })),
+    inputs: parameters,
+    outputs: lenient(z.object({ exitCode: quantity })),
   }),
 );
 
@@ -91,7 +95,7 @@ function readWorkflow(document: unknown): (() => TaskEventInput)[] {
 }
 
 function hasRun(node?: Node): boolean {
-  return node?.type === "Pod" && !node.memoizationStatus?.hit;
+  return node?.type === "Pod" && !node.memoizationStatus?.hit && endingOf(node) !== undefined;
 }
 
 /** Argo packs the nodes of a large workflow, and moves those of a very large one to its database. */
@@ -112,14 +116,16 @@ function nodesOf({ status: { nodes, compressedNodes } }: Workflow): Record<strin
 
 function podEvent(id: string, node: Node, parents: string[], workflow: Workflow): TaskEventInput {
   if (node.memoizationStatus?.hit) throw new ValueError("a memoized result");
-  const ending = endingOf(node);
-  if (!ending || node.startedAt === undefined) throw new ValueError("not started");
-  if (ending.status === "running" && workflow.status.finishedAt) throw new ValueError("its workflow ended without it");
   const template = templateOf(node, workflow);
-  const { image, resources } = template?.container ?? template?.script ?? {};
+  if (template?.daemon) throw new ValueError("a daemon, which runs for as long as others need it");
+  const { image, seconds, memoryBytes, cpus } = podRequest(node, template, workflow);
+  const ending = endingOf(node, seconds);
+  if (!ending || node.startedAt === undefined) throw new ValueError("not started");
+  const hasEnded = ending.status !== "running" && ending.status !== "queued";
+  if (!hasEnded && workflow.status.finishedAt) throw new ValueError("its workflow ended without it");
   // A step of a loop is shown as `align(3:liver)`. A longer item is a whole set of parameters, which may be private.
   const [, index, item] = /\((\d+):(?:([\w.-]{1,64})\))?/.exec(node.displayName ?? "") ?? [];
-  const parameters = (node.inputs?.parameters ?? []).map(({ name, value = "" }) => {
+  const values = (node.inputs?.parameters ?? []).map(({ name, value = "" }) => {
     const json = parseJson(value.slice(0, 100));
     return [name, json.ok ? json.value : undefined] as const;
   });
@@ -133,30 +139,49 @@ function podEvent(id: string, node: Node, parents: string[], workflow: Workflow)
     parents: parents.length > 0 ? parents : undefined,
     ...ending,
     version: image,
-    limits: known({
-      seconds: amountOf(template?.activeDeadlineSeconds),
-      memoryBytes: amountOf(resources?.limits?.memory ?? resources?.requests?.memory),
-    }),
+    limits: known({ seconds, memoryBytes }),
     machine: known({ host: node.hostNodeName }),
-    inputs: known({
-      cpus: amountOf(resources?.requests?.cpu ?? resources?.limits?.cpu),
-      ...numbersAndFlags(Object.fromEntries(parameters)),
-    }),
-    ...timeline({ startedMs: node.startedAt, finishedMs: ending.status === "running" ? undefined : node.finishedAt }),
+    inputs: known({ cpus, ...numbersAndFlags(Object.fromEntries(values)) }),
+    ...timeline(
+      ending.status === "queued"
+        ? { submittedMs: node.startedAt }
+        : { startedMs: node.startedAt, finishedMs: hasEnded ? node.finishedAt : undefined },
+    ),
   };
 }
 
-function endingOf({ phase, message = "" }: Node): Ending | undefined {
+function podRequest(node: Node, template: Template | undefined, workflow: Workflow) {
+  const { spec: own, status } = workflow;
+  const merged = { ...status.storedWorkflowTemplateSpec, ...own };
+  const named = (prefix: string, list: z.output<typeof parameters>) =>
+    (list?.parameters ?? []).map(({ name, value }) => [`${prefix}.parameters.${name}`, value] as const);
+  const values = new Map([
+    ...named("workflow", status.storedWorkflowTemplateSpec?.arguments),
+    ...named("workflow", own?.arguments),
+    ...named("inputs", node.inputs),
+  ]);
+  return requestOf([{ podSpecPatch: merged.podSpecPatch }, merged.templateDefaults, template], values);
+}
+
+const NEVER_STARTED =
+  /Unschedulable|ImagePull|InvalidImageName|CreateContainer|Pod was rejected|^OutOf(cpu|memory|pods)/;
+
+/** A node starts when its pod is created, so one that never got a host or an image has only waited. */
+function endingOf(node: Node, limitSeconds?: number): Ending | undefined {
+  const { phase, message = "", startedAt = 0, finishedAt = 0 } = node;
   if (phase === "Succeeded") return { status: "succeeded" };
   if (phase === "Running") return { status: "running" };
+  if (phase === "Pending") return { status: "queued" };
   if (phase !== "Failed" && phase !== "Error") return undefined;
-  if (/OOMKilled/.test(message)) return { status: "failed", endReason: "memory" };
-  if (/deadline/i.test(message)) return { status: "failed", endReason: "timeout" };
-  if (/with strategy|workflow shutdown/i.test(message)) return { status: "cancelled" };
-  return {
-    status: "failed",
-    endReason: /pod deleted|evict|preempt|node shutdown/i.test(message) ? "preempted" : "error",
-  };
+  const exit = /exit code (\d+)/.exec(message)?.[1] ?? node.outputs?.exitCode;
+  const wasOnNode = node.hostNodeName ?? exit ?? /OOMKilled|\bnode\b/.exec(message);
+  if (!wasOnNode || NEVER_STARTED.test(message)) return undefined;
+  const seconds = (finishedAt - startedAt) / 1000;
+  const endReason = reasonOf({ exit: Number(exit), message, seconds, limitSeconds });
+  // The whole workflow's deadline ends a pod with the same words as its own.
+  const wasStopped =
+    /with strategy|workflow shutdown/i.test(message) || (endReason === "timeout" && seconds < (limitSeconds ?? 0));
+  return wasStopped ? { status: "cancelled" } : { status: "failed", endReason };
 }
 
 /** A workflow's own name differs in each run. What it was made from does not. */
@@ -171,12 +196,4 @@ function templateOf({ templateName, templateRef }: Node, { spec, status }: Workf
   if (templateRef) return stored.find(([key]) => key.endsWith(`/${templateRef.name}/${templateRef.template}`))?.[1];
   const templates = spec?.templates ?? status.storedWorkflowTemplateSpec?.templates ?? [];
   return [...templates, ...stored.map(([, template]) => template)].find(({ name }) => name && name === templateName);
-}
-
-/** A Kubernetes quantity, in which `500m` is a half, `1G` is 10^9 and `1Gi` is 2^30. An unfilled `{{...}}` is unknown. */
-function amountOf(text = ""): number | undefined {
-  const [, amount, prefix = "", binary] = /^(\d{1,20}(?:\.\d{1,20})?(?:e\d\d?)?)(?:([mkKMGTP])(i)?)?$/.exec(text) ?? [];
-  if (!amount) return undefined;
-  if (prefix === "m") return Number(amount) / 1000;
-  return Number(amount) * (binary ? 1024 : 1000) ** (prefix ? "KMGTP".indexOf(prefix.toUpperCase()) + 1 : 0);
 }

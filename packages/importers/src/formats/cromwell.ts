@@ -5,9 +5,11 @@ import { ValueError } from "../values/errors.ts";
 import { jsonFields } from "../values/fields.ts";
 import { isoTimeMs, lenient, nameText, optionalText } from "../values/lenient.ts";
 import { known, numbersAndFlags } from "../values/records.ts";
-import { timeline } from "../values/timeline.ts";
+import { type Moments, timeline } from "../values/timeline.ts";
+import { MEBIBYTE } from "../values/units.ts";
 import { documentReader, parseDocument } from "./documents.ts";
 import type { JsonFormat } from "./format.ts";
+import { reasonOf } from "./kills.ts";
 
 const anyObject = lenient(z.record(z.string(), z.unknown()));
 
@@ -22,7 +24,7 @@ const callSchema = z.object({
   executionEvents: lenient(
     z.array(z.object({ description: z.string(), startTime: lenient(isoTimeMs), endTime: lenient(isoTimeMs) })),
   ),
-  callCaching: lenient(z.object({ hit: lenient(z.boolean()) })),
+  callCaching: lenient(z.object({ hit: lenient(z.boolean()), result: optionalText })),
   runtimeAttributes: anyObject,
   inputs: anyObject,
   outputs: anyObject,
@@ -48,6 +50,8 @@ const STATUSES = new Map<string | undefined, TaskEventInput["status"]>([
   ["RetryableFailure", "failed"],
   ["Aborted", "cancelled"],
   ["Running", "running"],
+  ["QueuedInCromwell", "queued"],
+  ["Starting", "queued"],
 ]);
 
 /** What `cromwell run --metadata-output` writes, and `GET /api/workflows/v1/ID/metadata` gives. */
@@ -95,12 +99,20 @@ function callEvent(call: Call, root: Workflow, parents: string[]): TaskEventInpu
   if (call.subWorkflowId || call.subWorkflowMetadata) {
     throw new ValueError("a sub-workflow without its calls; ask for the metadata with expandSubWorkflows=true");
   }
-  if (call.callCaching?.hit) throw new ValueError("a result from the call cache");
-  const status = STATUSES.get(call.executionStatus);
-  if (!status || call.start === undefined) throw new ValueError("not started");
-  if (status === "running" && root.end) throw new ValueError("its workflow ended without it");
+  if (call.callCaching?.hit || call.callCaching?.result?.startsWith("Cache Hit")) {
+    throw new ValueError("a result from the call cache");
+  }
+  const status = statusOf(call);
+  if (!status) throw new ValueError("not started");
+  const hasEnded = status !== "running" && status !== "queued";
+  if (!hasEnded && root.end) throw new ValueError("its workflow ended without it");
+  const times = timeline(status === "queued" ? { submittedMs: call.start } : executionOf(call, hasEnded));
   const runtime = jsonFields(call.runtimeAttributes ?? {}, /^$/);
-  const { startedMs, finishedMs } = executionOf(call);
+  const limits = known({
+    seconds: runtime.seconds("time_minutes", 60) ?? runtime.seconds("runtime_minutes", 60),
+    memoryBytes:
+      runtime.bytes("memory") ?? runtime.bytes("memory_mb", MEBIBYTE) ?? runtime.bytes("memory_gb", 1024 * MEBIBYTE),
+  });
   return {
     id: call.id,
     workflow: root.workflowName,
@@ -111,25 +123,49 @@ function callEvent(call: Call, root: Workflow, parents: string[]): TaskEventInpu
     status,
     endReason: status === "failed" ? failureOf(call) : undefined,
     version: runtime.text("docker"),
-    limits: known({ memoryBytes: runtime.bytes("memory") }),
-    inputs: known({ cpus: runtime.number("cpu"), ...numbersAndFlags(call.inputs ?? {}) }),
-    ...timeline({ submittedMs: call.start, startedMs, finishedMs: status === "running" ? undefined : finishedMs }),
+    limits,
+    inputs: known({
+      cpus: runtime.number("cpu") ?? runtime.number("cpus"),
+      gpus: runtime.number("gpuCount"),
+      ...numbersAndFlags(call.inputs ?? {}),
+    }),
+    ...times,
   };
 }
 
-/** A call's own times include the wait for a slot. Only Google's backend times the command itself, as `UserAction`. */
-function executionOf({ executionEvents = [], start, end }: Call) {
-  const phase = (name: string) => executionEvents.find(({ description }) => description === name);
-  const [command, job] = [phase("UserAction"), phase("RunningJob")];
-  const bookkeeping = phase("UpdatingCallCache") ?? phase("UpdatingJobStore");
-  return {
-    startedMs: command?.startTime ?? job?.startTime ?? start,
-    finishedMs: command?.endTime ?? bookkeeping?.startTime ?? job?.endTime ?? end,
-  };
+/** Cromwell calls a job running from when it hands it to the backend, which may keep it waiting. */
+function statusOf({ executionStatus, backendStatus = "" }: Call): TaskEventInput["status"] {
+  const isWaiting = /^(Queued|Scheduled|Initializing|AwaitingCloudQuota|Submitted|Runnable|Pending)$/i.test(
+    backendStatus,
+  );
+  return executionStatus === "Running" && isWaiting ? "queued" : STATUSES.get(executionStatus);
+}
+
+/** Google's backends time the command itself, under names that differ by generation. */
+const COMMAND = /^(UserAction|running-docker)$|^Job state is set from \w+ to RUNNING/;
+const COMMAND_ENDED = /^Job state is set from RUNNING to/;
+const CLOUD_WAIT = /^(waiting for quota|Job state is set from QUEUED)/;
+
+/** A call's own times include the wait for a slot, so its phases are used where it has them. */
+function executionOf({ executionEvents = [], executionStatus, start, end }: Call, hasEnded: boolean): Moments {
+  const inOrder = executionEvents.toSorted((a, b) => (a.startTime ?? 0) - (b.startTime ?? 0));
+  const phase = (name: RegExp) => inOrder.findLast(({ description }) => name.test(description));
+  const [command, job, wait] = [phase(COMMAND), phase(/^RunningJob$/), phase(CLOUD_WAIT)];
+  const neverRan = executionStatus !== "Done" && hasEnded && !command && (wait || (!job && inOrder.length > 0));
+  if (neverRan) throw new ValueError("not started");
+  const bookkeeping = phase(/^UpdatingCallCache$/) ?? phase(/^UpdatingJobStore$/);
+  const startedMs = command?.startTime ?? wait?.endTime ?? job?.startTime ?? start;
+  const finishedMs =
+    phase(COMMAND_ENDED)?.startTime ?? command?.endTime ?? bookkeeping?.startTime ?? job?.endTime ?? end;
+  if (startedMs === undefined || (executionStatus === "Done" && finishedMs === undefined)) {
+    throw new ValueError("a call without its times; ask for the metadata with no includeKey or excludeKey");
+  }
+  return { submittedMs: start, startedMs, finishedMs: hasEnded ? finishedMs : undefined };
 }
 
 function failureOf({ backendStatus, returnCode, failures }: Call): TaskEventInput["endReason"] {
   if (backendStatus === "Preempted") return "preempted";
-  const ranOut = /out ?of ?memory|memory-retry-error-keys/i.test(JSON.stringify(failures ?? ""));
-  return ranOut || returnCode === 137 ? "memory" : "error";
+  // A failure's text can mention preemption only to deny it.
+  const message = JSON.stringify(failures ?? "").replace(/(non-?|not )preempt\w*|preemptible/gi, "");
+  return reasonOf({ exit: returnCode, message });
 }

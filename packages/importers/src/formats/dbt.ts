@@ -6,18 +6,28 @@ import { isoTimeMs, lenient, nameText, optionalAmount, optionalText } from "../v
 import { timeline } from "../values/timeline.ts";
 import { documentReader, parseDocument } from "./documents.ts";
 import type { JsonFormat } from "./format.ts";
+import { reasonOf } from "./kills.ts";
 
 const resultSchema = z.object({
   unique_id: optionalText,
   status: optionalText,
   execution_time: optionalAmount,
+  message: optionalText,
   relation_name: optionalText,
   timing: lenient(z.array(z.object({ started_at: lenient(isoTimeMs) }))),
 });
 
+const argumentsSchema = z.object({
+  which: optionalText,
+  full_refresh: lenient(z.boolean()),
+  empty: lenient(z.boolean()),
+  sample: z.unknown().optional(),
+  event_time_start: z.unknown().optional(),
+});
+
 const resultsSchema = z.object({
   metadata: z.object({ invocation_id: nameText }),
-  args: lenient(z.object({ which: optionalText, full_refresh: lenient(z.boolean()), empty: lenient(z.boolean()) })),
+  args: lenient(argumentsSchema),
   results: z.array(resultSchema),
 });
 
@@ -31,8 +41,8 @@ const STATUSES = new Map<string | undefined, TaskEventInput["status"]>([
   ["partial success", "failed"],
 ]);
 
-/** These write results too, with the time that it took to compile each model. */
-const RUNS_NOTHING = ["compile", "generate", "docs", "show", "parse", "list"];
+/** These write results too, with the time that it took to compile, list or clone each model. */
+const RUNS_NOTHING = ["compile", "generate", "docs", "show", "parse", "list", "ls", "clone", "compare"];
 
 /** `target/run_results.json`, which dbt writes at the end of each command. */
 export const dbtResults: JsonFormat = {
@@ -58,11 +68,18 @@ function readResults(document: unknown): (() => TaskEventInput)[] {
       task: dbtTaskName(node, names?.slice(0, -1) ?? []),
       run: metadata.invocation_id,
       status,
-      endReason: status === "failed" ? "error" : undefined,
-      inputs: { mode: args?.empty ? "empty" : dbtMode(args?.full_refresh) },
+      endReason: status === "failed" ? reasonOf({ message: result.message }) : undefined,
+      inputs: { mode: modeOf(args) },
       ...timeline({ startedMs: result.timing?.[0]?.started_at, durationSeconds }),
     };
   });
+}
+
+/** Each of these reads another amount of data than a normal run does. */
+function modeOf(args: z.output<typeof argumentsSchema> = {}): string {
+  if (args.empty) return "empty";
+  if (args.sample) return "sample";
+  return args.event_time_start ? "backfill" : dbtMode(args.full_refresh);
 }
 
 /** A node's name in `dbt-ol`'s events, so that every source gives a model one history. `place` is database and schema. */

@@ -11,6 +11,10 @@ const GRID_ENGINE_COMMAND =
   `!/^#/ && $10 { print $6 "." $36, $5, ($12 || $13 ? "failed" : "ok"), $10, $11 }' ` +
   `"$SGE_ROOT/$SGE_CELL/common/accounting" | runcast import -`;
 
+const CONDOR_COMMAND =
+  `condor_history -af:th GlobalJobId Cmd CommittedTime 'JobStatus == 4 && ExitCode =?= 0' | ` +
+  `sed '1s/.*/id\\ttask\\tdurationSeconds\\tstatus/' | runcast import - --status-value true=succeeded --status-value false=failed`;
+
 const SLURM_STATE = /(^|[| ])(COMPLETED|FAILED|CANCELLED|TIMEOUT|OUT_OF_ME|RUNNING|PENDING|NODE_FAIL)/;
 const SLURM_STEP = /(^|[| ])\d+(_\d+)?\.(ba|ex)[a-z+]+[| ]/;
 const SLURM_JOB = /(^ *|\|)\d+([_+]\d+|_\[.{1,50}\])?(\.\w+)?[| ]/;
@@ -26,6 +30,33 @@ const FOREIGN: [isOfKind: (lines: string[]) => boolean, advice: string][] = [
   [
     anyLine(/^([^:]+:){5}\d+:[^:]*:-?\d+(:\d+){3}:|^qname {2,}\S+\s*$/),
     `this is Grid Engine's accounting, which is not read as it is; run: ${GRID_ENGINE_COMMAND}`,
+  ],
+  [
+    anyLine(
+      /^\s*ID +OWNER +SUBMITTED|^\s*"?(GlobalJobId|RemoteWallClockTime)"? ?[=:]|^\d{3} \(\d+\.\d+\.\d+\) |^-- Schedd:/,
+    ),
+    `this is HTCondor's history, which is not read as it is; run: ${CONDOR_COMMAND}`,
+  ],
+  [
+    anyLine(/^Job ID +(Name|Username) +(User|Queue)|^<(\?xml[^>]*>\s*<)?Data><Job>|"pbs_version"|^Job: \d+\S*$/i),
+    "this is a list of PBS's jobs in a form that is not read, or JSON that qstat broke; run: qstat -x -f",
+  ],
+  [
+    anyLine(/^\s*JOBID +PARTITION +NAME|^JobId=\d+ (JobName|ArrayJobId|UserId)=|^Job ID: \d+\s*$/),
+    `this is Slurm's output, but not its accounting; run: ${SACCT_COMMAND}`,
+  ],
+  [
+    anyLine(/\[main\] \w+ +nextflow\.|^\s*N E X T F L O W|^TIMESTAMP\s+DURATION\s+RUN NAME/),
+    "this is Nextflow's log; import its trace or its execution report",
+  ],
+  [
+    anyLine(/^(Building DAG of jobs|Assuming unrestricted shared filesystem)/),
+    "this is Snakemake's log; import its benchmarks",
+  ],
+  [anyLine(/schemas\.getdbt\.com\/dbt\/(?!run-results)/), "this file of dbt has no run times; import run_results.json"],
+  [
+    anyLine(/"Event" ?: ?"SparkListener/),
+    "this is Spark's event log, which is not read; use Spark's OpenLineage listener",
   ],
   [isSacctWithoutHeader, `this is sacct output with no header line, as --noheader gives it; run: ${SACCT_COMMAND}`],
   [anyLine(/^\s*(- )?apiVersion: argoproj\.io/), "this is an Argo workflow as YAML; run: argo get NAME -o json"],

@@ -12,8 +12,8 @@ const REASONS_BY_EXIT = new Map<number | undefined, EndReason>([
 
 /** What runtimes, clouds and Kubernetes write when they end a task. */
 const REASONS_BY_MESSAGE: [RegExp, EndReason][] = [
-  [/OOM.?Kill|out.?of.?memory|memory-retry-error-keys|exceeding (physical )?memory limits/i, "memory"],
-  [/\b5000[16]\b|preempt|evict|pod deleted|node (shutdown|was low on resource|had condition)/i, "preempted"],
+  [/OOM.?Kill|out ?of ?memory|memory-retry-error-keys|exceeding (physical )?memory limits/i, "memory"],
+  [/\b5000[16]\b|preempt|\bevict|pod deleted|node (shutdown|was low on resource|had condition)/i, "preempted"],
   [/Host EC2 .{0,50}terminated|spot (instance )?(interrupt|terminat)/i, "preempted"],
   [/\b50005\b|(its|specified) deadline|(operation|statement) timeout|TaskTimeout|time limit/i, "timeout"],
 ];

@@ -88,14 +88,14 @@ class BenchmarkFile {
       durationSeconds,
       limits: known({
         seconds: resources.seconds("runtime", 60),
-        memoryBytes: resources.bytes("mem_mb", 1e6) ?? resources.bytes("mem_mib", MEBIBYTE),
+        memoryBytes: requestedBytes(resources, job.number("threads")),
       }),
       inputs: known({
         bytes: inputBytes(dict("input_size_mb")),
         threads: job.number("threads"),
         ...numbersAndFlags(dict("params")),
       }),
-      usage,
+      usage: wasMeasured(job, durationSeconds) ? usage : undefined,
     };
   }
 
@@ -107,6 +107,25 @@ class BenchmarkFile {
       .map((name) => wildcards[name]);
     return { task, subject: values.filter(isScalar).join(",").slice(0, LIMITS.nameCharacters) || undefined };
   }
+}
+
+/** The Slurm executor prefers `mem_mb_per_cpu` where a rule has both. */
+function requestedBytes(resources: Fields, threads = 1): number | undefined {
+  const perCpu = resources.bytes("mem_mb_per_cpu", 1e6);
+  if (perCpu) return perCpu * (resources.number("cpus_per_task") ?? threads);
+  return resources.bytes("mem_mb", 1e6) ?? resources.bytes("mem_mib", MEBIBYTE);
+}
+
+const IDLE_CLIENT = { seconds: 10, cpuShare: 0.01, mebibytes: 200 };
+
+/**
+ * A benchmark sees only the job's own processes. A small one that idles is a client of the work, such as `docker run`,
+ * and its memory says nothing of what the work needs.
+ */
+function wasMeasured(job: Fields, seconds: number): boolean {
+  const cpuShare = (job.number("cpu_time") ?? ((job.number("mean_load") ?? 100) / 100) * seconds) / seconds;
+  const isSmall = (job.number("max_rss") ?? 0) < IDLE_CLIENT.mebibytes;
+  return !(seconds >= IDLE_CLIENT.seconds && cpuShare < IDLE_CLIENT.cpuShare && isSmall);
 }
 
 function isScalar(value: unknown): boolean {

@@ -16,7 +16,8 @@ export interface MappedField {
   unit?: number;
 }
 
-const TEXT_FIELDS = "id workflow task run subject version status endReason machine.provider machine.type machine.host";
+const TEXT_FIELDS =
+  "id workflow task run subject version status endReason machine.provider machine.type machine.host queue.cluster queue.partition";
 
 const KINDS = new Map<string, ValueKind>([
   ...TEXT_FIELDS.split(" ").map((field) => [field, "text"] as const),
@@ -28,6 +29,8 @@ const KINDS = new Map<string, ValueKind>([
   ["durationSeconds", "seconds"],
   ["limits.seconds", "seconds"],
   ["limits.memoryBytes", "bytes"],
+  ["ownLimits.seconds", "seconds"],
+  ["ownLimits.memoryBytes", "bytes"],
   ["machine.vcpus", "number"],
   ["machine.memoryBytes", "bytes"],
 ]);
@@ -97,6 +100,7 @@ const ENDINGS: [words: string, Ending][] = [
   ["preempted", { status: "failed", endReason: "preempted" }],
   ["cancelled canceled aborted killed", { status: "cancelled" }],
   ["running started", { status: "running" }],
+  ["queued pending waiting submitted", { status: "queued" }],
 ];
 
 /** What the words of a status column mean, by their `columnKey`. */

@@ -228,7 +228,7 @@ function assign(draft: Draft, field: string, value: unknown): void {
 
 /** Benchmark tables hold a penalty for a run that timed out, so its duration is trusted only up to a known limit. */
 function measuredSeconds({ durationSeconds, endReason, status, limits }: Draft): number | undefined {
-  if (typeof durationSeconds !== "number" || status === "running") return undefined;
+  if (typeof durationSeconds !== "number" || status === "running" || status === "queued") return undefined;
   if (endReason !== "timeout") return durationSeconds;
   return limits?.seconds === undefined ? undefined : Math.min(durationSeconds, limits.seconds);
 }

@@ -1,5 +1,6 @@
 import { LIMITS, type TaskEventInput } from "@runcast/contract";
 import { timeline } from "../../values/timeline.ts";
+import { reasonOf } from "../kills.ts";
 import type { Attempt } from "./attempts.ts";
 import type { RunHalf } from "./half.ts";
 
@@ -89,5 +90,6 @@ async function childrenOf({ start, end }: Attempt, notes: RunNotes): Promise<Chi
 const CLOCK_SLACK_MS = 1_000;
 
 function failureOf({ spec, timeMs }: RunHalf, end: RunHalf): TaskEventInput["endReason"] {
-  return end.timeMs - timeMs >= (spec.limits?.seconds ?? Number.POSITIVE_INFINITY) * 1000 ? "timeout" : "error";
+  if (end.endReason && end.endReason !== "error") return end.endReason;
+  return reasonOf({ seconds: (end.timeMs - timeMs) / 1000, limitSeconds: spec.limits?.seconds });
 }

@@ -9,6 +9,8 @@ type Spec = Pick<
 export interface RunHalf {
   status: NonNullable<TaskEventInput["status"]>;
   timeMs: number;
+  /** What a failure's message says of its cause. */
+  endReason?: TaskEventInput["endReason"];
   submittedMs?: number;
   spec: Spec & { id: string; workflow: string; task: string };
   usage?: TaskEventInput["usage"];

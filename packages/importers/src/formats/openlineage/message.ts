@@ -3,6 +3,7 @@ import { z } from "zod";
 import { isoTimeMs, lenient, nameText, optionalAmount, optionalText } from "../../values/lenient.ts";
 import { known, total } from "../../values/records.ts";
 import { dbtMode, dbtTaskName } from "../dbt.ts";
+import { reasonOf } from "../kills.ts";
 import { airflowJobFacet, airflowRunFacets, dagGraph, skippedTasks } from "./airflow.ts";
 import type { RunHalf } from "./half.ts";
 
@@ -42,6 +43,7 @@ const messageSchema = z.object({
         parent: lenient(parentFacet),
         nominalTime: lenient(z.object({ nominalStartTime: isoTimeMs, nominalEndTime: isoTimeMs })),
         tags: lenient(z.object({ tags: z.array(z.object({ key: optionalText, value: optionalText })) })),
+        errorMessage: lenient(z.object({ message: z.string().transform((message) => reasonOf({ message })) })),
         dbt_run: lenient(z.object({ full_refresh: lenient(z.boolean()) })),
         ...airflowRunFacets,
         runcast: ownFacet.optional(),
@@ -113,6 +115,7 @@ function halfOf(message: Message, status: RunHalf["status"]): RunHalf {
   return {
     status,
     timeMs: message.eventTime,
+    endReason: run.facets?.errorMessage?.message,
     submittedMs: airflow?.taskInstance?.queued_dttm,
     spec: {
       id: run.runId,
