@@ -8,6 +8,7 @@ const FORMATS = [
   "events",
   "nextflow",
   "weblog",
+  "seqera",
   "snakemake",
   "sacct",
   "pbs",
