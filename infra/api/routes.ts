@@ -76,6 +76,10 @@ export const ROUTES: Route[] = [
   },
   engineRoute("/v1/nextflow", "Take a message of Nextflow's weblog"),
   {
+    ...engineRoute("/v1/nextflow/batch", "Take an array of messages of Nextflow's weblog"),
+    body: z.array(z.looseObject({})).max(LIMITS.batchItems),
+  },
+  {
     method: "post",
     path: "/v1/resizes",
     summary: "Record that waiting jobs were resized",

@@ -50,6 +50,21 @@ test("nothing of a run stays running once it is complete", async () => {
   await eventually("the run's end", async () => (await running()) === 0);
 });
 
+test("a batch keeps what the glue adds, and a bad message in it spoils no other", async () => {
+  const runcast = {
+    inputs: { bytes: 5 },
+    ownLimits: { seconds: 7_200 },
+    advice: { seconds: 600, mode: "on" },
+    endReason: "memory",
+  };
+  const killed = { ...weblog("process_completed", { ...RAW_TASK, status: "FAILED", exit: 2 ** 31 - 1 }), runcast };
+  const receipt = await system.post("/v1/nextflow/batch?workflow=batched", [{ event: 7 }, killed]);
+  expect(receipt).toMatchObject({ accepted: 1, rejected: [{ index: 0 }] });
+  await system.settle();
+  const { decisions } = await system.post("/v1/decisions", { workflow: "batched" });
+  expect(decisions).toMatchObject([{ ownLimits: runcast.ownLimits, advice: runcast.advice, endReason: "memory" }]);
+});
+
 test("a process's jobs on Slurm take the name that the system knows it by", async () => {
   await system.post("/v1/events", { id: "1", workflow: "cluster", task: "QC:FAST_QC", durationSeconds: 1 });
   const file = join(system.dataDir, "sacct.txt");

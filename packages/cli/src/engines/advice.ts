@@ -1,4 +1,4 @@
-import { DEFAULT_WORKFLOW, type LimitAdvice } from "@runcast/contract";
+import { DEFAULT_WORKFLOW, type GuardedLimits, type LimitAdvice } from "@runcast/contract";
 import { type Engine, engineUnits } from "@runcast/planning";
 import { ratioOf } from "../planning/arguments.ts";
 import { ceilingOf } from "../planning/limits.ts";
@@ -32,20 +32,26 @@ export function sharedRequest(engine: Engine, options: AdviceOptions) {
   };
 }
 
-/** The ladders of the task types that have advice. Each is asked about by name alone, so it serves any sample. */
-export async function ladders(engine: Engine, named: string[], options: AdviceOptions): Promise<Ladder[]> {
+/** The advice for each task type. Each is asked about by name alone, so that its answer serves any sample. */
+export async function adviceByName(engine: Engine, named: string[], options: AdviceOptions) {
   const request = sharedRequest(engine, options);
   const planner = await plannerFor(options);
   const tasks = named.length > 0 ? named : tasksIn(request.workflow, await planner.taskTypes());
-  const found: Ladder[] = [];
+  const answers = new Map<string, GuardedLimits>();
   for (const task of tasks) {
-    const advice = await planner.limits({ ...request, task });
-    const ladder = ladderOf(engine, task, advice);
-    if (ladder.minutes.length > 0 || ladder.megabytes.length > 0) found.push(ladder);
+    const answer = await planner.limits({ ...request, task });
+    answers.set(task, answer);
     // Inputs are left out on purpose.
-    warn(advice.warnings?.filter((text) => !text.startsWith("missing-input")).map((text) => `${task}: ${text}`));
+    warn(answer.warnings?.filter((text) => !text.startsWith("missing-input")).map((text) => `${task}: ${text}`));
   }
-  return found;
+  return answers;
+}
+
+/** The ladders of the task types that have advice. */
+export async function ladders(engine: Engine, named: string[], options: AdviceOptions): Promise<Ladder[]> {
+  return [...(await adviceByName(engine, named, options))]
+    .map(([task, answer]) => ladderOf(engine, task, answer))
+    .filter(({ minutes, megabytes }) => minutes.length > 0 || megabytes.length > 0);
 }
 
 function tasksIn(workflow: string, types: { workflow: string; task: string }[]): string[] {

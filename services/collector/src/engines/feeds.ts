@@ -89,10 +89,10 @@ export class EngineFeeds {
         if (receipt.rejected[0]) throw new InvalidInput(receipt.rejected[0].reason);
         return receipt;
       });
+      post(`${path}/batch`, (body, address, source) =>
+        this.#takeBatch(body, read, address, (reading) => intake({ source, ...reading })),
+      );
     }
-    post("/api/v1/lineage/batch", (body, address, source) =>
-      this.#takeBatch(body, address, (reading) => intake({ source, ...reading })),
-    );
 
     const report = (news: News, address: Address) =>
       intake({ source: "a held OpenLineage end", events: this.#named(news, address) });
@@ -100,12 +100,12 @@ export class EngineFeeds {
   }
 
   /** A message can give any number of events, so the receipt's indexes are turned into those of the messages. */
-  async #takeBatch(body: unknown, address: Address, intake: (reading: Reading) => ReturnType<Intake>) {
+  async #takeBatch(body: unknown, read: Reader, address: Address, intake: (reading: Reading) => ReturnType<Intake>) {
     if (!Array.isArray(body) || body.length > LIMITS.batchItems) {
-      throw new InvalidInput(`body: expected an array of at most ${LIMITS.batchItems} OpenLineage events`, "body");
+      throw new InvalidInput(`body: expected an array of at most ${LIMITS.batchItems} messages`, "body");
     }
     const byMessage: Reading[] = [];
-    for (const message of body) byMessage.push(await this.#read(message, this.#readLineage, address));
+    for (const message of body) byMessage.push(await this.#read(message, read, address));
     const origins = byMessage.flatMap(({ events }, index) => events.map(() => index));
     const receipt = await intake({
       events: byMessage.flatMap(({ events }) => events),

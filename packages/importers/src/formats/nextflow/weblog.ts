@@ -17,9 +17,15 @@ function weblogEvent(message: Record<string, unknown>): TaskEventInput | undefin
   // The record is shared with the running task, so a start can already carry the status of the end.
   const trace = message.event === "process_started" ? { ...message.trace, status: "RUNNING" } : message.trace;
   const event = nextflowEvent(jsonFields(trace, NEXTFLOW_MISSING));
-  // Nextflow reports no input size, so Runcast's own config adds one. The event's schema checks it.
-  const added = isObject(message.runcast) && isObject(message.runcast.inputs) ? message.runcast.inputs : {};
-  return { ...event, run: runOf(message), inputs: known({ ...event.inputs, ...added }) as TaskEventInput["inputs"] };
+  return { ...event, ...addedByGlue(message.runcast, event), run: runOf(message) };
+}
+
+/** What Runcast's own config knows beyond Nextflow's record. The event's schema checks it. */
+function addedByGlue(added: unknown, event: TaskEventInput): Partial<TaskEventInput> {
+  if (!isObject(added)) return {};
+  const { ownLimits, advice, endReason } = added;
+  const inputs = known({ ...event.inputs, ...(isObject(added.inputs) ? added.inputs : {}) });
+  return { ...known({ inputs, ownLimits, advice, endReason }) } as Partial<TaskEventInput>;
 }
 
 function runOf({ runId }: Record<string, unknown>): string | undefined {
