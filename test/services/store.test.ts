@@ -58,9 +58,7 @@ function finished(id: string, finishedAtMs: number, status = "succeeded", more: 
 }
 
 async function historyIds(kind: store.HistoryKind) {
-  const ids = [];
-  for await (const { event } of store.readHistory(data, key, kind)) ids.push(event.id);
-  return ids;
+  return (await store.readHistory(data, key, kind)).map(({ event }) => event.id);
 }
 
 /** Folds events as the collector does. */
@@ -93,14 +91,15 @@ test("packing a history saves room and changes nothing, also for late runs and f
   const bytes = async () => Number(await data.redis.memory("USAGE", shard.keys.succeeded(key), "SAMPLES", 0));
   const early = idsOf(0, 200);
   await commit(early.map((id, n) => finished(id, 10 * Math.floor(n / 3))));
-  const reader = store.readHistory(data, key, "succeeded", 7);
+  const reader = store.readStoredRuns(data, key, "succeeded", 7);
   const read: string[] = [];
-  while (read.length < 40) read.push(((await reader.next()).value as Run).event.id);
+  const take = (runs: { json: string }[]) => read.push(...runs.map(({ json }) => (JSON.parse(json) as Run).event.id));
+  while (read.length < 40) take((await reader.next()).value);
 
   const looseBytes = await bytes();
   await store.packHistory(data, key, "succeeded");
   expect(await bytes()).toBeLessThan(looseBytes / 3);
-  for await (const { event } of reader) read.push(event.id);
+  for await (const runs of reader) take(runs);
   expect(read).toEqual(early);
 
   const late = idsOf(200, 40);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hasDoubtfulMemory, LIMITS, parseEvent, parseRequest, taskKey, taskTypeOf } from "../src/index.ts";
+import { LIMITS, parseEvent, parseRequest, taskKey, taskTypeOf } from "../src/index.ts";
 
 const NOW_MS = Date.parse("2026-03-01T12:00:00Z");
 const RUN = { id: "1", task: "align", durationSeconds: 0 };
@@ -45,16 +45,4 @@ test("task keys keep any two names apart", () => {
   const type = { workflow: 'a","b', task: "c\u0000" };
   expect(taskTypeOf(taskKey(type))).toEqual(type);
   expect(taskKey({ workflow: "a/b", task: "c" })).not.toBe(taskKey({ workflow: "a", task: "b/c" }));
-});
-
-test.each([
-  [true, { id: "slurm/71@1773475200", inputs: { cpus: 4 } }],
-  [true, { id: "north/70_1@0" }],
-  [false, { id: "slurm/71@1773475200", inputs: { cpus: 1 } }],
-  [false, { id: "slurm/71@1773475200", inputs: { cpus: 4 }, memoryScope: "node" }],
-  [false, { id: "31/491702@0" }],
-  [false, { id: "31/491702@899999" }],
-  [false, { id: "run-7/align/1" }],
-])("memory that 0.1.0 read from sacct is told apart: %s for %j", (isDoubtful, fields) => {
-  expect(hasDoubtfulMemory(parseEvent({ ...RUN, ...fields }).value)).toBe(isDoubtful);
 });

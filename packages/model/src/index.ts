@@ -1,6 +1,6 @@
 export { Engine } from "./engine/engine.ts";
 export type { Forecast, ModelLookup } from "./engine/forecast.ts";
-export { type Format1, upgradeFromFormat1 } from "./engine/format-1.ts";
+export { type FactsFromStarts, Relearning } from "./engine/format-relearning.ts";
 export { Knowledge, workflowOf } from "./engine/knowledge.ts";
 export { distinctFinished, Predictor } from "./engine/predictor.ts";
 export type { RunningTask, TaskStatus } from "./engine/status.ts";

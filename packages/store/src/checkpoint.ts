@@ -13,7 +13,7 @@ export interface Checkpoint {
 /** Small enough that no page holds up the predictions that share this Redis. */
 const PAGE_BYTES = 256 * 1024;
 
-const addPage = script("add-checkpoint-page");
+export const addDraftPage = script("add-draft-page");
 const adopt = script("adopt-checkpoint");
 
 /** Writes a snapshot page by page, then swaps it in, unless the journal has moved on meanwhile. */
@@ -29,7 +29,7 @@ export async function writeDraft(shard: Shard, chunks: Iterable<string>) {
   for (const text of joinedUpTo(PAGE_BYTES, chunks)) {
     const packed = gzipSync(text, { level: constants.Z_BEST_SPEED });
     for (let from = 0; from < packed.length; from += PAGE_BYTES) {
-      await addPage(shard, { draft, page: packed.subarray(from, from + PAGE_BYTES) });
+      await addDraftPage(shard, { draft, page: packed.subarray(from, from + PAGE_BYTES) });
       pages += 1;
     }
     bytes += text.length;

@@ -1,7 +1,7 @@
 import type { TaskKey } from "@runcast/contract";
 import { type Digest, type FinishedDigest, isOneOffKey, type ModelSummary, type TrainingRequest } from "@runcast/model";
 import { decisionEffects } from "./decisions/write.ts";
-import { type HistoryKind, MAX_RUNS } from "./history.ts";
+import { type HistoryKind, kindOf, MAX_RUNS } from "./history.ts";
 import { looseMember } from "./history-members.ts";
 import type { InboxBatch } from "./inbox.ts";
 import { compressEntries, type JournalPosition, sequenceOf } from "./journal.ts";
@@ -128,7 +128,7 @@ class Effects {
     // The journal and the history share most of the run, so that part is serialised only once.
     const runText = JSON.stringify({ ...run, context: undefined, rollingRae: undefined });
     const effects = this.#of(key);
-    effects.runs[run.event.status === "succeeded" ? "succeeded" : "unsuccessful"].push(
+    effects.runs[kindOf(run.event)].push(
       run.finishedAtMs,
       looseMember(arrival, joined(runText, { context, rollingRae })),
     );

@@ -1,4 +1,4 @@
-import type { TaskKey } from "@runcast/contract";
+import type { TaskEvent, TaskKey } from "@runcast/contract";
 import { MAX_TRAINING_RUNS, type Run, type TrainingResult } from "@runcast/model";
 import {
   byPlace,
@@ -29,32 +29,47 @@ const PACK_RUNS = 32;
 const readScript = script<[wasFound: 0 | 1, hasMore: 0 | 1, Buffer[]]>("read-history", "bytes");
 const packScript = script("pack-runs");
 
+export function kindOf({ status }: TaskEvent): HistoryKind {
+  return status === "succeeded" ? "succeeded" : "unsuccessful";
+}
+
+export function isFullPack(loose: Member[]): boolean {
+  return loose.length >= PACK_RUNS || loose.reduce((sum, { bytes }) => sum + bytes.length, 0) >= PAGE_BYTES;
+}
+
 /** A task type's retained runs, oldest first. */
-export async function* readHistory(
+export async function readHistory(store: Store, key: TaskKey, kind: HistoryKind): Promise<Run[]> {
+  const runs: Run[] = [];
+  for await (const page of readStoredRuns(store, key, kind)) runs.push(...page.map(parseRun));
+  return runs;
+}
+
+/** The same, unparsed and some at a time. */
+export async function* readStoredRuns(
   store: Store,
   key: TaskKey,
   kind: HistoryKind,
   pageRuns = PAGE_RUNS,
-): AsyncGenerator<Run> {
+): AsyncGenerator<StoredRun[]> {
   let given: Place | undefined;
   // A run that came late can lie between two runs of a pack, so a pack's runs wait until the members have passed them.
   let waiting: StoredRun[] = [];
-  function* giveUpTo(limit?: Place): Generator<Run> {
+  function* giveUpTo(limit?: Place): Generator<StoredRun> {
     while (waiting[0] && (!limit || byPlace(waiting[0], limit) <= 0)) {
       const run = waiting.shift()!;
       if (given && byPlace(run, given) <= 0) continue;
       given = run;
-      yield parseRun(run);
+      yield run;
     }
   }
   for await (const { isFirst, members } of pagesOf(store, key, kind, pageRuns)) {
     if (isFirst) waiting = [];
     for (const runs of members.map(runsIn)) {
       waiting = waiting.concat(runs).sort(byPlace);
-      yield* giveUpTo(runs[0]);
+      yield [...giveUpTo(runs[0])];
     }
   }
-  yield* giveUpTo();
+  yield [...giveUpTo()];
 }
 
 /**
@@ -75,17 +90,16 @@ export async function packHistory(store: Store, key: TaskKey, kind: HistoryKind)
   const shard = store.shardOfTask(key);
   const groups: Member[][] = [];
   let loose: Member[] = [];
-  let looseBytes = 0;
   // All is read first, since packing the member that a page ends at would send the reading back to the start.
   for await (const { isFirst, members } of pagesOf(store, key, kind, PAGE_RUNS)) {
-    if (isFirst) [loose, looseBytes] = [[], 0];
+    if (isFirst) loose = [];
     for (const member of members) {
       if (!isPack(member)) {
-        looseBytes += member.bytes.length;
-        if (loose.push(member) < PACK_RUNS && looseBytes < PAGE_BYTES) continue;
+        loose.push(member);
+        if (!isFullPack(loose)) continue;
         groups.push(loose);
       }
-      [loose, looseBytes] = [[], 0];
+      loose = [];
     }
   }
   for (const group of groups) {

@@ -24,3 +24,4 @@ export * from "./status.ts";
 export * from "./store.ts";
 export * from "./training.ts";
 export * from "./training-queue.ts";
+export * from "./upgrade/slurm-memory.ts";

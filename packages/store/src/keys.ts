@@ -1,7 +1,7 @@
 import { RPC_QUEUE, RPC_REPLY_PREFIX, type TaskKey } from "@runcast/contract";
 
 /** Raised whenever an older Runcast could misread anything below, the models and the checkpoints included. */
-export const STORE_FORMAT = 2;
+export const STORE_FORMAT = 3;
 
 /** The keys that belong to no shard. No script uses two of them, since a cluster may keep them on different nodes. */
 export const KEYS = {
@@ -52,7 +52,7 @@ export function shardKeys(shard: number) {
     runCounts: key("run-counts"),
     /**
      * Hash: `serving` and `latest` versions, `model:N`, `summary:N`, the last `verdict`, the log of `changes`, and the
-     * runs that the last backtest `rescored`.
+     * runs that the last backtest `rescored`. After an upgrade, a held model is to be fitted up to ordinal `refitThrough`.
      */
     models: (task: TaskKey) => key(`models:${task}`),
     /** Hash by task key: the summary of the serving model, for the folds of other shards. */

@@ -24,8 +24,6 @@ const DAMAGE_TTL_MS = 30_000;
 /** Measured on default models fitted to between 30 and 2,000 runs. */
 const DECODED_PER_ENCODED_BYTE = 2.3;
 
-const GZIP_MAGIC = 0x1f;
-
 /** Models take more of Redis's memory than anything else, so they are compressed. */
 export function storedFormOf(model: TaskModel): Uint8Array {
   return gzipSync(encodeModel(model));
@@ -36,9 +34,7 @@ export async function loadModel(store: Store, { key, version }: ModelVersion): P
   const stored = await store.redis.hgetBuffer(store.shardOfTask(key).keys.models(key), `model:${version}`);
   if (!stored) return { bytes: 0, damage: "the model is missing" };
   try {
-    // Format 1 did not compress its models.
-    const encoded =
-      stored[0] === GZIP_MAGIC ? await promisify(gunzip)(stored, { chunkSize: 2 * stored.length + 1_024 }) : stored;
+    const encoded = await promisify(gunzip)(stored, { chunkSize: 2 * stored.length + 1_024 });
     return { model: decodeModel(encoded), bytes: Math.ceil(DECODED_PER_ENCODED_BYTE * encoded.length) };
   } catch (damage) {
     return { bytes: 0, damage };

@@ -4,7 +4,7 @@ import { connectRedis, isRefusal, redisSchema, serverFacts } from "./connection.
 import { KEYS, STORE_FORMAT, shardKeys } from "./keys.ts";
 import { script } from "./script.ts";
 import { Store } from "./store.ts";
-import { isFormat1, upgradeFormat1 } from "./upgrade/upgrade.ts";
+import { upgrade } from "./upgrade/upgrade.ts";
 
 /** Enough for sixteen collectors or Redis nodes, and few enough to cost one machine next to nothing. */
 const DEFAULT_SHARDS = 16;
@@ -21,7 +21,7 @@ export async function connectStore(service: Service): Promise<Store> {
   const found = await persistently(service, () => inspect(service, redis));
   if ("objection" in found) throw new Error(`cannot use this Redis: ${found.objection}`);
   const store = new Store(redis, address, found.shardCount);
-  if (await isFormat1(store)) await upgradeFormat1(service, store);
+  await persistently(service, () => upgrade(service, store));
   service.readyWhen("redis", () => store.each((shard) => checkWritable(shard)));
   return store;
 }

@@ -1,7 +1,8 @@
 import { type TaskKey, taskTypeOf } from "@runcast/contract";
 import type { Run } from "@runcast/model";
 import { idDigest } from "./admission.ts";
-import { HISTORY_KINDS, PAGE_RUNS, readHistory } from "./history.ts";
+import { HISTORY_KINDS, type HistoryKind, PAGE_RUNS, readStoredRuns } from "./history.ts";
+import { byPlace, parseRun, type StoredRun } from "./history-members.ts";
 import { appendNotice, type Ticket } from "./inbox.ts";
 import { script } from "./script.ts";
 import type { Store } from "./store.ts";
@@ -30,18 +31,28 @@ export async function isStored(store: Store, key: TaskKey): Promise<boolean> {
 }
 
 /** Every retained run of these task types, in order of event time, so that a task follows its parents. */
-export function retainedRuns(store: Store, keys: TaskKey[]): AsyncGenerator<Run> {
-  const pageRuns = Math.min(PAGE_RUNS, Math.ceil(MERGE_BUFFER_RUNS / (2 * keys.length)));
-  return merged(keys.flatMap((key) => HISTORY_KINDS.map((kind) => readHistory(store, key, kind, pageRuns))));
+export async function* retainedRuns(store: Store, keys: TaskKey[]): AsyncGenerator<Run> {
+  for await (const run of storedRunsOf(store, keys)) yield parseRun(run);
 }
 
-async function* merged(histories: AsyncGenerator<Run>[]): AsyncGenerator<Run> {
+type KeyedRun = StoredRun & { key: TaskKey };
+
+/** The same, unparsed, and each with the task type whose history holds it. */
+export function storedRunsOf(store: Store, keys: TaskKey[]): AsyncGenerator<KeyedRun> {
+  const pageRuns = Math.min(PAGE_RUNS, Math.ceil(MERGE_BUFFER_RUNS / (2 * keys.length)));
+  async function* read(key: TaskKey, kind: HistoryKind) {
+    for await (const runs of readStoredRuns(store, key, kind, pageRuns)) for (const run of runs) yield { ...run, key };
+  }
+  return merged(keys.flatMap((key) => HISTORY_KINDS.map((kind) => read(key, kind))));
+}
+
+async function* merged(histories: AsyncGenerator<KeyedRun>[]): AsyncGenerator<KeyedRun> {
   if (histories.length < 2) return yield* histories[0] ?? [];
   const middle = histories.length >> 1;
   const [left, right] = [merged(histories.slice(0, middle)), merged(histories.slice(middle))];
   let [a, b] = [await left.next(), await right.next()];
   while (!a.done || !b.done) {
-    if (b.done || (!a.done && a.value.finishedAtMs <= b.value.finishedAtMs)) {
+    if (b.done || (!a.done && byPlace(a.value, b.value) <= 0)) {
       yield a.value;
       a = await left.next();
     } else {

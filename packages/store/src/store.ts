@@ -21,8 +21,8 @@ export class Store {
   /** Shards that one command can read together: all of them on one server, and each by itself on a cluster. */
   readonly groups: Shard[][];
 
-  constructor(redis: Connection, address: RedisAddress, shardCount: number) {
-    const layout = { format: STORE_FORMAT, shardCount };
+  constructor(redis: Connection, address: RedisAddress, shardCount: number, format = STORE_FORMAT) {
+    const layout = { format, shardCount };
     this.redis = redis;
     this.address = address;
     this.shards = Array.from({ length: shardCount }, (_, index) => ({ index, redis, keys: shardKeys(index), layout }));

@@ -10,6 +10,8 @@ export interface TrainingClaim {
   token: string;
   servingVersion?: number;
   nextVersion: number;
+  /** Later runs are left out, as they were from the model that a rollback held before an upgrade. */
+  throughOrdinal?: number;
 }
 
 /** A new model, with what its backtest found if there was one. */
@@ -29,7 +31,7 @@ export interface TrainingVerdict {
 const MAX_RUNNING_CHARACTERS = 512 * 1024;
 
 const request = script("request-training");
-const claim = script<[TrainingReason, string, string | null, string | null] | null>("claim-training");
+const claim = script<[TrainingReason, string, ...(string | null)[]] | null>("claim-training");
 const find = script<[TaskKey, TrainingReason][]>("find-training");
 const settle = script<0 | 1>("settle-training");
 
@@ -63,12 +65,13 @@ export async function claimTraining(store: Store, key: TaskKey): Promise<Trainin
   const token = randomUUID();
   const reply = await claim(shard, { models: shard.keys.models(key), task: key, token });
   if (!reply) return undefined;
-  const [reason, text, serving, latest] = reply;
+  const [reason, text, serving, latest, throughOrdinal] = reply;
   return {
     request: { ...(JSON.parse(text) as TrainingRequest), reason },
     token,
     servingVersion: serving ? Number(serving) : undefined,
     nextVersion: Number(latest) + 1,
+    throughOrdinal: throughOrdinal ? Number(throughOrdinal) : undefined,
   };
 }
 

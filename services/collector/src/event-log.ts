@@ -3,11 +3,11 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Parsed } from "@runcast/contract";
 import { needing, oneAtATime, type Service, Unavailable } from "@runcast/service-kit";
-import { type Candidate, forgetPosition, type Store, storedPositions } from "@runcast/store";
+import { type Candidate, forgetPosition, type Store, storedPositions, withoutMisreadMemory } from "@runcast/store";
 import { chunksOf, type RecordReader, toCandidate } from "./events.ts";
 import type { Gate, Stored } from "./gate.ts";
 import type { Note } from "./intake.ts";
-import { createSegment, listSegments, type OpenSegment, readLines, type Segment } from "./segments.ts";
+import { createSegment, LOG_FORMAT, listSegments, type OpenSegment, readLines, type Segment } from "./segments.ts";
 
 const MAX_SEGMENT_BYTES = 16 * 1024 * 1024;
 const MAX_SEGMENTS = 1_000;
@@ -103,7 +103,10 @@ export class EventLog {
     for (const chunk of chunksOf(await readLines(segment, position), ({ text }) => text.length)) {
       const parsed: Parsed<Candidate>[] = [];
       for (const { text } of chunk) {
-        for (const event of await this.#read(text, Number.POSITIVE_INFINITY)) parsed.push(toCandidate(event, true));
+        for (const event of await this.#read(text, Number.POSITIVE_INFINITY)) {
+          if (event.ok && segment.format < LOG_FORMAT) event.value = withoutMisreadMemory(event.value);
+          parsed.push(toCandidate(event, true));
+        }
       }
       const candidates = parsed.flatMap((line) => (line.ok ? line.value : []));
       const to = chunk.at(-1)!.end;

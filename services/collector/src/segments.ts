@@ -4,7 +4,8 @@ import { type FileHandle, mkdir, open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 
-const FORMAT = 1;
+/** Releases 0.1 and 0.2 wrote format 1. */
+export const LOG_FORMAT = 3;
 const SEGMENT_NAME = /^\d+-\w+\.v(\d+)\.jsonl$/;
 
 /** One file of event lines. Only the process that made it appends to it, so the folder needs no lock. */
@@ -12,6 +13,7 @@ export interface Segment {
   /** Its name among the positions in Redis. */
   source: string;
   path: string;
+  format: number;
   bytes: number;
 }
 
@@ -23,13 +25,13 @@ export interface OpenSegment extends Segment {
 export async function listSegments(folder: string): Promise<Segment[]> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const names = (await readdir(folder)).filter((name) => SEGMENT_NAME.test(name)).sort();
-  const newer = names.find((name) => Number(SEGMENT_NAME.exec(name)?.[1]) > FORMAT);
+  const newer = names.find((name) => formatOf(name) > LOG_FORMAT);
   if (newer) throw new Error(`${join(folder, newer)} was written by a newer Runcast`);
   return Promise.all(names.map(async (name) => segment(folder, name, (await stat(join(folder, name))).size)));
 }
 
 export async function createSegment(folder: string): Promise<OpenSegment> {
-  const created = segment(folder, `${Date.now()}-${randomBytes(4).toString("hex")}.v${FORMAT}.jsonl`, 0);
+  const created = segment(folder, `${Date.now()}-${randomBytes(4).toString("hex")}.v${LOG_FORMAT}.jsonl`, 0);
   const file = await open(created.path, "ax", 0o600);
   // A new file survives a power cut only once its folder is synced too.
   const parent = await open(folder, "r");
@@ -48,5 +50,9 @@ export async function readLines({ path }: Segment, start: number): Promise<{ tex
 }
 
 function segment(folder: string, name: string, bytes: number): Segment {
-  return { source: `log/${name}`, path: join(folder, name), bytes };
+  return { source: `log/${name}`, path: join(folder, name), format: formatOf(name), bytes };
+}
+
+function formatOf(name: string): number {
+  return Number(SEGMENT_NAME.exec(name)?.[1]);
 }

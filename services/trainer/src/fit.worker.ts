@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 import { taskKey, taskTypeOf } from "@runcast/contract";
-import { type Run, train } from "@runcast/model";
+import { train } from "@runcast/model";
 import { type Environment, messageOf, Service } from "@runcast/service-kit";
 import {
   HISTORY_KINDS,
@@ -44,16 +44,10 @@ const store = new Store(openFor(service, address, { whileAway: "try once" }), ad
 async function readInputs({ request: { key, lateUpstream = [] }, servingVersion: version }: TrainingClaim) {
   // A history is trained on whenever it has grown, so this is also when it is compressed, out of the way of events.
   for (const kind of HISTORY_KINDS) await packHistory(store, key, kind);
-  const runs: Run[] = [];
-  for (const kind of HISTORY_KINDS) for await (const run of readHistory(store, key, kind)) runs.push(run);
-  const upstreamRuns: Run[] = [];
-  for (const task of lateUpstream) {
-    const upstreamKey = taskKey({ workflow: taskTypeOf(key).workflow, task });
-    for await (const run of readHistory(store, upstreamKey, "succeeded")) upstreamRuns.push(run);
-  }
+  const upstreamKeys = lateUpstream.map((task) => taskKey({ workflow: taskTypeOf(key).workflow, task }));
   return {
-    runs,
-    upstreamRuns,
+    runs: (await Promise.all(HISTORY_KINDS.map((kind) => readHistory(store, key, kind)))).flat(),
+    upstreamRuns: (await Promise.all(upstreamKeys.map((each) => readHistory(store, each, "succeeded")))).flat(),
     serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model,
   };
 }
@@ -63,6 +57,7 @@ export default async function fit(claim: TrainingClaim): Promise<FitResult> {
   if ("interrupted" in inputs) return inputs;
   const { model, verdict, backtest, rescored } = train({
     ...inputs,
+    runs: inputs.runs.filter(({ ordinal }) => ordinal <= (claim.throughOrdinal ?? Infinity)),
     request: claim.request,
     version: claim.nextVersion,
     settings,

@@ -1,4 +1,4 @@
-import { hasDoubtfulMemory, type LimitTally, type TaskEvent, type TaskSpec } from "@runcast/contract";
+import { type LimitTally, type TaskEvent, type TaskSpec } from "@runcast/contract";
 import { namesItsWork, workHash } from "../features/features.ts";
 import { hashText } from "../numbers/hash.ts";
 import { PARAMETERS } from "../parameters.ts";
@@ -18,7 +18,7 @@ export function perResource<T>(valueFor: (resource: Resource) => T): PerResource
 export function usedBy(event: TaskEvent): Limits {
   return {
     seconds: event.durationSeconds,
-    memoryBytes: hasDoubtfulMemory(event) ? undefined : event.usage?.peakMemoryBytes,
+    memoryBytes: event.usage?.peakMemoryBytes,
   };
 }
 

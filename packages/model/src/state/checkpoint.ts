@@ -9,7 +9,7 @@ import type { Start, Submission } from "./running.ts";
 import type { TaskState } from "./task-state.ts";
 import { type OneOff, WorkflowState } from "./workflow-state.ts";
 
-const FORMAT = 2;
+const FORMAT = 3;
 const ITEMS_PER_CHUNK = {
   tasks: 50,
   oneOffs: 1_000,

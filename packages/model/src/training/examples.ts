@@ -1,4 +1,4 @@
-import { hasDoubtfulMemory, isSucceeded, type TaskEvent, type Usage } from "@runcast/contract";
+import { isSucceeded, type TaskEvent, type Usage } from "@runcast/contract";
 import type { Context } from "../features/features.ts";
 import { killOf } from "../limits/kills.ts";
 import { hashText } from "../numbers/hash.ts";
@@ -50,7 +50,7 @@ function exampleOf(run: Run): Example {
   const { event, context } = run;
   const example = { spec: event, context, run, seconds: event.durationSeconds ?? 0, usage: event.usage };
   if (isSucceeded(event)) {
-    const usage = hasDoubtfulMemory(event) ? { ...event.usage, peakMemoryBytes: undefined } : event.usage;
+    const { usage } = event;
     return { ...example, usage, isLowerBound: false };
   }
   const { resource, limit } = killOf(event)!;

@@ -17,6 +17,7 @@ redis.call('HDEL', trainingClaims, task)
 redis.call('HDEL', activeTraining, task)
 if redis.call('HEXISTS', pendingTraining, task) == 0 then redis.call('HDEL', trainingRequests, task) end
 redis.call('HSET', models, 'verdict', verdict)
+redis.call('HDEL', models, 'refitThrough')
 if hasMore() then
   local version, bytes, summary, notice, change = takeMany(5)
   redis.call('HSET', models, 'model:' .. version, bytes, 'summary:' .. version, summary, 'serving', version, 'latest', version)

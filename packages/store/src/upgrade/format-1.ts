@@ -1,10 +1,14 @@
 import type { TaskKey } from "@runcast/contract";
-import type { Notice, Run } from "@runcast/model";
+import { workflowOf } from "@runcast/model";
 import type { Connection } from "@runcast/redis";
-import { type Member, membersIn, parseRun, runsIn } from "../history-members.ts";
+import { KEYS, STORE_FORMAT } from "../keys.ts";
+import { script } from "../script.ts";
+import type { Shard, Store } from "../store.ts";
+import { type OldShard, readInbox, readStream } from "./old-shard.ts";
+import { type OldEntry, readOldState } from "./old-state.ts";
 
-/** The keys of release 0.1.0, which had no shards. Its histories, ids and models have the form that they have today. */
-export const OLD_KEYS = {
+/** Format 1 had no shards. Its histories, ids and models only have to be moved to become those of format 2. */
+const OLD_KEYS = {
   state: "runcast:state",
   inbox: "runcast:inbox",
   journal: "runcast:journal",
@@ -12,67 +16,91 @@ export const OLD_KEYS = {
   positions: "runcast:positions",
   taskTypes: "runcast:task-types",
   horizons: "runcast:horizons",
-  pendingTraining: "runcast:training:pending",
-  activeTraining: "runcast:training:active",
   heldModels: "runcast:training:held",
   succeeded: (key: TaskKey) => `runcast:succeeded:${key}`,
   unsuccessful: (key: TaskKey) => `runcast:unsuccessful:${key}`,
   models: (key: TaskKey) => `runcast:models:${key}`,
 } as const;
 
-const PAGE_ITEMS = 250;
+/** Nothing in these outlasts the upgrade, once the shards have what they need of it. */
+const LEFTOVERS =
+  /^runcast:(inbox|journal|checkpoint(:.*)?|lease|positions|consumer-lag|task-types|horizons|(training|queue):.*)$/s;
+const SCAN_COUNT = 1_000;
 
-/** All that format 1 kept for every workflow together. */
-export async function readFormat1(redis: Connection) {
-  const state = await redis.hgetall(OLD_KEYS.state);
+const begin = script("upgrade/begin-format-1");
+const moveTaskType = script("upgrade/move-task-type");
+const moveKey = script("upgrade/move-key");
+
+/** Also while its upgrade is under way, or was cut short, by this release or by 0.2. */
+export async function isFormat1({ redis }: Store): Promise<boolean> {
+  const [format, upgradingFrom] = await redis.hmget(KEYS.format, "format", "upgradingFrom");
+  return (upgradingFrom ?? format) === "1";
+}
+
+export async function beginFormat1({ redis, home }: Store): Promise<void> {
+  if (redis.isCluster) {
+    throw new Error("this cluster holds data of format 1; upgrade it on one Redis first, and then move it");
+  }
+  await begin(home, { oldState: OLD_KEYS.state, newFormat: STORE_FORMAT });
+}
+
+export async function moveToShards(store: Store): Promise<void> {
+  for (const task of (await store.redis.smembers(OLD_KEYS.taskTypes)) as TaskKey[]) {
+    const shard = store.shardOfTask(task);
+    const keys = (["succeeded", "unsuccessful", "models"] as const).flatMap((name) => [
+      OLD_KEYS[name](task),
+      shard.keys[name](task),
+    ]);
+    await moveTaskType(shard, { oldTaskTypes: OLD_KEYS.taskTypes, oldHeldModels: OLD_KEYS.heldModels, task }, { keys });
+  }
+  for await (const key of unshardedKeys(store.redis)) await moveUnlisted(store, key);
+}
+
+/** Reads what format 1 kept for all workflows together. The function that it gives picks out a shard's part. */
+export async function readFormat1(store: Store): Promise<(shard: Shard) => OldShard> {
+  const { redis } = store;
+  const checkpointPosition = await redis.hget(OLD_KEYS.state, "checkpoint");
   const chunks: string[] = [];
   for (let at = 0, page; (page = await redis.lindex(OLD_KEYS.checkpoint, at)); at++) {
     chunks.push(...(JSON.parse(page) as string[]));
   }
-  const commits = await readStream(redis, OLD_KEYS.journal, state.checkpoint);
-  const batches = await readStream(redis, OLD_KEYS.inbox);
-  const keysOf = async (hash: string) => (await redis.hkeys(hash)) as TaskKey[];
-  return {
-    state,
-    chunks,
-    entries: commits.flatMap((text) => JSON.parse(text) as { key: TaskKey }[]),
-    notices: batches.flatMap((text) => text.split("\n")).map((line) => JSON.parse(line) as Notice),
-    positions: await redis.hgetall(OLD_KEYS.positions),
-    taskTypes: (await redis.smembers(OLD_KEYS.taskTypes)) as TaskKey[],
-    held: new Set(await keysOf(OLD_KEYS.heldModels)),
-    due: new Set([...(await keysOf(OLD_KEYS.pendingTraining)), ...(await keysOf(OLD_KEYS.activeTraining))]),
-  };
+  const commits = await readStream(redis, OLD_KEYS.journal, checkpointPosition ?? undefined);
+  const entries = commits.flatMap((text) => JSON.parse(text) as OldEntry[]);
+  const workflows = [...readOldState(chunks, entries)];
+  const notices = await readInbox(redis, OLD_KEYS.inbox);
+  const positions = await redis.hgetall(OLD_KEYS.positions);
+  return (shard) => ({
+    workflows: new Map(workflows.filter(([workflow]) => store.shardOf(workflow) === shard)),
+    notices: notices.filter((notice) => store.shardOf(workflowOf(notice)) === shard),
+    positions,
+    lastCommit: 0,
+  });
 }
 
-export type Format1 = Awaited<ReturnType<typeof readFormat1>>;
-
-/**
- * The retained runs of these task types, in order of event time and then of arrival. Each is parsed only when it is
- * taken, since a million of them as objects would not fit the heap.
- */
-export async function readOldRuns(redis: Connection, keys: TaskKey[]): Promise<Iterable<Run>> {
-  const members: Member[] = [];
-  for (const history of keys.flatMap((key) => [OLD_KEYS.succeeded(key), OLD_KEYS.unsuccessful(key)])) {
-    for (let from = 0, isLast = false; !isLast; from += PAGE_ITEMS) {
-      const reply = await redis.callBuffer("zrange", [history, from, from + PAGE_ITEMS - 1, "WITHSCORES"]);
-      const page = membersIn(reply as Buffer[]);
-      members.push(...page);
-      isLast = page.length < PAGE_ITEMS;
-    }
-  }
-  members.sort((a, b) => a.timeMs - b.timeMs || Buffer.compare(a.bytes, b.bytes));
-  return (function* () {
-    for (const member of members) yield* runsIn(member).map(parseRun);
-  })();
+export async function removeFormat1({ redis }: Store): Promise<void> {
+  for await (const key of unshardedKeys(redis)) if (LEFTOVERS.test(key)) await redis.unlink(key);
+  const fields = (await redis.hkeys(OLD_KEYS.state)).filter((field) => field !== "format");
+  if (fields.length > 0) await redis.hdel(OLD_KEYS.state, ...fields);
 }
 
-/** The last field of each entry after an id. */
-async function readStream(redis: Connection, key: string, after = "0-0"): Promise<string[]> {
-  const texts: string[] = [];
-  for (let cursor = after; ; ) {
-    const entries = await redis.xrange(key, `(${cursor}`, "+", "COUNT", PAGE_ITEMS);
-    if (entries.length === 0) return texts;
-    texts.push(...entries.map(([, fields]) => fields.at(-1)!));
-    cursor = entries.at(-1)![0];
+/** Moves the keys that no list names: workflows' ids, and OpenLineage's halves. */
+async function moveUnlisted(store: Store, from: string): Promise<void> {
+  const [, ids, name] = /^runcast:(finished|started)-ids:(.*)$/s.exec(from) ?? [];
+  const named = { from, oldHorizons: OLD_KEYS.horizons };
+  if (name) {
+    const workflow = JSON.parse(name) as string;
+    const shard = store.shardOf(workflow);
+    await moveKey(shard, { ...named, to: shard.keys[ids === "finished" ? "finishedIds" : "startedIds"](workflow) });
+  } else if (from.startsWith("runcast:lineage:")) {
+    await moveKey(store.home, { ...named, to: from.replace("runcast:", "runcast:{0}:") });
   }
+}
+
+async function* unshardedKeys(redis: Connection): AsyncGenerator<string> {
+  let cursor = "0";
+  do {
+    const [next, keys] = await redis.scan(cursor, "MATCH", "runcast:[^{]*", "COUNT", SCAN_COUNT);
+    yield* keys;
+    cursor = next;
+  } while (cursor !== "0");
 }

@@ -1,5 +1,5 @@
 #!lua
--- Adds a page to a checkpoint that is being written. The draft expires if its writer dies.
+-- Adds a page to a draft, such as a checkpoint that is being written. The draft expires if its writer dies.
 -- @key draft
 -- @arg page
 -- @include guard
