@@ -274,3 +274,23 @@ test("an id goes from queued to running to ended, and a step that comes after a 
   expect(await verdictsOf("c", ["queued", "cancelled", "running"])).toEqual([true, true, false]);
   expect(await data.redis.exists(shard.keys.startedIds("default"))).toBe(0);
 });
+
+test("a task that its engine and its batch system both report counts for the side that comes first", async () => {
+  const acceptedOf = async (name: string, ...steps: ["engine" | "scheduler", TaskEventInput["status"]][]) => {
+    const events = steps.map(([seenBy, status]) => ({
+      id: name + seenBy,
+      task: "t",
+      status,
+      batchJob: { name, seenBy },
+    }));
+    const admission = await store.admit(shard, candidatesOf(events), IDS);
+    return admission.outcome === "stored" && admission.verdicts.map((verdict) => verdict === "accepted");
+  };
+  expect(await acceptedOf("a", ["scheduler", "failed"], ["engine", "failed"])).toEqual([true, false]);
+  expect(await acceptedOf("b", ["engine", "running"], ["scheduler", "failed"], ["engine", "failed"])).toEqual([
+    true,
+    false,
+    true,
+  ]);
+  expect(await acceptedOf("c", ["scheduler", "running"], ["engine", "failed"])).toEqual([true, true]);
+});

@@ -18,12 +18,15 @@ export class SomeRejected extends Error {}
 export async function importHistory(files: string[], options: HistoryOptions & ConnectionOptions): Promise<void> {
   const client = connect(options);
   const history = await startImport({ ...options, knownTasks: () => knownTasks(client) });
-  const totals = { accepted: 0, duplicates: 0, rejected: 0 };
+  const totals = { accepted: 0, duplicates: 0, rejected: 0, queueOnly: 0 };
   try {
     for await (const batch of batches(history.readByFinishTime(files))) {
       // Sending again is safe, since a repeated id changes nothing.
       const receipt = await retried(() => client.publish(batch.map(({ event }) => ({ ...event, imported: true }))));
-      totals.accepted += receipt.accepted;
+      const refused = new Set(receipt.rejected.map(({ index }) => index));
+      const queueOnly = batch.filter(({ event }, index) => event.queueOnly && !refused.has(index)).length;
+      totals.queueOnly += queueOnly;
+      totals.accepted += receipt.accepted - queueOnly;
       totals.duplicates += receipt.duplicates;
       totals.rejected += receipt.rejected.length;
       for (const { index, reason } of receipt.rejected) {
@@ -34,6 +37,7 @@ export async function importHistory(files: string[], options: HistoryOptions & C
     if (history.summary.rows > 0) {
       console.error(history.summary.toString());
       console.log(`${totals.accepted} accepted, ${totals.duplicates} already known, ${totals.rejected} rejected`);
+      if (totals.queueOnly > 0) console.log(`${totals.queueOnly} jobs of workflow engines counted only for the queue`);
     }
   }
   if (totals.rejected > 0) throw new SomeRejected("the collector rejected some events; the others are stored");

@@ -31,6 +31,14 @@ export const eventFieldsSchema = taskSpecSchema.extend({
   usage: usageSchema.optional(),
   memoryScope: z.literal("node").optional().describe("States that the memory used and requested is per node"),
   imported: z.boolean().optional().describe("It comes from a history file, so its arrival says nothing of when it ran"),
+  queueOnly: z
+    .boolean()
+    .optional()
+    .describe("Only its queue learns from it, since other events report the task itself"),
+  batchJob: z
+    .object({ name: nameSchema, seenBy: z.enum(["engine", "scheduler"]) })
+    .optional()
+    .describe("For a task that its engine and its batch system both report. Only the side that comes first counts."),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
   graph: z
     .array(z.object({ task: nameSchema, after: z.array(nameSchema).max(LIMITS.graphTasks) }))

@@ -22,7 +22,11 @@ export const machineSchema = z.object({
 export const limitsSchema = z.object({ seconds: amountSchema.optional(), memoryBytes: amountSchema.optional() });
 
 /** A queue belongs to a cluster and a partition, and all workflows that submit there share it. */
-export const queueSchema = z.object({ cluster: nameSchema.optional(), partition: nameSchema.optional() });
+export const queueSchema = z.object({
+  cluster: nameSchema.optional(),
+  partition: nameSchema.optional(),
+  jobId: nameSchema.optional(),
+});
 
 const inputValueSchema = z.union([z.number(), z.string().max(LIMITS.labelCharacters), z.boolean()], {
   error: "expected a finite number, a string or a boolean",

@@ -1,4 +1,4 @@
-import type { TaskEventInput } from "@runcast/contract";
+import { hasEnded, type TaskEventInput } from "@runcast/contract";
 import { ExternalSort } from "./external-sort.ts";
 import type { Outcome } from "./formats/format.ts";
 import { ZONE_STEP_MS } from "./values/time-zone.ts";
@@ -20,6 +20,7 @@ export class RecordMerger {
   /** The outcomes in the order in which they came. An attempt's first record has its event, and the others are repeats. */
   *drain(): Iterable<Outcome> {
     const inOrder = new ExternalSort<Outcome>();
+    const byBatchJob = new ExternalSort<Numbered>();
     for (const group of this.#byKey.drainGroups()) {
       const attempts: TaskEventInput[] = [];
       for (const [, outcome] of group) {
@@ -31,9 +32,33 @@ export class RecordMerger {
           [outcome.event, outcome.isRepeat] = [undefined, true];
         } else attempts.push(event);
       }
+      for (const [position, outcome] of group) {
+        const batchJob = outcome.event?.batchJob;
+        if (batchJob) byBatchJob.add(batchJob.name, [position, outcome]);
+        else inOrder.add(position, outcome);
+      }
+    }
+    for (const group of byBatchJob.drainGroups()) {
+      keepOneSide(group.map(([, outcome]) => outcome));
       for (const [position, outcome] of group) inOrder.add(position, outcome);
     }
     yield* inOrder.drain();
+  }
+}
+
+/** The engine measures its task best. The batch system adds what the job asked for, and why it was killed. */
+function keepOneSide(outcomes: Outcome<TaskEventInput>[]): void {
+  const endOf = (side: string) =>
+    outcomes.findLast(({ event }) => event?.batchJob?.seenBy === side && hasEnded(event))?.event;
+  const [task, job] = [endOf("engine"), endOf("scheduler")];
+  if (task && job) {
+    const { limits, machine, queue, usage, endReason, startedAt, durationSeconds } = job;
+    const times = task.durationSeconds === undefined && !task.finishedAt ? { startedAt, durationSeconds } : {};
+    fillGaps(task, { id: task.id, task: task.task, limits, machine, queue, usage, endReason, ...times });
+  }
+  const repeated = task ? "scheduler" : job && "engine";
+  for (const outcome of outcomes) {
+    if (outcome.event?.batchJob?.seenBy === repeated) [outcome.event, outcome.isRepeat] = [undefined, true];
   }
 }
 

@@ -26,4 +26,6 @@ export interface ImportOptions {
   statusValues?: Pair[];
   /** The task names that the running system has, by which Nextflow's jobs on Slurm get their processes' names. */
   knownTasks?: () => Promise<string[]>;
+  /** Given where sacct's report is read beside squeue's, with the comments that squeue showed, by job. */
+  slurmSync?: { comments: ReadonlyMap<string, string> };
 }

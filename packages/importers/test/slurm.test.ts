@@ -1,7 +1,7 @@
 import { hasDoubtfulMemory } from "@runcast/contract";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseNamingRules } from "../src/index.ts";
+import { parseNamingRules, readComment, withDecision } from "../src/index.ts";
 import { joined, sacctJson } from "./samples.ts";
 import { convert, eventsOf, fileOf, importPaths } from "./support.ts";
 
@@ -164,6 +164,27 @@ test("a comment gives names and inputs, and none of its other text is kept", asy
   expect(JSON.stringify(event)).not.toContain("hunter2");
 });
 
+test("a decision goes into a comment, beside its other words, and comes back in the job's event", async () => {
+  const advice = { seconds: 600, mode: "on", reason: "It's 1,2 (of *3*) = 50%." } as const;
+  const first = withDecision("billing=7 runcast:resize,plate=2 x", { own: { seconds: 9 }, set: {}, advice });
+  const Comment = withDecision(first, { own: { seconds: 7200 }, set: { seconds: 600 }, advice });
+  expect(Comment).toMatch(/^billing=7 runcast:resize,plate=2,own.seconds=7200,[\w.=,%-]+ x$/);
+  const event = await eventOf({ Comment, Timelimit: "00:10:00", ReqMem: "1Gn" });
+  expect(event).toMatchObject({ advice, ownLimits: { seconds: 7200, memoryBytes: 1024 * MIB } });
+  expect(event?.inputs).toEqual({ plate: 2 });
+});
+
+test("a comment that is nearly full loses the reason first", () => {
+  const decision = { own: { seconds: 7200 }, set: {}, advice: { mode: "on", reason: "why".repeat(20) } } as const;
+  expect(readComment(withDecision(`${"x".repeat(950)} runcast`, decision)).advice).toEqual({ mode: "on" });
+  expect(withDecision(`${"x".repeat(1000)} runcast`, decision)).toBeUndefined();
+});
+
+test("a comment cannot name another user, and a damaged decision costs no job", async () => {
+  const event = await eventOf({ User: "ada", Comment: "runcast:user=bo,own.seconds=-1,advice.mode=maybe" });
+  expect([event?.inputs, event?.advice, event?.ownLimits]).toEqual([{ user: "ada" }, undefined, undefined]);
+});
+
 test("a code in a comment stays a label, as it does in the request that sbatch sends", async () => {
   const event = await eventOf({ Comment: "runcast:plate=007,rate=0.5,offset=0" });
   expect(event?.inputs).toEqual({ plate: "007", rate: 0.5, offset: 0 });
@@ -204,6 +225,24 @@ describe("Nextflow's jobs", () => {
 
   test("count once with their trace", async () => {
     expect(await tasksOf(jobs, trace(7))).toEqual(["RNASEQ:STAR_ALIGN"]);
+  });
+
+  test("tell their trace what they asked for, and why they were killed", async () => {
+    const killed = report({ JobName: "nf-ALIGN_(a)", State: "TIMEOUT", Timelimit: "00:10:00" });
+    const files = [killed, "native_id\tname\tstatus\texit\trealtime\n7\tALIGN (a)\tFAILED\t-\t-\n"].map(fileOf);
+    expect((await importPaths(files)).events).toMatchObject([
+      { endReason: "timeout", durationSeconds: 600, limits: { seconds: 600 }, batchJob: { seenBy: "engine" } },
+    ]);
+  });
+
+  test("tell only the queue where Nextflow reports them, even if only squeue showed the comment", async () => {
+    const naming = parseNamingRules({ workflow: "rnaseq" });
+    const sync = (comment: string) => ({ naming, slurmSync: { comments: new Map([["7", comment]]) } });
+    const kinds = async (...args: Parameters<typeof eventsOf>) => (await eventsOf(...args)).map((e) => e.queueOnly);
+    expect(await kinds(report({ JobName: "nf-ALIGN", Comment: "runcast:reported" }))).toEqual([true]);
+    expect(await kinds(jobs, sync("runcast:reported"))).toEqual([true]);
+    expect(await kinds(jobs, sync(""))).toEqual([true, undefined]);
+    expect(await kinds(jobs, { slurmSync: { comments: new Map() } })).toEqual([true]);
   });
 
   test("take it from the running system", async () => {

@@ -35,6 +35,8 @@ export type Admission =
 
 const STEP_FLAGS: Partial<Record<TaskEvent["status"], string>> = { queued: "q", running: "s" };
 
+const SIDE_FLAGS = { engine: "e", scheduler: "b" };
+
 const admitScript = script<[Admission["outcome"], number, number[], 0 | 1]>("admit");
 
 /**
@@ -57,8 +59,11 @@ export async function admit(
     args.push(indices.length);
     for (const at of indices) {
       const { event, text, counted } = candidates[at]!;
-      const flags = (STEP_FLAGS[event.status] ?? "") + (counted ? "c" : "");
+      const { batchJob } = event;
+      const flags =
+        (STEP_FLAGS[event.status] ?? "") + (counted ? "c" : "") + (batchJob ? SIDE_FLAGS[batchJob.seenBy] : "");
       args.push(idDigest(event.id), ageMarkMs(event, nowMs), flags);
+      if (batchJob) args.push(idDigest(batchJob.name));
       notices.push(`{"kind":"event","receivedAtMs":${nowMs},"event":${text}}`);
     }
   }

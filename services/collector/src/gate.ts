@@ -52,7 +52,10 @@ export class Gate {
    */
   async admit(candidates: Candidate[], advance?: Advance): Promise<Stored> {
     const store = this.#store;
-    const byShard = groupBy(candidates, ({ event }) => store.shardOf(event.workflow));
+    const byShard = groupBy(
+      candidates.filter(({ event }) => !event.queueOnly),
+      ({ event }) => store.shardOf(event.workflow),
+    );
     const verdicts = new Map<Candidate, Verdict>();
     const ticket: Ticket = [];
     const storeShare = async (shard: Shard) => {
@@ -74,7 +77,7 @@ export class Gate {
     // Nothing may still be on its way when the caller tries again.
     const outcomes = await Promise.allSettled((advance ? store.shards : [...byShard.keys()]).map(storeShare));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-    return { verdicts: candidates.map((candidate) => verdicts.get(candidate)!), ticket };
+    return { verdicts: candidates.map((candidate) => verdicts.get(candidate) ?? "accepted"), ticket };
   }
 
   /** Why a valid event was not taken, if it was not. */

@@ -47,6 +47,11 @@ export class Fields {
     this.#notation = notation;
   }
 
+  /** The same row, with these values in place of its own. */
+  with(values: Record<string, string>): Fields {
+    return new Fields((name) => values[name] ?? this.#lookUp(name), this.#notation);
+  }
+
   /** Whether the value is written at all, if only as missing. */
   has(name: string): boolean {
     return this.#lookUp(name) !== undefined;

@@ -81,7 +81,7 @@ export function distinctFinished(events: Iterable<TaskEvent>): TaskEvent[] {
   const byId = new Map<string, TaskEvent>();
   for (const event of events) {
     const id = JSON.stringify([event.workflow, event.id]);
-    if (hasEnded(event) && !byId.has(id)) byId.set(id, event);
+    if (hasEnded(event) && !event.queueOnly && !byId.has(id)) byId.set(id, event);
   }
   return [...byId.values()];
 }

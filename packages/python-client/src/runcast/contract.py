@@ -16,6 +16,7 @@ __all__ = [
     "DecisionResizes",
     "DecisionsRequest",
     "EventFields",
+    "EventFieldsBatchJob",
     "EventFieldsGraph",
     "ForecastRequest",
     "ForecastRequestRunning",
@@ -107,6 +108,7 @@ Machine = TypedDict("Machine", {
 Queue = TypedDict("Queue", {
     "cluster": str,
     "partition": str,
+    "jobId": str,
 }, total=False)
 
 
@@ -134,6 +136,12 @@ Usage = TypedDict("Usage", {
     "transferBytes": float,
     "bandwidthBytesPerSecond": float,
 }, total=False)
+
+
+EventFieldsBatchJob = TypedDict("EventFieldsBatchJob", {
+    "name": str,
+    "seenBy": Literal["engine", "scheduler"],
+})
 
 
 EventFieldsGraph = TypedDict("EventFieldsGraph", {
@@ -172,6 +180,10 @@ _EventFieldsOptional = TypedDict("_EventFieldsOptional", {
     "memoryScope": Literal["node"],
     # It comes from a history file, so its arrival says nothing of when it ran
     "imported": bool,
+    # Only its queue learns from it, since other events report the task itself
+    "queueOnly": bool,
+    # For a task that its engine and its batch system both report. Only the side that comes first counts.
+    "batchJob": EventFieldsBatchJob,
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
     # At the start of a whole run: each of its task types, and those that it waits for

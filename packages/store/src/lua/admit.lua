@@ -12,9 +12,10 @@
 -- @arg notices         The events' notices, one a line.
 -- Then for each workflow: the keys of its finished and its started ids, and the number of its events.
 -- And for each event: its id's digest, its time, and its flags ("q" if queued, "s" for a start, "c" if counted already).
+-- With the flag "e" (seen by its engine) or "b" (by its batch system), the digest of its batch job follows.
 --
 -- An id goes from queued to started to finished. A step is a repeat once it, or a later one, has been taken.
--- Queued ids are kept among the started ones, behind a mark.
+-- Queued ids are kept among the started ones, behind a mark. So is the side that has reported each batch job.
 --
 -- Returns "misplaced" with nothing written, or else
 -- { "stored", notices appended so far, a verdict for each event, 1 if the shard had been past `from` }.
@@ -64,9 +65,21 @@ while hasMore() do
     return ACCEPTED
   end
 
+  -- A batch system claims a job only with its end, since a saved report may never be followed by another.
+  local function judgeSide(id, time, flags, side, job)
+    if redis.call('ZSCORE', startedIds, (side == 'e' and '!b' or '!e') .. job) then return DUPLICATE end
+    local verdict = judge(id, time, flags)
+    if verdict == ACCEPTED and (side == 'e' or not string.find(flags, '[qs]')) then
+      redis.call('ZADD', startedIds, time, '!' .. side .. job)
+      hasStarts = true
+    end
+    return verdict
+  end
+
   for _ = 1, take() do
     local id, time, flags = takeMany(3)
-    local verdict = judge(id, time, flags)
+    local side = string.match(flags, '[eb]')
+    local verdict = side and judgeSide(id, time, flags, side, take()) or judge(id, time, flags)
     verdicts[#verdicts + 1] = verdict
     if verdict == ACCEPTED then accepted = accepted + 1 end
     if verdict == DUPLICATE and not isReread and not string.find(flags, 'c') then duplicates = duplicates + 1 end

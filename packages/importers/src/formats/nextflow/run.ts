@@ -27,9 +27,7 @@ export class TracedRun {
     const { event } = outcome;
     if (!event) return yield outcome;
     outcome.mergeKey = mergeKeyOf(event, trace);
-    // A task that the batch system killed leaves no exit status, so its job is what knows the reason.
-    const isWhole = event.status !== "running" && !(event.endReason === "error" && trace.text("exit") === undefined);
-    this.#context.nextflowJobs.addTask(event.task, isWhole ? trace.text("native_id") : undefined);
+    this.#context.nextflowJobs.addProcess(event.task);
     if (!this.#name) {
       if (trace.text("status")?.toUpperCase() === "CACHED") return this.#cached.add(0, { ...outcome, event });
       this.#name = nameAfter(event);

@@ -8,6 +8,7 @@ import { timeline } from "../../values/timeline.ts";
 import { tidy } from "../../values/units.ts";
 import type { JobNames } from "../format.ts";
 import { reasonOf } from "../kills.ts";
+import { batchJobOf, jobNameOf } from "./jobs.ts";
 
 export const NEXTFLOW_MISSING = /^(-|null)$/;
 const MILLISECOND = 0.001;
@@ -60,6 +61,7 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
     limits: known({ seconds: trace.seconds("time", MILLISECOND), memoryBytes: trace.bytes("memory") }),
     machine: known({ type: trace.text("machine_type"), host: trace.text("hostname") }),
     queue: known({ partition: trace.text("queue") }),
+    batchJob: batchJobOf(jobNameOf(task), trace.text("native_id"), "engine"),
     inputs: known({ cpus: trace.number("cpus"), queue: trace.text("queue") }),
   };
   const [submittedMs, startedMs] = [submit?.epochMs, start?.epochMs];

@@ -1,9 +1,11 @@
 import { ExternalSort } from "../../external-sort.ts";
 import type { Fields } from "../../values/fields.ts";
 import type { EventOutcome, ImportContext, Outcome } from "../format.ts";
-import { jobNameOf } from "../nextflow/jobs.ts";
+import { batchJobOf } from "../nextflow/jobs.ts";
 import { attempt } from "../rows.ts";
-import { jobEvent, jobIdOf } from "./job.ts";
+import { commentOf, readComment } from "./comment.ts";
+import { jobEvent, jobIdOf, queueEvent } from "./job.ts";
+import { isEngineJob } from "./names.ts";
 import type { Step } from "./steps.ts";
 
 /**
@@ -12,14 +14,32 @@ import type { Step } from "./steps.ts";
  */
 export class SlurmJobs {
   readonly #context: ImportContext;
-  readonly #nextflowJobs = new ExternalSort<[jobId: string, EventOutcome]>();
+  readonly #nextflowJobs = new ExternalSort<EventOutcome>();
   #hasNextflowJobs = false;
 
   constructor(context: ImportContext) {
     this.#context = context;
   }
 
-  *add(path: string, line: number, job: Fields, steps: Step[]): Iterable<Outcome> {
+  /**
+   * An engine measures its tasks better than Slurm does, and reports them in a workflow that Slurm does not know. So a
+   * sync learns an engine's job as a task only where the user names the workflow, and never if the engine reports it.
+   */
+  *add(path: string, line: number, row: Fields, steps: Step[]): Iterable<Outcome> {
+    const { slurmSync, naming } = this.#context.options;
+    const seenComment = row.text("Comment") ?? slurmSync?.comments.get(row.text("JobID") ?? "");
+    const job = seenComment ? row.with({ Comment: seenComment }) : row;
+    const { isReported, names } = readComment(commentOf(job));
+    if (isReported || (slurmSync && isEngineJob(job))) {
+      const outcome = attempt(path, line, () => queueEvent(job));
+      yield outcome;
+      const isTask = !isReported && (naming?.workflow ?? names.workflow) !== undefined;
+      if (!isTask || !outcome.event) return;
+    }
+    yield* this.#addTask(path, line, job, steps);
+  }
+
+  *#addTask(path: string, line: number, job: Fields, steps: Step[]): Iterable<Outcome> {
     let identity: string | undefined;
     const outcome = attempt(path, line, () => {
       const event = jobEvent(job, steps, this.#context);
@@ -30,8 +50,11 @@ export class SlurmJobs {
     outcome.identity = identity;
     const { event } = outcome;
     if (event) outcome.mergeKey = `slurm ${jobIdOf(job)} ${job.text("JobName")}`;
-    if (!event || !job.text("JobName")?.startsWith("nf-") || this.#isNamedByRule(event.task)) return yield outcome;
-    this.#nextflowJobs.add(0, [jobIdOf(job) ?? "", { ...outcome, event }]);
+    const jobName = job.text("JobName") ?? "";
+    if (!event || !jobName.startsWith("nf-")) return yield outcome;
+    event.batchJob = batchJobOf(jobName.split("_(", 1)[0]!, jobIdOf(job), "scheduler");
+    if (this.#isNamedByRule(event.task)) return yield outcome;
+    this.#nextflowJobs.add(0, { ...outcome, event });
     this.#hasNextflowJobs = true;
   }
 
@@ -39,12 +62,9 @@ export class SlurmJobs {
     if (!this.#hasNextflowJobs) return;
     const { nextflowJobs, options } = this.#context;
     for (const task of (await options.knownTasks?.()) ?? []) nextflowJobs.addProcess(task);
-    for (const [jobId, outcome] of this.#nextflowJobs.drain()) {
-      const { path, line, event } = outcome;
-      const task = this.#processOf(event.task);
-      yield nextflowJobs.isTraced(jobNameOf(task), jobId)
-        ? { path, line, isRepeat: true }
-        : { ...outcome, event: { ...event, task } };
+    for (const outcome of this.#nextflowJobs.drain()) {
+      outcome.event.task = this.#processOf(outcome.event.task);
+      yield outcome;
     }
   }
 

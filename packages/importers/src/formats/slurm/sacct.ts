@@ -5,7 +5,7 @@ import type { Source } from "../../text/source.ts";
 import type { Fields } from "../../values/fields.ts";
 import type { ImportContext, Outcome, TextFormat } from "../format.ts";
 import { attempt, findHeader, Layout, spellingOf } from "../rows.ts";
-import { jobIdOf, SACCT_COMMAND, SACCT_MISSING } from "./job.ts";
+import { jobIdOf, SACCT_COMMAND, SACCT_SPELLING } from "./job.ts";
 import { SlurmJobs } from "./jobs.ts";
 import { parsableRows } from "./rows.ts";
 import { readStep, type Step } from "./steps.ts";
@@ -53,22 +53,19 @@ async function* ruledRows(source: Source, header: Ruled): AsyncGenerator<TableRo
 }
 
 function openReport(source: Source, context: ImportContext) {
-  const spelling = {
-    decimal: "point",
-    missing: SACCT_MISSING,
-    kilobyte: 1024,
-    clockStartsWithMinutes: true,
-    bareAmountsAreWhole: true,
-  } as const;
   const ruled = ruledHeader(source);
   if (ruled) {
     context.note("fixed-width sacct output cuts long names and ends them with +; --parsable2 keeps them whole");
-    return { layout: new Layout(ruled.names, spelling, context), rows: ruledRows(source, ruled) };
+    return { layout: new Layout(ruled.names, SACCT_SPELLING, context), rows: ruledRows(source, ruled) };
   }
   const header = parsableHeader(source, context.options.delimiter);
   if (!header) throw new Error(`no header line of sacct; run: ${SACCT_COMMAND}`);
   if (header.names.includes("RuleName")) throw new Error(EFFICIENCY_REPORT);
-  const layout = new Layout(header.names, { ...spelling, dateOrder: spellingOf(source, header).dateOrder }, context);
+  const layout = new Layout(
+    header.names,
+    { ...SACCT_SPELLING, dateOrder: spellingOf(source, header).dateOrder },
+    context,
+  );
   return { layout, rows: parsableRows(source, header) };
 }
 

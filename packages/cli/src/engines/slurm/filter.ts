@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { limitsRequestSchema } from "@runcast/contract";
 import { checked } from "@runcast/planning";
-import { locate } from "../connection.ts";
-import { type AdviceOptions, sharedRequest } from "./advice.ts";
-import filterSource from "./glue/cli_filter.lua" with { type: "text" };
+import { locate } from "../../connection.ts";
+import { type AdviceOptions, sharedRequest } from "../advice.ts";
+import filterSource from "../glue/cli_filter.lua" with { type: "text" };
 
 export interface SlurmOptions extends AdviceOptions {
   tokenFile: string;
