@@ -27,7 +27,8 @@ const definitionOf = (schema: unknown) => (schema as z.ZodType).def;
 const CLASS_NAMES = new Map<unknown, string>(
   Object.entries(contract)
     .filter(([name]) => name.endsWith("Schema"))
-    .map(([name, schema]) => [definitionOf(schema), capitalised(name.replace(/Schema$/, ""))]),
+    // An event's fields, before they are checked against each other, are what Python calls an `Event`.
+    .map(([name, schema]) => [definitionOf(schema), capitalised(name.replace(/(Fields)?Schema$/, ""))]),
 );
 
 /** Collects a typed dictionary for each object that it meets, each after those that it refers to. */

@@ -15,9 +15,9 @@ __all__ = [
     "DecisionList",
     "DecisionResizes",
     "DecisionsRequest",
-    "EventFields",
-    "EventFieldsBatchJob",
-    "EventFieldsGraph",
+    "Event",
+    "EventBatchJob",
+    "EventGraph",
     "ForecastRequest",
     "ForecastRequestRunning",
     "ForgetRequest",
@@ -138,23 +138,23 @@ Usage = TypedDict("Usage", {
 }, total=False)
 
 
-EventFieldsBatchJob = TypedDict("EventFieldsBatchJob", {
+EventBatchJob = TypedDict("EventBatchJob", {
     "name": str,
     "seenBy": Literal["engine", "scheduler"],
 })
 
 
-EventFieldsGraph = TypedDict("EventFieldsGraph", {
+EventGraph = TypedDict("EventGraph", {
     "task": str,
     "after": Sequence[str],
 })
 
 
-_EventFieldsRequired = TypedDict("_EventFieldsRequired", {
+_EventRequired = TypedDict("_EventRequired", {
     "id": str,
     "task": str,
 })
-_EventFieldsOptional = TypedDict("_EventFieldsOptional", {
+_EventOptional = TypedDict("_EventOptional", {
     "workflow": str,
     "run": str,
     "subject": str,
@@ -183,13 +183,13 @@ _EventFieldsOptional = TypedDict("_EventFieldsOptional", {
     # Only its queue learns from it, since other events report the task itself
     "queueOnly": bool,
     # For a task that its engine and its batch system both report. Only the side that comes first counts.
-    "batchJob": EventFieldsBatchJob,
+    "batchJob": EventBatchJob,
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
     # At the start of a whole run: each of its task types, and those that it waits for
-    "graph": Sequence[EventFieldsGraph],
+    "graph": Sequence[EventGraph],
 }, total=False)
-class EventFields(_EventFieldsRequired, _EventFieldsOptional): ...
+class Event(_EventRequired, _EventOptional): ...
 
 
 ReceiptRejected = TypedDict("ReceiptRejected", {
