@@ -1,4 +1,4 @@
-import { accuracyText, healthOf, remarkOn, savingsText } from "@runcast/dashboard";
+import { accuracyText, healthOf, remarkOn } from "@runcast/dashboard";
 import type { TaskStatus } from "@runcast/model";
 import type { RejectGroup, Status } from "@runcast/store";
 import { connect } from "./connection.ts";
@@ -14,17 +14,20 @@ const SHOWN_REPORTS = 5;
 
 export async function printStatus(options: StatusOptions): Promise<void> {
   const client = connect(options);
-  const [status, all] = await Promise.all([
+  const [status, all, savings, rails] = await Promise.all([
     client.get<Status>("/v1/status"),
     client.get<{ tasks: TaskStatus[] }>("/v1/tasks"),
+    client.savings({ workflow: options.workflow }),
+    client.admin.rails({}),
   ]);
   const tasks = all.tasks
     .filter(({ workflow }) => workflow === (options.workflow ?? workflow))
     .sort((a, b) => a.workflow.localeCompare(b.workflow) || a.task.localeCompare(b.task));
-  if (options.json) return console.log(JSON.stringify({ ...status, tasks }));
+  if (options.json) return console.log(JSON.stringify({ ...status, tasks, savings: savings.total, guardRails: rails }));
 
   const sections = [
-    ...(tasks.length > 0 ? [paragraph(accuracyText(tasks)), paragraph(savingsText(tasks))] : []),
+    ...(tasks.length > 0 ? [paragraph(accuracyText(tasks)), paragraph(savings.summary)] : []),
+    rails.stopped && "All advice is switched off, until `runcast rails resume`.",
     overview(status),
     tasks.length > 0 ? taskTable(tasks) : `No task types${options.workflow ? " in that workflow" : ""} yet.`,
     reports(

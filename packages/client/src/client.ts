@@ -65,7 +65,7 @@ export class RuncastClient {
   readonly admin = Object.fromEntries(
     Object.entries(OPERATIONS).map(([name, declaration]) => [
       name,
-      async (params: unknown, options?: CallOptions) =>
+      async (params: unknown = {}, options?: CallOptions) =>
         this.#requireHttp().call(name, params, timeoutOf(options, this.#defaultMs(declaration))),
     ]),
   ) as Calls<Operations>;

@@ -1,5 +1,5 @@
 // The sentences and figures that the server, the command and the dashboard all give. A browser loads this file.
-import type { Outcome, Sums } from "@runcast/contract";
+import type { Advice, Decision, Outcome, Sums } from "@runcast/contract";
 
 const HOUR_SECONDS = 3_600;
 const GIBIBYTE = 2 ** 30;
@@ -12,6 +12,41 @@ const attempts = (count: number) => `${whole.format(count)} ${count === 1 ? "att
 
 export const hoursText = (seconds: number) => figure(seconds / HOUR_SECONDS);
 export const gibHoursText = (byteSeconds: number) => hoursText(byteSeconds / GIBIBYTE);
+
+type Resource = "seconds" | "memoryBytes";
+
+/** Memory is in powers of two, as schedulers count it. */
+const UNITS: Record<Resource, [size: number, name: string][]> = {
+  seconds: [
+    [HOUR_SECONDS, "h"],
+    [60, "min"],
+    [1, "s"],
+  ],
+  memoryBytes: [
+    [GIBIBYTE, "GiB"],
+    [2 ** 20, "MiB"],
+  ],
+};
+
+export function limitText(resource: Resource, amount: number | null | undefined, absent = "–"): string {
+  if (typeof amount !== "number") return absent;
+  const [size, name] = UNITS[resource].find(([least]) => amount >= least) ?? UNITS[resource].at(-1)!;
+  return `${figure(amount / size)} ${name}`;
+}
+
+export function limitsText({ seconds, memoryBytes }: Pick<Advice, Resource>): string {
+  return (seconds ?? memoryBytes ?? undefined) === undefined
+    ? "–"
+    : `${limitText("seconds", seconds)}, ${limitText("memoryBytes", memoryBytes)}`;
+}
+
+const ENDINGS = { timeout: "timed out", memory: "out of memory", preempted: "preempted", error: "failed" };
+
+export function endingText({ status, endReason, resizes }: Decision): string {
+  // An engine reports its job's end under an id of its own, so such an entry may never hear of it.
+  if (status === "queued" && resizes) return "asked again in the queue";
+  return endReason && status !== "succeeded" ? ENDINGS[endReason] : status;
+}
 
 /** Such as "80% less". Undefined where the tasks state no limit of their own. */
 export function changeText(own: number, advised: number): string | undefined {

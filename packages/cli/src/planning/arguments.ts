@@ -1,4 +1,4 @@
-import { isObject, parseDuration, readJsonLines } from "@runcast/importers";
+import { isObject, parseDuration, parseSize, readJsonLines } from "@runcast/importers";
 import { statedInputs } from "../run/inputs.ts";
 import type { PlannerOptions } from "./planner.ts";
 
@@ -79,6 +79,14 @@ export function secondsOf(flag: string, text: string | undefined): number | unde
   if (seconds === undefined)
     throw new Error(`${flag} must be a duration such as 90s, 1h30m or 01:30:00, not "${text}"`);
   return seconds;
+}
+
+/** Schedulers count in powers of two. */
+export function bytesOf(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const bytes = parseSize(text, "point", 1024);
+  if (bytes === undefined) throw new Error(`${flag} must be a size such as 256G, not "${text}"`);
+  return bytes;
 }
 
 /** The `--every` of a command that keeps running. It has a ceiling, since a timer of over 24 days fires at once. */

@@ -1,9 +1,9 @@
 import type { LimitAdvice, LimitTally } from "@runcast/contract";
-import { parseSize } from "@runcast/importers";
 import { parseLimitsRequest } from "@runcast/planning";
 import { textTable } from "../terminal.ts";
 import { riskText } from "../wording.ts";
 import {
+  bytesOf,
   type Document,
   overlaid,
   ratioOf,
@@ -53,11 +53,7 @@ export async function showLimits(task: string | undefined, options: LimitsOption
 
 export function ceilingOf({ maxTime, maxMemory }: Pick<LimitsOptions, "maxTime" | "maxMemory">) {
   if (maxTime === undefined && maxMemory === undefined) return undefined;
-  // Schedulers count in powers of two.
-  const memoryBytes = maxMemory === undefined ? undefined : parseSize(maxMemory, "point", 1024);
-  if (maxMemory !== undefined && memoryBytes === undefined)
-    throw new Error(`--max-memory must be a size such as 256G, not "${maxMemory}"`);
-  return { seconds: secondsOf("--max-time", maxTime), memoryBytes };
+  return { seconds: secondsOf("--max-time", maxTime), memoryBytes: bytesOf("--max-memory", maxMemory) };
 }
 
 function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdvice, options: LimitsOptions): string[] {

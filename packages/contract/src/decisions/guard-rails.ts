@@ -34,7 +34,7 @@ export const switchAdviceRequestSchema = z.strictObject({
   stopped: z.boolean().describe("While it is true, every task keeps its own limits, whatever the rails say"),
 });
 
-export const guardRailsRequestSchema = z.strictObject({});
+export const guardRailsRequestSchema = z.object({});
 
 export const guardRailsSchema = z.object({
   stopped: z.boolean().describe("All advice is switched off"),

@@ -2,7 +2,6 @@ import {
   type DecisionList,
   decisionsRequestSchema,
   type GuardRails,
-  guardRailsRequestSchema,
   MAX_RAILS,
   parseWith,
   resizesSchema,
@@ -28,10 +27,7 @@ export function serveDecisions({ http, log }: Service, { store }: View): void {
     return storedRails();
   }
 
-  http.post("/v1/rails", ({ body = {} }): Promise<GuardRails> => {
-    valueOrThrow(parseWith(guardRailsRequestSchema, body));
-    return storedRails();
-  });
+  http.post("/v1/rails", storedRails);
 
   http.post("/v1/rail", async ({ body }): Promise<GuardRails> => {
     const request = valueOrThrow(parseWith(setRailRequestSchema, body));
