@@ -10,7 +10,7 @@ import { ROUTES } from "../../infra/api/routes.ts";
 import { pythonTools } from "../../infra/local/python-tools.ts";
 import { startLocalRedis } from "../../infra/local/redis.ts";
 import { freePort } from "../../infra/local/server.ts";
-import { RUNCAST, RuncastProcess, startUp, temporaryFolder } from "../support/system.ts";
+import { apiOf, RUNCAST, RuncastProcess, startUp, temporaryFolder } from "../support/system.ts";
 
 const run = promisify(execFile);
 const event = (id: string) => ({ id, task: "align", durationSeconds: 5 });
@@ -114,6 +114,21 @@ except runcast.RefusedError as error:
     });
     expect(printed.stdout).toBe(`${system.askToken}\n`);
   });
+});
+
+test("a predictor whose collector is away says so, also to a client that is still sending", async () => {
+  const redis = await startLocalRedis();
+  onTestFinished(() => redis.remove());
+  const token = "a-token-of-sixteen";
+  const predictor = await new RuncastProcess(["predictor"], {
+    RUNCAST_REDIS_URL: redis.url,
+    RUNCAST_TOKEN: token,
+    RUNCAST_PORT: "0",
+    RUNCAST_COLLECTOR_URL: `http://127.0.0.1:${await freePort()}`,
+  }).start();
+  onTestFinished(() => void predictor.end());
+  const sending = apiOf({ http: predictor.http, redis: redis.url, token }).send("x".repeat(8 * 2 ** 20));
+  await expect(sending).rejects.toThrow(/503.*The collector is unavailable/);
 });
 
 test("a predictor that is told its own address as the collector's answers 404, and does not loop", async () => {
