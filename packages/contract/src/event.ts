@@ -79,14 +79,3 @@ export function hasEnded({ status }: { status?: unknown }): boolean {
 export function isSucceeded(event: TaskEvent): event is SucceededEvent {
   return event.status === "succeeded" && event.durationSeconds !== undefined;
 }
-
-/** `CLUSTER/JOB@SUBMIT`. The exception is a Nextflow task's id, whose hash may be all digits. */
-const SACCT_ID = /^(?![0-9a-f]{2}\/\d{6}@0$)[^/]+\/\d[^/@]*@(0|\d{9,10})$/;
-
-/**
- * Runcast 0.1.0 took a Slurm job's largest task for its peak memory, and its total request for that of a node. Both
- * are right only for a job with one CPU. Advice that rests on the others would kill jobs, so it must not use them.
- */
-export function hasDoubtfulMemory({ id, inputs, memoryScope }: TaskEvent): boolean {
-  return memoryScope === undefined && inputs?.cpus !== 1 && SACCT_ID.test(id);
-}

@@ -1,4 +1,3 @@
-import { hasDoubtfulMemory } from "@runcast/contract";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseNamingRules, readComment, withDecision } from "../src/index.ts";
@@ -51,7 +50,7 @@ describe("memory is per node", () => {
     const { events, summary } = await convert(report(job, ...steps));
     expect(events[0]?.usage?.peakMemoryBytes).toBe(mebibytes && mebibytes * MIB);
     expect(summary.includes("add NNodes, NTasks and TRESUsageInTot")).toBe(mebibytes === undefined);
-    expect(hasDoubtfulMemory(events[0])).toBe(false);
+    expect(events[0]!.memoryScope).toBe("node");
   });
 
   test.each<[number | undefined, Row]>([
