@@ -59,6 +59,7 @@ const rejectSchema = z.object({
 export const statusSchema = z.object({
   settled: z.boolean().describe("Nothing is waiting to be read, learned or trained"),
   events: z.object({ accepted: z.number(), duplicates: z.number(), rejected: z.number() }),
+  setAside: z.number().describe("Events that were stored, but could not be learned. They count as rejected"),
   lastEventAt: z.string().optional(),
   taskTypes: z.number(),
   foldLag: z.number().describe("Events stored and not yet learned"),

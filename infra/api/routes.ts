@@ -105,6 +105,12 @@ export const ROUTES: Route[] = [
     query: exportRequestSchema,
     answer: "application/x-ndjson",
   },
+  {
+    method: "get",
+    path: "/v1/set-aside",
+    summary: "The events that could not be learned, as event lines",
+    answer: "application/x-ndjson",
+  },
   { method: "get", path: "/v1/tokens", summary: "The tokens with a scope", answer: tokensSchema.omit({ token: true }) },
   { method: "get", path: "/metrics", summary: "Metrics for Prometheus", answer: "text/plain" },
   { method: "get", path: "/healthz", summary: "The process is alive", answer: healthSchema, open: true },

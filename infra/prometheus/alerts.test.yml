@@ -88,6 +88,14 @@ tests:
       - { expr: *firing, eval_time: 36m, exp_samples: [{ labels: '{alertname="RuncastEventsRejected"}', value: 1 }] }
       - { expr: *firing, eval_time: 70m, exp_samples: [] }
 
+  - name: an event that is set aside pages for an hour
+    interval: 1m
+    input_series: [*up, *folding, { series: runcast_set_aside_events, values: 2x19 3x80 }]
+    promql_expr_test:
+      - { expr: *firing, eval_time: 19m, exp_samples: [] }
+      - { expr: *firing, eval_time: 26m, exp_samples: [{ labels: '{alertname="RuncastEventsSetAside"}', value: 1 }] }
+      - { expr: *firing, eval_time: 90m, exp_samples: [] }
+
   - name: a failed training pages
     interval: 1m
     input_series: [*up, *folding, { series: 'runcast_trainings_total{outcome="failed"}', values: 0x19 1x20 }]

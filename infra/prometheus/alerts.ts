@@ -58,6 +58,14 @@ export const ALERTS: Alert[] = [
     forDuration: "5m",
   },
   {
+    name: "RuncastEventsSetAside",
+    severity: "warning",
+    summary: "Some events could not be learned, and were set aside.",
+    query: `${latest("runcast_set_aside_events")} - min(min_over_time(runcast_set_aside_events[1h]))`,
+    above: 0,
+    forDuration: "5m",
+  },
+  {
     name: "RuncastTrainingFailed",
     severity: "warning",
     summary: "A training failed. The model before it still serves.",

@@ -34,8 +34,12 @@ test("a primary is checked against its own name, and not against its sentinel's"
   onTestFinished(() => primary.remove());
   const lines = [
     ...ofSentinel.config,
-    ...["bind 127.0.0.1", "port 0", "tls-replication yes", `tls-ca-cert-file ${ofPrimary.certFile}`],
-    ...[`sentinel monitor runcast 127.0.0.1 ${ofPrimary.port} 1`, `sentinel auth-pass runcast ${PASSWORD}`],
+    "bind 127.0.0.1",
+    "port 0",
+    "tls-replication yes",
+    `tls-ca-cert-file ${ofPrimary.certFile}`,
+    `sentinel monitor runcast 127.0.0.1 ${ofPrimary.port} 1`,
+    `sentinel auth-pass runcast ${PASSWORD}`,
   ];
   const { folder } = ofSentinel;
   writeFileSync(join(folder, "sentinel.conf"), lines.join("\n"));

@@ -34,8 +34,18 @@ const FORMAT_2 = {
   answers: answers2,
   accepted: 289,
   samples: {
-    ...{ align: 72, sort: 72, load: 75, render: 35, ageless: 8, index: 3 },
-    ...{ a: 1, b: 1, c: 1, mpi: 3, serial: 1, extract: 1 },
+    align: 72,
+    sort: 72,
+    load: 75,
+    render: 35,
+    ageless: 8,
+    index: 3,
+    a: 1,
+    b: 1,
+    c: 1,
+    mpi: 3,
+    serial: 1,
+    extract: 1,
   },
   alignVersion: 7,
 };
@@ -157,7 +167,7 @@ async function upgradeInFits(url: string): Promise<number> {
       const keys = (await observer.keys("*")).sort();
       const [models, states] = [
         keys.filter((key) => key.includes(":models:")),
-        keys.filter((key) => /state$/.test(key)),
+        keys.filter((key) => key.endsWith("state")),
       ];
       return JSON.stringify([
         keys.filter((key) => !key.includes(":draft:")),

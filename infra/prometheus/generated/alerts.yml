@@ -34,6 +34,14 @@ groups:
         annotations:
           summary: Events are being rejected.
           runbook: docs/runbook.md#runcasteventsrejected
+      - alert: RuncastEventsSetAside
+        expr: (max(last_over_time(runcast_set_aside_events[3m])) - min(min_over_time(runcast_set_aside_events[1h]))) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some events could not be learned, and were set aside.
+          runbook: docs/runbook.md#runcasteventssetaside
       - alert: RuncastTrainingFailed
         expr: (sum(increase(runcast_trainings_total{outcome="failed"}[1h]))) > 0
         for: 5m

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { TaskEvent } from "@runcast/contract";
+import { hasEnded, type TaskEvent } from "@runcast/contract";
 import { groupBy } from "@runcast/model";
 import { type ScriptArgument, script } from "./script.ts";
 import type { Shard, Store } from "./store.ts";
@@ -92,6 +92,12 @@ export async function forgetPosition(store: Store, source: string): Promise<void
 /** 84 bits, which fit Redis's 16-byte allocation. Among a million ids, a new one collides once in 10^19. */
 export function idDigest(id: string): string {
   return hash("sha256", Buffer.from(id, "utf16le"), "base64").slice(0, 14);
+}
+
+/** Where `admit.lua` remembers that it has taken this step of a task. */
+export function idMemberOf(event: TaskEvent): { ids: "finishedIds" | "startedIds"; member: string } {
+  const mark = event.status === "queued" ? "?" : "";
+  return { ids: hasEnded(event) ? "finishedIds" : "startedIds", member: mark + idDigest(event.id) };
 }
 
 /** When the run ended, or else began. Never in the future, or a wrong clock could push the horizon past live events. */

@@ -1,4 +1,4 @@
-import type { TaskKey } from "@runcast/contract";
+import type { TaskEvent, TaskKey } from "@runcast/contract";
 import { type Digest, type FinishedDigest, isOneOffKey, type ModelSummary, type TrainingRequest } from "@runcast/model";
 import { decisionEffects } from "./decisions/write.ts";
 import { type HistoryKind, kindOf, MAX_RUNS } from "./history.ts";
@@ -7,6 +7,7 @@ import type { InboxBatch } from "./inbox.ts";
 import { compressEntries, type JournalPosition, sequenceOf } from "./journal.ts";
 import { KEPT_MODEL_VERSIONS } from "./model-versions.ts";
 import { type Rest, type ScriptArgument, script } from "./script.ts";
+import { setAsideEffect } from "./set-aside.ts";
 import type { Shard } from "./store.ts";
 import { encodeRequest } from "./training.ts";
 
@@ -17,6 +18,8 @@ export interface Commit {
   /** How many notices the batches hold. */
   notices: number;
   entries: Digest[];
+  /** Events that could not be learned, and so have no entry. */
+  setAside?: TaskEvent[];
   /** The serving models that the entries changed. */
   summaries: Map<TaskKey, ModelSummary | undefined>;
 }
@@ -94,7 +97,7 @@ class Effects {
     return JSON.stringify(entry);
   }
 
-  encode({ entries, summaries }: Commit): Rest {
+  encode({ entries, summaries, setAside = [] }: Commit): Rest {
     const { keys: names } = this.#shard;
     const keys: string[] = [];
     const args: ScriptArgument[] = [];
@@ -118,7 +121,11 @@ class Effects {
         effect("dropModel", [names.models(key)], [version - KEPT_MODEL_VERSIONS]);
     }
     for (const [key, summary] of summaries) effect("share", [], [key, summary ? JSON.stringify(summary) : ""]);
-    for (const each of decisionEffects(this.#shard, entries)) effect(each.name, each.keys, each.args);
+    const others = [
+      ...decisionEffects(this.#shard, entries),
+      ...setAside.map((each) => setAsideEffect(this.#shard, each)),
+    ];
+    for (const each of others) effect(each.name, each.keys, each.args);
     return { keys, args };
   }
 

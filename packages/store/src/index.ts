@@ -20,6 +20,7 @@ export * from "./replica.ts";
 export * from "./replicas.ts";
 export * from "./retained.ts";
 export * from "./rpc.ts";
+export * from "./set-aside.ts";
 export * from "./status.ts";
 export * from "./store.ts";
 export * from "./training.ts";

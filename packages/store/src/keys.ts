@@ -42,6 +42,8 @@ export function shardKeys(shard: number) {
     startedIds: (workflow: string) => key(`started-ids:${JSON.stringify(workflow)}`),
     /** Hash: per set of finished ids, the event time of the newest id that it has let go. */
     horizons: key("horizons"),
+    /** List of the events that could not be learned, oldest first. */
+    setAside: key("set-aside"),
     /** Sets of task keys. A pool holds the runs of a workflow's one-off names. */
     taskTypes: key("task-types"),
     pools: key("pools"),

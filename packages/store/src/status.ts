@@ -17,6 +17,8 @@ export interface Status {
   /** Nothing is waiting to be read, folded or trained. */
   settled: boolean;
   events: { accepted: number; duplicates: number; rejected: number };
+  /** Events that were stored, but could not be learned. They count as rejected. */
+  setAside: number;
   lastEventAt?: string;
   taskTypes: number;
   /** Notices stored and not yet folded. */
@@ -66,6 +68,7 @@ export async function readStatus(store: Store): Promise<Status> {
   return {
     settled: total("foldLag") + consumerLag + total("pending") + total("active") === 0,
     events: { accepted: total("accepted"), duplicates: total("duplicates"), rejected: total("rejected") },
+    setAside: total("setAside"),
     lastEventAt: lastEventAtMs ? new Date(lastEventAtMs).toISOString() : undefined,
     taskTypes: total("taskTypes"),
     foldLag: total("foldLag"),
@@ -79,8 +82,9 @@ export async function readStatus(store: Store): Promise<Status> {
 }
 
 async function countsOf(shard: Shard) {
-  const [accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active] = await readCounts(shard);
-  return { accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active };
+  const [accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active, setAside] =
+    await readCounts(shard);
+  return { accepted, duplicates, rejected, foldLag, lastEventAtMs, taskTypes, pending, active, setAside };
 }
 
 async function readGaps({ redis }: Store): Promise<Gap[]> {

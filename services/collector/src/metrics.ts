@@ -67,6 +67,7 @@ function statusGauges(status: Status): [name: string, help: string, value: numbe
       "Task types whose training is due or under way",
       status.training.pending + status.training.active,
     ],
+    ["set_aside_events", "Events that could not be learned", status.setAside],
     ["data_gaps", "Reported stretches of lost events", status.gaps.length],
     ["redis_memory_bytes", "Memory that Redis uses", status.redisMemoryBytes],
   ];

@@ -1,5 +1,6 @@
+import { Readable } from "node:stream";
 import { needing, readConfig, type Service } from "@runcast/service-kit";
-import { connectStore, readStatus, type Store } from "@runcast/store";
+import { connectStore, readStatus, type Store, setAsideLines } from "@runcast/store";
 import { z } from "zod";
 import { serveDecisions } from "./decisions/routes.ts";
 import { forwardToCollector } from "./forward.ts";
@@ -46,6 +47,9 @@ export async function startPredictor(service: Service, store: Store): Promise<Vi
     // "Settled" promises that this predictor's next answer uses all there is.
     return { ...status, settled: status.settled && (await view.refresh()) };
   });
+  http.get("/v1/set-aside", (_request, reply) =>
+    reply.type("application/x-ndjson").send(Readable.from(setAsideLines(store), { objectMode: false })),
+  );
   http.get("/v1/tokens", () => ({ askToken: service.tokens.askToken, reportToken: service.tokens.reportToken }));
   serveOperations(service, view);
   serveDecisions(service, view);

@@ -1,5 +1,5 @@
 import type { Scope } from "@runcast/contract";
-import { Argument, Command, InvalidArgumentError } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { type ConnectionOptions, connectionOption } from "../connection-option.ts";
 import type { CloseOptions } from "../operators/close.ts";
 import type { ExportOptions } from "../operators/export.ts";
@@ -78,6 +78,7 @@ export const operationCommands = [
     .description("print the retained history as event lines, oldest first")
     .argument("[task]", "only tasks of this name")
     .option("--workflow <name>", "only this workflow")
+    .addOption(new Option("--set-aside", "the events that could not be learned, in its place").conflicts("workflow"))
     .addOption(connectionOption())
     .action(async (task: string | undefined, options: ExportOptions) =>
       (await import("../operators/export.ts")).exportHistory(task, options),

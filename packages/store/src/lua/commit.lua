@@ -27,6 +27,7 @@
 -- @include training
 -- @include history
 -- @include decisions
+-- @include set-aside
 
 local KEPT_SUMMARY_CHANGES = 200
 
@@ -41,7 +42,7 @@ redis.call('SET', head, position)
 redis.call('HINCRBY', state, 'inboxBytes', 0 - bytes)
 redis.call('HINCRBY', state, 'folded', notices)
 
-local effects, changedSummaries = { addDecisions = addDecisions, addSums = addSums }, {}
+local effects, changedSummaries = { addDecisions = addDecisions, addSums = addSums, setAside = setEventAside }, {}
 
 function effects.forget()
   local task, succeeded, unsuccessful, models = take(), takeKey(), takeKey(), takeKey()

@@ -16,4 +16,5 @@ return {
   redis.call('SCARD', taskTypes),
   redis.call('HLEN', pendingTraining),
   redis.call('HLEN', activeTraining),
+  total('setAside'),
 }

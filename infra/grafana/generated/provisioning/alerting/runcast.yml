@@ -158,6 +158,42 @@ groups:
               from: 600
               to: 0
             model:
+              expr: max(last_over_time(runcast_set_aside_events[3m])) - min(min_over_time(runcast_set_aside_events[1h]))
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            relativeTimeRange:
+              from: 0
+              to: 0
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - 0
+              expression: A
+              type: threshold
+              refId: B
+        execErrState: KeepLast
+        for: 5m
+        noDataState: OK
+        title: RuncastEventsSetAside
+        uid: RuncastEventsSetAside
+        labels:
+          severity: warning
+        annotations:
+          summary: Some events could not be learned, and were set aside.
+          runbook: docs/runbook.md#runcasteventssetaside
+      - condition: B
+        data:
+          - refId: A
+            datasourceUid: runcast-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
               expr: sum(increase(runcast_trainings_total{outcome="failed"}[1h]))
               refId: A
               instant: true
