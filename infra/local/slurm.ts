@@ -18,14 +18,19 @@ export interface LocalSlurm {
   remove(): Promise<void>;
 }
 
-/** A one-node Slurm with accounting, run as the present user, with all its state in a new temporary folder. */
-export async function startLocalSlurm(): Promise<LocalSlurm> {
+export type SlurmSettings = Record<string, string | number>;
+
+/**
+ * A one-node Slurm with accounting, run as the present user, with all its state in a new temporary folder.
+ * `settings` go into `slurm.conf`.
+ */
+export async function startLocalSlurm(settings: SlurmSettings = {}): Promise<LocalSlurm> {
   ensurePrograms(...SLURM_PROGRAMS);
   const folder = mkdtempSync(join(tmpdir(), "runcast-slurm-"));
   const at = (name: string) => join(folder, name);
   const env = { SLURM_CONF: at("slurm.conf") };
   const daemonEnv = { PATH: process.env.PATH, MYSQL_UNIX_PORT: at("database.socket"), ...env };
-  await writeConfiguration(folder);
+  await writeConfiguration(folder, settings);
 
   const user = `--user=${userInfo().username}`;
   const database = ["--no-defaults", user, `--datadir=${at("database")}`, "--innodb-flush-log-at-trx-commit=0"];
@@ -59,7 +64,7 @@ export async function startLocalSlurm(): Promise<LocalSlurm> {
     throw error;
   }
   const command = (program: string, ...args: string[]) =>
-    execFileSync(program, args, { env: daemonEnv, encoding: "utf8" });
+    execFileSync(program, args, { env: daemonEnv, encoding: "utf8", maxBuffer: 2 ** 26 });
   return {
     folder,
     env,
@@ -75,9 +80,9 @@ export async function startLocalSlurm(): Promise<LocalSlurm> {
   };
 }
 
-async function writeConfiguration(folder: string): Promise<void> {
+async function writeConfiguration(folder: string, more: SlurmSettings): Promise<void> {
   const at = (name: string) => join(folder, name);
-  const write = (name: string, settings: Record<string, string | number>) => {
+  const write = (name: string, settings: SlurmSettings) => {
     const lines = Object.entries(settings).map(([key, value]) => `${key}=${value}\n`);
     writeFileSync(at(name), lines.join(""), { mode: 0o600 });
   };
@@ -135,5 +140,6 @@ async function writeConfiguration(folder: string): Promise<void> {
     SlurmdParameters: "config_overrides",
     NodeName: `node NodeHostname=${host} CPUs=64 RealMemory=64000`,
     PartitionName: "normal Nodes=ALL Default=YES MaxTime=04:00:00 State=UP",
+    ...more,
   });
 }

@@ -55,33 +55,39 @@ export class QueueWatch {
 
   /** Sends the changes up to the latest look, and says how the queue stands. */
   async report(client: RuncastClient): Promise<string> {
-    const present = new Map<string, TaskEvent>();
-    for (const { jobId, state, event } of this.#jobs) if (event && state !== "held") present.set(jobId, event);
-    const changes = [...present].flatMap(([jobId, event]) => {
-      const last = this.#reported.get(jobId);
-      return last?.id === event.id && last.status === event.status ? [] : event;
-    });
-    const events = [...this.#cancelledArrayTasks(), ...changes.sort((a, b) => latestMs(a) - latestMs(b))];
-    for (let at = 0; at < events.length; at += BATCH_JOBS) {
-      const { rejected } = await client.publish(events.slice(at, at + BATCH_JOBS));
+    const states = new Map(this.#jobs.map(({ jobId, state }) => [jobId, state]));
+    const reported = new Map([...this.#reported].filter(([jobId]) => states.has(jobId)));
+    const changes: TaskEvent[] = [];
+    // sacct has no record of these ends of a wait: a job is held again, or an array's task is gone from the list.
+    for (const [jobId, last] of this.#reported) {
+      const hasLeft = states.has(jobId) ? states.get(jobId) === "held" : jobId.includes("_");
+      if (last.status !== "queued" || !hasLeft) continue;
+      changes.push({ ...oneWaitOf(last), status: "cancelled", finishedAt: new Date().toISOString() });
+      if (states.has(jobId)) reported.set(jobId, changes.at(-1)!);
+    }
+    for (const { jobId, state, event } of this.#jobs) {
+      const last = reported.get(jobId);
+      if (!event || state === "held" || (last?.id === event.id && last.status === event.status)) continue;
+      changes.push(last?.status === "cancelled" && state === "waiting" ? oneWaitOf(event) : event);
+      reported.set(jobId, event);
+    }
+    changes.sort((a, b) => latestMs(a) - latestMs(b));
+    for (let at = 0; at < changes.length; at += BATCH_JOBS) {
+      const { rejected } = await client.publish(changes.slice(at, at + BATCH_JOBS));
       if (rejected[0])
         console.error(`runcast: ${rejected.length} of squeue's jobs were rejected: ${rejected[0].reason}`);
     }
-    this.#reported = present;
+    this.#reported = reported;
     const count = (wanted: ListedJob["state"]) => this.#jobs.filter(({ state }) => state === wanted).length;
     return `${count("waiting")} waiting, ${count("running")} running, ${count("held")} held`;
   }
-
-  /** An array's task that is cancelled while it waits leaves no record in Slurm. It is only gone from the list. */
-  #cancelledArrayTasks(): TaskEvent[] {
-    const listed = new Set(this.#jobs.map(({ jobId }) => jobId));
-    const finishedAt = new Date().toISOString();
-    return [...this.#reported]
-      .filter(([jobId, { status }]) => status === "queued" && jobId.includes("_") && !listed.has(jobId))
-      .map(([, event]) => Object.assign({}, event, { status: "cancelled" as const, finishedAt }));
-  }
 }
 
-function latestMs({ startedAt, submittedAt }: TaskEvent): number {
-  return Date.parse(startedAt ?? submittedAt ?? "");
+/** An id is queued and ends only once, while a job that is held and released waits more than once. */
+function oneWaitOf(event: TaskEvent): TaskEvent {
+  return { ...event, id: `${event.id}/${event.submittedAt}`, queueOnly: true };
+}
+
+function latestMs({ finishedAt, startedAt, submittedAt }: TaskEvent): number {
+  return Date.parse(finishedAt ?? startedAt ?? submittedAt ?? "");
 }

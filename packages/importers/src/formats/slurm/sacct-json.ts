@@ -56,6 +56,7 @@ const stepSchema = z.object({
 
 const jobSchema = z.object({
   job_id: z.number(),
+  array: lenient(z.object({ job_id: number, task_id: number, task: optionalText })),
   cluster: optionalText,
   name: optionalText,
   user: optionalText,
@@ -108,6 +109,7 @@ function jobRow({ time, required, tres, steps, state, ...job }: Job, { toWallClo
   const [perCpu, perNode] = [required?.memory_per_cpu, required?.memory_per_node];
   const columns = {
     Cluster: job.cluster,
+    JobID: arrayTaskOf(job.array) ?? job.job_id,
     JobIDRaw: job.job_id,
     JobName: job.name,
     User: job.user,
@@ -133,6 +135,12 @@ function jobRow({ time, required, tres, steps, state, ...job }: Job, { toWallClo
     TotalCPU: secondsOf(time.total) || total((steps ?? []).map((step) => secondsOf(step.time?.total))),
   };
   return jsonFields(columns, SACCT_MISSING);
+}
+
+/** As the text form writes it: `12_3`, or `12_[4-9]` for the tasks that still wait. */
+function arrayTaskOf(array: Job["array"]): string | undefined {
+  const task = array?.task ? `[${array.task}]` : array?.task_id;
+  return array?.job_id && task !== undefined ? `${array.job_id}_${task}` : undefined;
 }
 
 /** The text form shows a flag such as `REQUEUED` in place of the state that it modifies. */
