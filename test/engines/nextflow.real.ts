@@ -1,238 +1,312 @@
-import { readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
+import type { DecisionList, RunForecast, RunList } from "@runcast/contract";
+import { dashboardLink } from "@runcast/dashboard";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { nextflowJars } from "../../infra/local/engines.ts";
+import { launchChromium } from "../../infra/local/chromium.ts";
 import { type LocalSlurm, startLocalSlurm } from "../../infra/local/slurm.ts";
 import { eventually } from "../support/system.ts";
+import { addNextflow } from "./nextflow-site.ts";
 import { openSite, type Site, snippet } from "./site.ts";
 import { endedJobs } from "./slurm-jobs.ts";
 
-const PER_PROCESS = snippet("nextflow", "import trace-");
-const PER_TASK = snippet("nextflow", "--per-task");
-const OWN = { time: "3h", memory: "2 GB" };
+// Java takes seconds to start, so each run of Nextflow shows several things, and later tests build on earlier ones.
+const PLAIN = "nextflow run main.nf";
+const GLUED = snippet("nextflow", "--workflow rnaseq > runcast.config");
+const STATIC = snippet("nextflow", "--history");
 const ALIGN = "RNASEQ:ALIGN";
-const TWELVE = Array.from({ length: 12 }, (_, index) => `s${index}:${40 + index}:0`);
+const GIB = 2 ** 30;
+const OWN = { memory: 6 * GIB, time: 7_200_000 };
+const below = (bound: number) => expect.toSatisfy((amount: number) => amount < bound, `below ${bound}`);
+const CUT = { memory: below(OWN.memory / 2), time: below(OWN.time / 2) };
 
-/** What Nextflow's own launcher passes to Java. */
-const OPENED =
-  "lang io nio net util util.concurrent util.concurrent.locks util.concurrent.atomic util.regex nio.file.spi"
-    .split(" ")
-    .map((name) => `java.${name}`)
-    .concat("sun.nio.ch", "sun.nio.fs");
-
-const EXECUTORS = {
-  // The tasks only sleep, so more are run at once than there are cores.
-  local: "executor.cpus = 12\nexecutor.memory = '64 GB'",
-  slurm:
-    "process.executor = 'slurm'\nexecutor { pollInterval = '500ms'; queueStatInterval = '2s'; exitReadTimeout = '5s' }",
-};
+const withFlags = (commands: string, flags: string) => commands.replace("main.nf", `main.nf ${flags}`);
 
 let site: Site;
-let executor: keyof typeof EXECUTORS;
-
-async function open(name: typeof executor) {
-  executor = name;
+beforeAll(async () => {
   site = await openSite();
-  const java = [
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    ...OPENED.map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
-  ];
-  site.addProgram("nextflow", `exec java ${java.join(" ")} -cp '${nextflowJars()}' nextflow.cli.Launcher "$@"`);
-  const offline = { NXF_OFFLINE: "true", NXF_PLUGINS_DEFAULT: "false", NXF_DISABLE_CHECK_LATEST: "true" };
-  Object.assign(site.env, offline, { NXF_ANSI_LOG: "false", NXF_HOME: site.at(".nextflow-home") });
+  addNextflow(site);
+});
+afterAll(() => site?.close());
+
+/** A copy of the pipeline in a folder of its own. */
+function project(name: string) {
+  cpSync(site.at("pipeline"), site.at(name), { recursive: true });
+  const read = (file: string) => site.read(`${name}/${file}`);
+  const list = (folder = "") => readdirSync(site.at(`${name}/${folder}`));
+  site.write(`${name}/nextflow.config`, read("nextflow.config") + snippet("nextflow", "ext.runcast"));
+  const sh = (commands: string, env = {}) => site.sh(`cd ${name}\n${commands}`, env);
+  return {
+    read,
+    list,
+    sh,
+    session: () => /Session UUID: (\S+)/.exec(read(".nextflow.log"))[1],
+    async run(commands: string, env = {}) {
+      const log = await sh(`set +e\n${commands}\necho "exit $?"`, env);
+      const rows = traceRows(read("results/pipeline_info/execution_trace.txt"));
+      const published = list("results").includes("published") ? list("results/published") : [];
+      const files = published.filter((file) => file !== "index");
+      return {
+        log,
+        rows,
+        attempts: (process: string, tag = "-") =>
+          rows.filter((row) => row.process === `RNASEQ:${process}` && row.tag === tag),
+        /** What must not depend on Runcast. */
+        result: {
+          exit: Number(/exit (\d+)\n$/.exec(log)[1]),
+          outputs: Object.fromEntries(files.map((file) => [file, read(`results/published/${file}`)])),
+          cached: rows
+            .filter(({ status }) => status === "CACHED")
+            .map(({ process, tag }) => `${process} ${tag}`)
+            .sort(),
+        },
+      };
+    },
+  };
 }
 
-/** Gives what was printed, and the rows of ALIGN in the run's trace. */
-async function run(commands: string, samples: string[], { env = {}, params = {} } = {}) {
-  const settings = Object.entries({ samples: samples.join(), ...params }).map(
-    ([name, value]) => `params.${name} = '${value}'`,
-  );
-  site.write("nextflow.config", [...settings, EXECUTORS[executor]].join("\n"));
-  const earlier = readdirSync(site.folder);
-  const output = await site.sh(commands, env);
-  const trace = readdirSync(site.folder).find((name) => name.startsWith("trace-") && !earlier.includes(name));
-  const [names, ...rows] = site
-    .read(trace)
+function traceRows(text: string) {
+  const [names, ...lines] = text
     .trim()
     .split("\n")
     .map((line) => line.split("\t"));
-  const tasks = rows.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
-  return { output, trace, aligns: tasks.filter((task) => task.process === ALIGN) };
+  const rows = lines.map((cells) =>
+    Object.fromEntries(names.map((name, at) => [name, /^\d+$/.test(cells[at]) ? Number(cells[at]) : cells[at]])),
+  );
+  return rows.sort((a, b) => a.submit - b.submit);
 }
 
-const attemptsOf = (aligns, sample: string) => aligns.filter(({ tag }) => tag === sample);
-const minutesOf = (time: string) => 60 * Number(/(\d+)h/.exec(time)?.[1] ?? 0) + Number(/(\d+)m/.exec(time)?.[1] ?? 0);
-const UNDER_OURS = {
-  status: "COMPLETED",
-  time: expect.stringMatching(/^\d+m$/),
-  memory: expect.stringMatching(/^\d+ MB$/),
-};
+async function decisionsOf(run: string, task: string) {
+  await site.system.settle();
+  return (await site.system.post<DecisionList>("/v1/decisions", { workflow: "rnaseq", run, task })).decisions;
+}
 
-describe("with the local executor", () => {
-  beforeAll(() => open("local"));
-  afterAll(() => site?.close());
+const forecastOf = (run: string) => site.system.post<RunForecast>("/v1/forecast", { workflow: "rnaseq", run });
 
-  test("a first run keeps the pipeline's limits, and the next runs under ours", async () => {
-    expect((await run(PER_PROCESS, TWELVE)).aligns).toMatchObject(Array(12).fill({ ...OWN, status: "COMPLETED" }));
-    await site.system.settle();
-    expect((await run(PER_PROCESS, ["liver:45:0"])).aligns).toMatchObject([UNDER_OURS]);
-    expect(new Set((await site.history(ALIGN)).map(({ run }) => run)).size).toBe(2);
+/** What `runcast watch` prints of a run that has ended, and then its exit status. */
+async function watched(run: string, workflow = "rnaseq") {
+  await site.system.settle();
+  return site.sh(`set +e\nruncast watch --workflow ${workflow} --run ${run}\necho "exit $?"`);
+}
+
+type Project = ReturnType<typeof project>;
+type Result = Awaited<ReturnType<Project["run"]>>["result"];
+let plain: Project;
+let expected: { first: Result; resumed: Result };
+
+test("without Runcast, the pipeline passes and resumes", async () => {
+  plain = project("plain");
+  expected = { first: (await plain.run(PLAIN)).result, resumed: (await plain.run(`${PLAIN} -resume`)).result };
+  expect(expected.first).toMatchObject({
+    exit: 0,
+    outputs: { "lung.sorted": "sort -m 6144M\n", "lung.counts": "attempt 2\n" },
+    cached: [],
+  });
+  expect(expected.resumed.cached).toHaveLength(15);
+});
+
+test("switched on before a resume, and with Runcast hung, the glue finds the same results in the cache", async () => {
+  const { result, log } = await site.whileHung(() => plain.run(withFlags(GLUED, "-resume").replace("rnaseq", "hung")));
+  expect(result).toEqual(expected.resumed);
+  expect(log.match(/Runcast: no answer/g)).toHaveLength(1);
+  await plain.sh(/runcast import .*/.exec(log)[0]);
+  expect((await site.history(ALIGN)).map(({ subject }) => subject).sort()).toEqual(["liver", "lung", "skin"]);
+  await site.sh("runcast forget --workflow hung --yes");
+});
+
+describe("a test profile, and then full data", () => {
+  let full: Project;
+
+  test("the full data keeps its own limits", async () => {
+    const small = await project("small").run(withFlags(GLUED, "-profile test"));
+    expect(small.attempts("ALIGN", "tiny")).toMatchObject([{ status: "COMPLETED", memory: GIB }]);
+    full = project("full");
+    const { result, log, attempts } = await full.run(GLUED, { ...site.scopedTokens, RUNCAST_DATA_DIR: undefined });
+    expect(result).toEqual(expected.first);
+    expect(log).not.toContain("WARN");
+    expect(attempts("ALIGN", "liver")).toMatchObject([OWN]);
   });
 
-  test("the config can be made from the traces alone, or only as comments", async () => {
-    await site.whileStopped(() => site.sh(snippet("nextflow", "--history")));
-    expect(await site.sh("nextflow -c runcast.config config")).toContain(ALIGN);
-    const logged = await site.sh("runcast config nextflow --workflow rnaseq --log-only");
-    expect(logged).toMatch(/^\/\/ +withName: 'RNASEQ:ALIGN'/m);
-    expect(logged).not.toMatch(/^process/m);
+  test("a task is reported with its usage and the size of its input folder, and counts once beside the trace", async () => {
+    const reported = await site.history();
+    const align = reported.find(({ task, subject }) => task === ALIGN && subject === "liver");
+    expect(align).toMatchObject({ inputs: { bytes: 51_000 }, ownLimits: { seconds: 7_200, memoryBytes: OWN.memory } });
+    expect(align.usage.peakMemoryBytes).toBeGreaterThan(40 * 2 ** 20);
+    expect(await full.sh(snippet("nextflow", "runcast import"))).toContain("0 accepted");
   });
 
   test("a process's short name is not answered from an unrelated namesake", async () => {
-    await site.system.send(TWELVE.map((id) => ({ id, workflow: "other", task: "align", durationSeconds: 5_000 })));
+    const others = Array.from({ length: 12 }, (_, id) => ({ id: `${id}`, workflow: "other", task: "align" }));
+    await site.system.send(others.map((event) => ({ ...event, durationSeconds: 5_000 })));
     await site.system.settle();
     const answer = await site.system.post("/v1/predict", { workflow: "rnaseq", task: "ALIGN" });
     expect(JSON.stringify(answer)).toContain(ALIGN);
     expect(answer.seconds ?? 0).toBeLessThan(1_000);
   });
+});
 
-  test("per task, scoped tokens do, and a task reported live has its usage and counts once beside the trace", async () => {
-    const { aligns, trace, output } = await run(PER_TASK, ["lung:45:0"], { env: site.scopedTokens });
-    expect(output).not.toContain("WARN");
-    expect(aligns).toMatchObject([UNDER_OURS]);
-    const live = (await site.history(ALIGN)).at(-1);
-    expect(live).toMatchObject({ subject: "lung", inputs: { bytes: 1000 } });
-    expect(live.usage.peakMemoryBytes).toBeGreaterThan(45 * 2 ** 20);
-    expect(await site.sh(`runcast import ${trace} --workflow rnaseq`)).toContain("0 accepted, 2 already known");
+describe("a run that fails under 'finish', and is resumed", () => {
+  let lab: Project;
+  let browser: Browser;
+  beforeAll(async () => {
+    lab = project("lab");
+    browser = await launchChromium();
   });
+  afterAll(() => browser?.close());
 
-  test("per task, a failure under our limits is retried under the pipeline's, whose own strategy then decides", async () => {
-    const { aligns } = await run(PER_TASK, ["gut:45:0"], { params: { needs: "5 GB" } });
-    expect(aligns.map(({ memory }) => memory)).toEqual([UNDER_OURS.memory, "2 GB", "4 GB"]);
-  });
+  async function expectPage(workflow: string, run: string, text: RegExp) {
+    const page = await browser.newPage();
+    await page.goto(dashboardLink(site.system));
+    await page.goto(`${site.system.http}/#/run?${new URLSearchParams({ workflow, run })}`);
+    await expect.poll(() => page.locator("main").innerText(), { timeout: 60_000 }).toMatch(text);
+    await page.close();
+  }
 
-  test("per task, it can only log", async () => {
-    const { aligns, output } = await run(PER_TASK, ["skin:45:0"], { env: { RUNCAST_LOG_ONLY: "1" } });
-    expect(output).toMatch(/Runcast: would set time \d+m, memory \d+ MB for RNASEQ:ALIGN \(skin\)/);
-    expect(aligns).toMatchObject([OWN]);
-  });
-
-  test("per task, a resumed run takes its tasks from the cache, whatever their limits were", async () => {
-    const learned = (await site.history()).length;
-    const { aligns } = await run(PER_TASK.replace("main.nf", "main.nf -resume"), ["skin:45:0"]);
-    expect(aligns).toMatchObject([{ status: "CACHED" }]);
-    expect(await site.history()).toHaveLength(learned);
-  });
-
-  test("per task, the pipeline runs as before while Runcast hangs", async () => {
-    const { aligns, output } = await site.whileHung(() => run(PER_TASK, ["bone:45:0"]));
-    expect(output.match(/Runcast: no answer/g)).toHaveLength(1);
-    expect(aligns).toMatchObject([{ ...OWN, status: "COMPLETED" }]);
-  });
-
-  test("per task, a sample whose trimming took longer gets more time to align", async () => {
-    const history = Array.from({ length: 120 }, (_, index) => {
-      const [seconds, startMs] = [1 + ((index * 37) % 100) / 10, Date.now() - (130 - index) * 7_200_000];
-      const sample = { workflow: "sized", run: `run-${index}`, subject: `past-${index}` };
-      return [
-        {
-          ...sample,
-          id: `trim-${index}`,
-          task: "RNASEQ:TRIM",
-          inputs: { cpus: 1 },
-          startedAt: new Date(startMs),
-          durationSeconds: seconds,
-        },
-        {
-          ...sample,
-          id: `align-${index}`,
-          task: ALIGN,
-          inputs: { cpus: 1, bytes: 1000 },
-          startedAt: new Date(startMs + 20_000),
-          durationSeconds: 300 * seconds,
-        },
-      ];
-    });
-    await site.system.send(history.flat());
+  /** Imports the latest trace as a workflow that has no live reports, and gives its run. */
+  async function imported(): Promise<string> {
+    const runs = async () => (await site.system.post<RunList>("/v1/runs", { workflow: "traced" })).recent;
+    const before = (await runs()).map(({ run }) => run);
+    await lab.sh("runcast import results/pipeline_info/ --workflow traced");
     await site.system.settle();
-    // At a high risk, the limit follows the prediction and not the longest run seen.
-    const { aligns } = await run(PER_TASK.replace("rnaseq", "sized --risk 50%"), ["small:45:2", "large:45:8"]);
-    const [small, large] = ["small", "large"].map((sample) => minutesOf(attemptsOf(aligns, sample)[0].time));
-    expect(large).toBeGreaterThan(1.3 * small);
-  });
+    return (await runs()).find(({ run }) => !before.includes(run)).run;
+  }
 
-  test("a run under way has a finish time, and nothing of it is left running after its end", async () => {
-    const live = PER_PROCESS.replace("rnaseq", "rnaseq --live");
-    site.write("gate", "");
-    const running = run(live, ["heart:45:0", "brain:45:0"], { params: { gate: site.at("gate") } });
-    const underWay = async () => (await site.system.post("/v1/runs", { workflow: "rnaseq" })).underWay;
-    let id: string;
-    try {
-      id = await eventually("the run to be listed", async () => {
-        const session = /Session UUID: (\S+)/.exec(site.read(".nextflow.log"))[1];
-        return (
-          site.read(".nextflow.log").includes("ALIGN (heart)") &&
-          (await underWay()).find(({ run }) => run === session)?.run
-        );
-      });
-      const forecast = JSON.parse(
-        await site.sh(`runcast forecast --workflow rnaseq --run ${id} --json`, site.scopedTokens),
-      );
-      expect(forecast.quantiles.p95).toBeGreaterThan(0);
-      expect(forecast.quantiles.p50).toBeLessThan(600);
-    } finally {
-      site.remove("gate");
-      await running;
+  test("it has failed, live and imported", async () => {
+    const { result, attempts } = await lab.run(GLUED, { BROKEN: "lung" });
+    expect(result.exit).toBe(1);
+    expect(attempts("ALIGN", "lung")).toMatchObject([CUT, OWN]);
+    for (const [workflow, run] of [
+      ["rnaseq", lab.session()],
+      ["traced", await imported()],
+    ]) {
+      expect(await watched(run, workflow)).toMatch(/failed[^]*exit 1\n$/);
+      await expectPage(workflow, run, /failed/i);
     }
-    await site.system.settle();
-    expect((await underWay()).map(({ run }) => run)).not.toContain(id);
   });
+
+  test("resumed, it is under way again, hides a kill from the pipeline, and succeeds", async () => {
+    const session = lab.session();
+    site.write("lab/gate", "");
+    const running = lab.run(withFlags(GLUED, "-resume"), { KILLED_ONCE: "lung" });
+    try {
+      await eventually("the resumed run to be under way", async () => {
+        const { state, tasks } = await forecastOf(session);
+        return state === "running" && tasks.running > 0;
+      });
+      await expectPage("rnaseq", session, /running/i);
+    } finally {
+      site.remove("lab/gate");
+    }
+    const { result, attempts, log } = await running;
+    expect({ ...result, cached: [] }).toEqual(expected.first);
+    expect(attempts("ALIGN", "lung")).toMatchObject([
+      { ...CUT, exit: 137 },
+      { ...OWN, exit: 0, attempt: 1 },
+    ]);
+    // Its `ext.args` reads the memory, so only its time is cut.
+    expect(attempts("SORT", "lung")).toMatchObject([{ memory: OWN.memory, time: CUT.time }]);
+    const [call] = attempts("CALL", "lung");
+    expect(call).toMatchObject(CUT);
+    expect(lab.read("work/heap-lung")).toBe(`-Xmx${call.memory / 2 ** 20}M\n`);
+    expect(attempts("REPORT")).toMatchObject([OWN]);
+    expect(attempts("QC", "skin")).toMatchObject([CUT, OWN]);
+    expect(attempts("COUNT", "skin")).toMatchObject([CUT, OWN, { memory: 2 * OWN.memory, attempt: 2 }]);
+
+    const { summary, total } = await site.system.post("/v1/savings", { workflow: "rnaseq", run: session });
+    expect(total.made.kills).toBe(1);
+    expect(log).toContain(`Runcast: ${summary}\n`);
+    expect(await watched(session)).toMatch(/succeeded[^]*exit 0\n$/);
+    await expectPage("rnaseq", session, /succeeded/i);
+  });
+
+  test("resumed once more, it finds as much in the cache as without Runcast", async () => {
+    expect((await lab.run(withFlags(GLUED, "-resume"))).result).toEqual(expected.resumed);
+  });
+});
+
+test("log-only sets nothing, a larger folder is unfamiliar, and a run that is stopped is cancelled", async () => {
+  const trial = project("trial");
+  site.write("trial/gate", "");
+  const commands = `${GLUED.replace("rnaseq", "rnaseq --ignore '.*:COUNT'").trim()} &\necho $! > pid\nwait $!`;
+  const running = trial.run(commands, { RUNCAST_LOG_ONLY: "1", INDEX_BYTES: "5000000" });
+  try {
+    await eventually(
+      "the samples to be aligning",
+      async () => (await decisionsOf(trial.session(), ALIGN)).length === 3,
+    );
+  } finally {
+    process.kill(Number(trial.read("pid")), "SIGTERM");
+  }
+  const { log, rows } = await running;
+  expect(log).toMatch(/Runcast: would set time \d+m, memory [\d.]+ [MG]B for RNASEQ:QC \(liver\)/);
+  expect(log).not.toMatch(/would set .*COUNT/);
+  for (const row of rows) expect(row.memory).toBeGreaterThanOrEqual(OWN.memory);
+  for (const { advice } of await decisionsOf(trial.session(), ALIGN))
+    expect(advice).toMatchObject({ mode: "log-only", memoryBytes: OWN.memory });
+  expect(await watched(trial.session())).toMatch(/cancelled[^]*exit [1-9]\n$/);
+  expect(await site.unendedTasks("rnaseq")).toBe(0);
+});
+
+test("without a server, a static config cuts, keeps the results and the cache, and survives a missing ps", async () => {
+  const offline = project("offline");
+  cpSync(site.at("full/results/pipeline_info"), site.at("offline/results/pipeline_info"), { recursive: true });
+  await site.sh("mkdir no-ps; ln -s /usr/bin/* no-ps; rm no-ps/ps");
+  const env = { RUNCAST_DATA_DIR: undefined, KILLED_ONCE: "liver", REPORT_PATH: site.at("no-ps") };
+  const { result, attempts, log } = await offline.run(STATIC, env);
+  expect(result).toEqual(expected.first);
+  expect(attempts("ALIGN", "liver")).toMatchObject([CUT, OWN]);
+  expect(attempts("REPORT")).toMatchObject([{ exit: 1 }, { exit: 0 }]);
+  expect(log).toMatch(/Runcast: set limits on \d+ of \d+ attempts, .* 4 failed under them/);
+
+  expect(await offline.sh("runcast import runcast-*.jsonl --workflow offline")).toContain("0 rejected");
+  const { total } = await eventually("the savings", async () => {
+    const savings = await site.system.post("/v1/savings", { workflow: "offline" });
+    return savings.total.made.kills > 0 && savings;
+  });
+  expect(total.made.kills).toBe(1);
+  expect((await offline.run(`${PLAIN} -c runcast.config -resume`, env)).result).toEqual(expected.resumed);
 });
 
 describe("on Slurm", () => {
   let slurm: LocalSlurm;
+  let cluster: Project;
   beforeAll(async () => {
     slurm = await startLocalSlurm();
-    await open("slurm");
     Object.assign(site.env, slurm.env);
+    await site.sh("scontrol create PartitionName=quick Nodes=ALL MaxTime=30");
+    cluster = project("cluster");
   });
-  afterAll(async () => {
-    await slurm?.remove();
-    await site?.close();
+  afterAll(() => slurm?.remove());
+
+  test("jobs get what the log says, and one that outgrows its cut is killed and retried", async () => {
+    const { result, attempts } = await cluster.run(withFlags(GLUED, "-profile cluster"), { GROWN: "lung" });
+    expect(result).toEqual(expected.first);
+    expect(attempts("ALIGN", "lung")).toMatchObject([
+      { ...CUT, queue: "quick", status: "FAILED" },
+      { ...OWN, queue: "normal", status: "COMPLETED" },
+    ]);
+    const killed = (await decisionsOf(cluster.session(), ALIGN)).filter(({ killedByAdvice }) => killedByAdvice);
+    expect(killed).toMatchObject([{ subject: "lung", endReason: "memory" }]);
+
+    const [sort] = attempts("SORT", "liver");
+    const [job] = await endedJobs(site, `--jobs=${sort.native_id}`);
+    expect(job.mebibytes).toBe(6_144);
+    expect(cluster.read(".nextflow.log")).toContain(`Runcast: set time ${job.minutes}m for RNASEQ:SORT (liver)`);
+    const event = (await site.history("RNASEQ:SORT")).findLast(({ subject }) => subject === "liver");
+    expect(event).toMatchObject({ limits: { seconds: 60 * job.minutes }, queue: { partition: "quick" } });
+
+    const commentOf = ({ native_id }) => site.sh(`sacct -X -n -P --format=Comment --jobs=${native_id}`);
+    expect(await commentOf(sort)).toBe("project 7 runcast:reported\n");
+    expect(await commentOf(attempts("QC", "liver")[0])).toBe("project 7 runcast:reported\n");
+    expect(await commentOf(attempts("ALIGN", "liver")[0])).toMatch(
+      /^project 7 runcast:reported,resize,.*subject=liver/,
+    );
   });
 
-  test("a first run keeps the pipeline's limits", async () => {
-    expect((await run(PER_PROCESS, TWELVE)).aligns).toMatchObject(Array(12).fill({ ...OWN, status: "COMPLETED" }));
+  test("a task counts once beside its row in sacct", async () => {
     await endedJobs(site, "");
-    await site.system.settle();
-  });
-
-  test.for([
-    // Without the import, so that the next form starts from the same history.
-    ["process", PER_PROCESS.replace(/^runcast import.*/m, "")],
-    ["task", PER_TASK],
-  ])(
-    "per %s, healthy tasks fit our limits, and one that outgrows them is killed and retried with more",
-    async ([form, commands]) => {
-      const usual = await site.system.post("/v1/limits", { workflow: "rnaseq", task: ALIGN, engine: "nextflow" });
-      const outgrown = Math.ceil((1.1 * usual.memoryBytes) / 2 ** 20);
-      const { aligns } = await run(commands, [`healthy-${form}:45:0`, `grown-${form}:${outgrown}:0`]);
-      const healthy = attemptsOf(aligns, `healthy-${form}`);
-      expect(healthy).toMatchObject([UNDER_OURS]);
-      // Slurm may send Nextflow's signal 90 seconds before the limit.
-      expect(minutesOf(healthy[0].time)).toBeGreaterThanOrEqual(3);
-      const grown = attemptsOf(aligns, `grown-${form}`);
-      expect([grown[0].status, grown.at(-1).status]).toEqual(["FAILED", "COMPLETED"]);
-    },
-  );
-
-  test("per task, the pipeline runs as before with Runcast stopped", async () => {
-    const { aligns } = await site.whileStopped(() => run(PER_TASK, ["bone:45:0"]));
-    expect(aligns).toMatchObject([{ ...OWN, status: "COMPLETED" }]);
-  });
-
-  test("a task has one name, whether it came from the trace or from sacct", async () => {
-    await endedJobs(site, "");
-    await site.sh("runcast sync slurm --workflow rnaseq");
-    expect(new Set((await site.history()).map(({ task }) => task))).toEqual(new Set(["RNASEQ:TRIM", ALIGN]));
+    const learned = (await site.history()).length;
+    await site.sh("runcast sync slurm");
+    expect(await site.history()).toHaveLength(learned);
   });
 });

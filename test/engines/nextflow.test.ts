@@ -95,3 +95,14 @@ test("a converted trace replays with no further options", async () => {
   writeFileSync(events, (await runcast("convert", trace)).stdout);
   expect((await runcast("replay", events)).stderr).toContain("3 events");
 });
+
+test.for([
+  [["--timezone", "UTC"], "--timezone says how to read the files of --history"],
+  [["--rename", "a=b"], "--rename says how to read the files of --history"],
+  [["--per-task", "--static"], "cannot be used with"],
+  [["--ignore", "("], "Invalid regular expression"],
+] as const)("config nextflow refuses %j", async ([options, message]) => {
+  await expect(runcast("config", "nextflow", ...options)).rejects.toMatchObject({
+    stderr: expect.stringContaining(message),
+  });
+});

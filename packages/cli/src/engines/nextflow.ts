@@ -1,71 +1,74 @@
+import { resolve } from "node:path";
 import { limitsRequestSchema } from "@runcast/contract";
+import { parseNamingRules } from "@runcast/importers";
 import { checked } from "@runcast/planning";
-import { type AdviceOptions, type Ladder, ladders, retriesOf, sharedRequest } from "./advice.ts";
-import observerSource from "./glue/nextflow.groovy" with { type: "text" };
+import { type AdviceOptions, adviceByName, sharedRequest } from "./advice.ts";
+import advisedConfig from "./glue/nextflow/advised-config.groovy" with { type: "text" };
+import adviser from "./glue/nextflow/adviser.groovy" with { type: "text" };
+import attempts from "./glue/nextflow/attempts.groovy" with { type: "text" };
+import client from "./glue/nextflow/client.groovy" with { type: "text" };
+import failures from "./glue/nextflow/failures.groovy" with { type: "text" };
+import inputSizes from "./glue/nextflow/input-sizes.groovy" with { type: "text" };
+import install from "./glue/nextflow/install.groovy" with { type: "text" };
+import limits from "./glue/nextflow/limits.groovy" with { type: "text" };
+import log from "./glue/nextflow/log.groovy" with { type: "text" };
+import observer from "./glue/nextflow/observer.groovy" with { type: "text" };
+import outbox from "./glue/nextflow/outbox.groovy" with { type: "text" };
+import slurm from "./glue/nextflow/slurm.groovy" with { type: "text" };
 
 export interface NextflowOptions extends AdviceOptions {
+  static?: boolean;
   live?: boolean;
-  perTask?: boolean;
 }
 
-const HEADER = "// Written by `runcast config nextflow`, for `nextflow run -c`. Write it again rather than edit it.";
+/** One Groovy script. Its value is the closure that `install.groovy` returns, so that file comes last. */
+const SOURCE = [
+  ...[log, limits, client, outbox, inputSizes, failures, slurm],
+  ...[attempts, advisedConfig, adviser, observer, install],
+].join("\n");
 
-/** Nextflow's default fields, and those that tell what a task had asked for. */
-const TRACE = `trace {
-    enabled = true
-    fields = 'task_id,hash,native_id,name,process,tag,status,exit,submit,start,complete,duration,realtime,container,cpus,memory,time,queue,hostname,%cpu,peak_rss,peak_vmem,rchar,wchar'
-}`;
-
-/** As `Attempts.KILLS` in the observer. */
-const IS_KILL = "task.exitStatus in ((130..145) + [104, 175, Integer.MAX_VALUE])";
-
-export async function nextflowConfig(tasks: string[], options: NextflowOptions): Promise<string> {
-  if (options.perTask && tasks.length > 0) throw new Error("--per-task asks about every process, so name none");
-  const limits = options.perTask ? [] : await ladders("nextflow", tasks, options);
-  const process = `process {\n${limits.map(selector).join("\n")}\n}`;
-  return [
-    HEADER,
-    TRACE,
-    ...(limits.length > 0 ? [options.logOnly ? process.replace(/^/gm, "// ") : process] : []),
-    ...(options.live || options.perTask ? [observer(options)] : []),
-  ].join("\n\n");
-}
-
-function selector(ladder: Ladder): string {
-  const byAttempt = (directive: string, amounts: number[], unit: string) => {
-    const rungs = amounts.map((amount) => `'${amount}${unit}'`).join(", ");
-    return amounts.length > 0 ? [`${directive} = { [${rungs}].take(task.attempt).last() }`] : [];
-  };
-  const retries = retriesOf(ladder);
-  const settings = [
-    `// From ${ladder.samples} runs.`,
-    ...byAttempt("time", ladder.minutes, "m"),
-    ...byAttempt("memory", ladder.megabytes, " MB"),
-    `errorStrategy = { task.attempt <= ${retries} && ${IS_KILL} ? 'retry' : 'finish' }`,
-    `maxRetries = ${retries}`,
-  ];
-  // A selector is a regular expression, and a leading ! negates it.
-  const pattern = ladder.task.replace(/[^\p{L}\p{N}_:]/gu, "\\$&");
-  return `    withName: ${groovyText(pattern)} {\n${settings.map((line) => `        ${line}\n`).join("")}    }`;
-}
-
-/** The source is compiled inside `try`, so that a Nextflow which it does not fit still runs the pipeline. */
-function observer(options: NextflowOptions): string {
+/**
+ * The config sets no option, since newer Nextflows warn of those that they do not know. It includes an empty file, and
+ * installs the glue while it works out that file's name. A Nextflow that the glue does not fit still runs the pipeline.
+ */
+export async function nextflowConfig(processes: string[], options: NextflowOptions): Promise<string> {
+  const isStatic = options.static || options.live || options.history !== undefined;
   const request = sharedRequest("nextflow", options);
   checked(limitsRequestSchema, { ...request, task: "any" });
-  const settings = { asks: options.perTask, logsOnly: options.logOnly, request };
-  return `runcast.observer = {
+  parseNamingRules({ ignore: options.ignore });
+  const settings = {
+    request,
+    only: processes,
+    ignore: options.ignore ?? [],
+    logsOnly: options.logOnly,
+    reports: !isStatic || options.live,
+    dataFolder: options.data && resolve(options.data),
+  };
+  return `// Written by \`runcast config nextflow\`, for \`nextflow run -c\`. Write it again rather than edit it.
+includeConfig({
     def settings = ${groovyText(JSON.stringify(settings))}
-    def source = '''\n${observerSource.replaceAll("\\", "\\\\")}'''
+    def limits = ${isStatic ? await limitsByProcess(processes, options) : "null"}
+    def source = '''\n${SOURCE.replaceAll("\\", "\\\\")}'''
+    // Nextflow reads its config more than once, and for commands that run nothing.
     try {
-        new GroovyShell().evaluate(source).call(new groovy.json.JsonSlurperClassic().parseText(settings))
-    } catch (Exception error) {
-        System.err.println("WARN: Runcast: the run goes on without it, as this Nextflow refused its observer: \${error}")
+        if (nextflow.plugin.Plugins.getManager() && !System.setProperty('runcast.glue', 'installed')) {
+            new GroovyShell().evaluate(source).call(settings, limits)
+        }
+    } catch (Throwable error) {
+        System.err.println("WARN: Runcast: the run goes on without it, as it does not fit this Nextflow: \${error}")
     }
-    true
-}.call()`;
+    '/dev/null'
+}.call())`;
+}
+
+/** A line of JSON for each process, as Java has no room for all of them in one string. */
+async function limitsByProcess(processes: string[], options: AdviceOptions): Promise<string> {
+  const lines = [...(await adviceByName("nextflow", processes, options))]
+    .filter(([, { advice }]) => advice.seconds || advice.memoryBytes)
+    .map(([process, { advice, retries }]) => `        ${groovyText(JSON.stringify({ process, advice, retries }))},\n`);
+  return `[\n${lines.join("")}    ]`;
 }
 
 function groovyText(text: string): string {
-  return `'${text.replace(/['\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}'`;
+  return `'${text.replace(/['\\]/g, "\\$&")}'`;
 }
