@@ -23,8 +23,18 @@ export interface NextflowOptions extends AdviceOptions {
 
 /** One Groovy script. Its value is the closure that `install.groovy` returns, so that file comes last. */
 const SOURCE = [
-  ...[log, limits, client, outbox, inputSizes, failures, slurm],
-  ...[attempts, advisedConfig, adviser, observer, install],
+  log,
+  limits,
+  client,
+  outbox,
+  inputSizes,
+  failures,
+  slurm,
+  attempts,
+  advisedConfig,
+  adviser,
+  observer,
+  install,
 ].join("\n");
 
 /**
