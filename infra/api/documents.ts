@@ -1,6 +1,8 @@
 import type { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { errorSchema } from "./answers.ts";
+import { commandReference } from "./command-reference.ts";
+import { fieldReference } from "./field-reference.ts";
 import { type JsonSchema, type Override, toJsonSchema } from "./json-schema.ts";
 import { pythonModules } from "./python.ts";
 import { NAMED_SCHEMAS, ROUTES, type Route } from "./routes.ts";
@@ -17,7 +19,12 @@ export function apiDocuments(): [path: string, text: string][] {
     `${FOLDER}/${file}`,
     `${JSON.stringify(document, null, 2)}\n`,
   ]);
-  return [...texts, ...pythonModules()];
+  const pages = Object.entries({ "reference.md": fieldReference(), "commands.md": commandReference() });
+  return [
+    ...texts,
+    ...pages.map(([file, page]): [string, string] => [`${FOLDER}/${file}`, `${page}\n`]),
+    ...pythonModules(),
+  ];
 }
 
 function openApi() {

@@ -17,18 +17,23 @@ export const usageSchema = z.object({
 export const USAGE_FIELDS = usageSchema.keyof().options;
 
 export const eventFieldsSchema = taskSpecSchema.extend({
-  id: nameSchema,
-  status: z.enum(["succeeded", "failed", "cancelled", "running", "queued"]).default("succeeded"),
-  endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional(),
+  id: nameSchema.describe("Unique to the attempt within its workflow"),
+  status: z
+    .enum(["succeeded", "failed", "cancelled", "running", "queued"])
+    .default("succeeded")
+    .describe("Only a succeeded run is a sample of the duration"),
+  endReason: z.enum(["timeout", "memory", "preempted", "error"]).optional().describe("Why it did not succeed"),
   ownLimits: limitsSchema
     .optional()
     .describe("What the task would have asked for without Runcast, where limits are those it ran under"),
   advice: adviceSchema.optional().describe("A copy of the advice in the answer of `limits`"),
-  submittedAt: timestampSchema.optional(),
+  submittedAt: timestampSchema.optional().describe("When it was queued"),
   startedAt: timestampSchema.optional(),
   finishedAt: timestampSchema.optional(),
-  durationSeconds: secondsSchema.optional(),
-  usage: usageSchema.optional(),
+  durationSeconds: secondsSchema
+    .optional()
+    .describe("Without time in a queue; may be zero. If absent, finishedAt minus startedAt"),
+  usage: usageSchema.optional().describe("What the run consumed"),
   memoryScope: z.literal("node").optional().describe("States that the memory used and requested is per node"),
   imported: z.boolean().optional().describe("It comes from a history file, so its arrival says nothing of when it ran"),
   queueOnly: z
@@ -38,7 +43,9 @@ export const eventFieldsSchema = taskSpecSchema.extend({
   batchJob: z
     .object({ name: nameSchema, seenBy: z.enum(["engine", "scheduler"]) })
     .optional()
-    .describe("For a task that its engine and its batch system both report. Only the side that comes first counts."),
+    .describe(
+      "For a task that its engine and its batch system both report. Among a workflow's latest 100,000, only the side that comes first counts.",
+    ),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
   graph: z
     .array(z.object({ task: nameSchema, after: z.array(nameSchema).max(LIMITS.graphTasks) }))

@@ -13,16 +13,22 @@ const WARNING_CODES = [
 export const quantilesSchema = z.object({ p05: z.number(), p50: z.number(), p95: z.number() });
 
 export const predictionSchema = z.object({
-  id: z.string().optional(),
+  id: z.string().optional().describe("The request's"),
   seconds: z.number().nullable().describe("Median of the total duration; null when the basis is none"),
-  quantiles: quantilesSchema.optional(),
+  quantiles: quantilesSchema.optional().describe("Nine runs in ten should fall between p05 and p95"),
   remainingSeconds: z.number().optional().describe("Median time left, when the request had elapsedSeconds"),
   usage: usageSchema.optional().describe("Median of each runtime parameter that past runs reported"),
   usageQuantiles: z.object({ peakMemoryBytes: quantilesSchema }).optional(),
-  basis: z.enum(["model", "history", "similar", "none"]),
+  basis: z.enum(["model", "history", "similar", "none"]).describe("What answered"),
   samples: z.int().describe("Succeeded runs of this task type"),
-  model: z.object({ version: z.int(), learner: z.string() }).optional(),
-  borrowedFrom: z.object({ workflow: z.string(), task: z.string() }).optional(),
+  model: z
+    .object({ version: z.int(), learner: z.string() })
+    .optional()
+    .describe("The published model, if one answered"),
+  borrowedFrom: z
+    .object({ workflow: z.string(), task: z.string() })
+    .optional()
+    .describe("The task type that a similar answer came from"),
   similarBy: z
     .enum([
       "name",

@@ -40,17 +40,17 @@ const inputsSchema = z
 
 /** What is known about a task before it runs. Events and requests share it. */
 export const taskSpecSchema = z.object({
-  id: nameSchema.optional(),
-  workflow: nameSchema.default(DEFAULT_WORKFLOW),
-  task: nameSchema,
-  run: nameSchema.optional(),
-  subject: nameSchema.optional(),
-  parents: z.array(nameSchema).max(LIMITS.parentsPerEvent).optional(),
-  version: nameSchema.optional(),
-  limits: limitsSchema.optional(),
-  machine: machineSchema.optional(),
+  id: nameSchema.optional().describe("The attempt. It comes back in the answer"),
+  workflow: nameSchema.default(DEFAULT_WORKFLOW).describe("With task, it names the task type"),
+  task: nameSchema.describe("Each task type has its own history and model"),
+  run: nameSchema.optional().describe("The workflow run that the task is part of"),
+  subject: nameSchema.optional().describe("What the task works on: a sample, a table, a Nextflow tag"),
+  parents: z.array(nameSchema).max(LIMITS.parentsPerEvent).optional().describe("The ids of its upstream tasks"),
+  version: nameSchema.optional().describe("The tool's version, or its container"),
+  limits: limitsSchema.optional().describe("The time and memory requested of the scheduler"),
+  machine: machineSchema.optional().describe("Where it runs, as far as that is known"),
   queue: queueSchema.optional().describe("Where the task waits to start"),
-  inputs: inputsSchema.optional(),
+  inputs: inputsSchema.optional().describe("Numbers, strings or booleans that are known beforehand, under any names"),
 });
 
 export const requestSchema = taskSpecSchema.extend({

@@ -151,30 +151,45 @@ EventGraph = TypedDict("EventGraph", {
 
 
 _EventRequired = TypedDict("_EventRequired", {
+    # Unique to the attempt within its workflow
     "id": str,
+    # Each task type has its own history and model
     "task": str,
 })
 _EventOptional = TypedDict("_EventOptional", {
+    # With task, it names the task type
     "workflow": str,
+    # The workflow run that the task is part of
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
+    # The ids of its upstream tasks
     "parents": Sequence[str],
+    # The tool's version, or its container
     "version": str,
+    # The time and memory requested of the scheduler
     "limits": Limits,
+    # Where it runs, as far as that is known
     "machine": Machine,
     # Where the task waits to start
     "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
     "inputs": Mapping[str, float | str | bool | None],
+    # Only a succeeded run is a sample of the duration
     "status": Literal["succeeded", "failed", "cancelled", "running", "queued"],
+    # Why it did not succeed
     "endReason": Literal["timeout", "memory", "preempted", "error"],
     # What the task would have asked for without Runcast, where limits are those it ran under
     "ownLimits": Limits,
     # A copy of the advice in the answer of `limits`
     "advice": Advice,
+    # When it was queued
     "submittedAt": datetime | str,
     "startedAt": datetime | str,
     "finishedAt": datetime | str,
+    # Without time in a queue; may be zero. If absent, finishedAt minus startedAt
     "durationSeconds": float,
+    # What the run consumed
     "usage": Usage,
     # States that the memory used and requested is per node
     "memoryScope": Literal["node"],
@@ -182,7 +197,7 @@ _EventOptional = TypedDict("_EventOptional", {
     "imported": bool,
     # Only its queue learns from it, since other events report the task itself
     "queueOnly": bool,
-    # For a task that its engine and its batch system both report. Only the side that comes first counts.
+    # For a task that its engine and its batch system both report. Among a workflow's latest 100,000, only the side that comes first counts.
     "batchJob": EventBatchJob,
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
@@ -209,19 +224,29 @@ Receipt = TypedDict("Receipt", {
 
 
 _RequestRequired = TypedDict("_RequestRequired", {
+    # Each task type has its own history and model
     "task": str,
 })
 _RequestOptional = TypedDict("_RequestOptional", {
+    # The attempt. It comes back in the answer
     "id": str,
+    # With task, it names the task type
     "workflow": str,
+    # The workflow run that the task is part of
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
+    # The ids of its upstream tasks
     "parents": Sequence[str],
+    # The tool's version, or its container
     "version": str,
+    # The time and memory requested of the scheduler
     "limits": Limits,
+    # Where it runs, as far as that is known
     "machine": Machine,
     # Where the task waits to start
     "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
     "inputs": Mapping[str, float | str | bool | None],
     # How long the task has been running already
     "elapsedSeconds": float,
@@ -256,19 +281,24 @@ PredictionBorrowedFrom = TypedDict("PredictionBorrowedFrom", {
 _PredictionRequired = TypedDict("_PredictionRequired", {
     # Median of the total duration; null when the basis is none
     "seconds": float | None,
+    # What answered
     "basis": Literal["model", "history", "similar", "none"],
     # Succeeded runs of this task type
     "samples": int,
 })
 _PredictionOptional = TypedDict("_PredictionOptional", {
+    # The request's
     "id": str,
+    # Nine runs in ten should fall between p05 and p95
     "quantiles": Quantiles,
     # Median time left, when the request had elapsedSeconds
     "remainingSeconds": float,
     # Median of each runtime parameter that past runs reported
     "usage": Usage,
     "usageQuantiles": PredictionUsageQuantiles,
+    # The published model, if one answered
     "model": PredictionModel,
+    # The task type that a similar answer came from
     "borrowedFrom": PredictionBorrowedFrom,
     # What the task has in common with those that answered for it
     "similarBy": Literal["name", "numbered-name-and-request", "user-and-request", "numbered-name", "user-and-limit", "user", "request"],
@@ -290,19 +320,29 @@ class LimitsRequestLastAttempt(_LimitsRequestLastAttemptRequired, _LimitsRequest
 
 
 _LimitsRequestRequired = TypedDict("_LimitsRequestRequired", {
+    # Each task type has its own history and model
     "task": str,
 })
 _LimitsRequestOptional = TypedDict("_LimitsRequestOptional", {
+    # The attempt. It comes back in the answer
     "id": str,
+    # With task, it names the task type
     "workflow": str,
+    # The workflow run that the task is part of
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
+    # The ids of its upstream tasks
     "parents": Sequence[str],
+    # The tool's version, or its container
     "version": str,
+    # The time and memory requested of the scheduler
     "limits": Limits,
+    # Where it runs, as far as that is known
     "machine": Machine,
     # Where the task waits to start
     "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
     "inputs": Mapping[str, float | str | bool | None],
     # The accepted chance of being killed at either limit
     "risk": float,
@@ -363,6 +403,7 @@ LimitTallies = TypedDict("LimitTallies", {
 
 
 _GuardedLimitsRequired = TypedDict("_GuardedLimitsRequired", {
+    # What answered
     "basis": Literal["model", "history", "similar", "none"],
     # Succeeded runs of this task type
     "samples": int,
@@ -381,6 +422,7 @@ _GuardedLimitsRequired = TypedDict("_GuardedLimitsRequired", {
     "advice": Advice,
 })
 _GuardedLimitsOptional = TypedDict("_GuardedLimitsOptional", {
+    # The request's
     "id": str,
     # The limits for each further attempt after a kill; absent where both limits are declined
     "retries": list[GuardedLimitsRetries],
@@ -491,19 +533,28 @@ class Candidate(_CandidateRequired, _CandidateOptional): ...
 
 
 _MachinesRequestRequired = TypedDict("_MachinesRequestRequired", {
+    # Each task type has its own history and model
     "task": str,
     "candidates": Sequence[Candidate],
 })
 _MachinesRequestOptional = TypedDict("_MachinesRequestOptional", {
+    # The attempt. It comes back in the answer
     "id": str,
+    # With task, it names the task type
     "workflow": str,
+    # The workflow run that the task is part of
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
+    # The ids of its upstream tasks
     "parents": Sequence[str],
+    # The tool's version, or its container
     "version": str,
+    # The time and memory requested of the scheduler
     "limits": Limits,
     # Where the task waits to start
     "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
     "inputs": Mapping[str, float | str | bool | None],
     # From now
     "deadlineSeconds": float,
@@ -515,6 +566,7 @@ class MachinesRequest(_MachinesRequestRequired, _MachinesRequestOptional): ...
 
 
 _MachineChoiceCandidatesRequired = TypedDict("_MachineChoiceCandidatesRequired", {
+    # What answered
     "basis": Literal["model", "history", "similar", "none"],
     "name": str,
     # Median time to the finish, with start-up; null when the basis is none
@@ -551,19 +603,24 @@ class MachineChoice(_MachineChoiceRequired, _MachineChoiceOptional): ...
 
 _WorkflowTaskRequired = TypedDict("_WorkflowTaskRequired", {
     "id": str,
+    # Each task type has its own history and model
     "task": str,
 })
 _WorkflowTaskOptional = TypedDict("_WorkflowTaskOptional", {
     # By default "default"
     "workflow": str,
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
     "parents": Sequence[str],
+    # The tool's version, or its container
     "version": str,
+    # The time and memory requested of the scheduler
     "limits": Limits,
     "machine": Machine,
     # Where the task waits to start
     "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
     "inputs": Mapping[str, float | str | bool | None],
     # Of one running task
     "pricePerHour": float,
@@ -1109,7 +1166,9 @@ DecisionResizes = TypedDict("DecisionResizes", {
 
 
 _DecisionRequired = TypedDict("_DecisionRequired", {
+    # Unique to the attempt within its workflow
     "id": str,
+    # Each task type has its own history and model
     "task": str,
     "workflow": str,
     "status": Literal["succeeded", "failed", "cancelled", "running", "queued"],
@@ -1126,8 +1185,11 @@ _DecisionRequired = TypedDict("_DecisionRequired", {
     "killedByAdvice": bool,
 })
 _DecisionOptional = TypedDict("_DecisionOptional", {
+    # The workflow run that the task is part of
     "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
     "subject": str,
+    # Why it did not succeed
     "endReason": Literal["timeout", "memory", "preempted", "error"],
     "user": str,
     "account": str,
