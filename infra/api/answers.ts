@@ -19,10 +19,6 @@ const modelSchema = z.object({
   contest: z.array(z.object({ learner: z.string(), rae: z.number().optional(), share: z.number() })),
 });
 
-const savingsSchema = z
-  .object({ used: z.number(), requested: z.number(), advised: z.number() })
-  .describe("Seconds or byte-seconds, over the runs that stated a limit: used, and reserved with and without advice");
-
 const taskSchema = z.object({
   workflow: z.string(),
   task: z.string(),
@@ -41,7 +37,6 @@ const taskSchema = z.object({
   lastFinishedAtMs: z.number().optional(),
   model: modelSchema.optional(),
   limits: limitTalliesSchema,
-  savings: z.object({ seconds: savingsSchema, memoryBytes: savingsSchema }),
   recentKills: z.object({ runs: z.int(), timeouts: z.int(), memory: z.int() }),
 }) satisfies z.ZodType<TaskStatus>;
 

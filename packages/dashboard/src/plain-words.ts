@@ -41,28 +41,6 @@ function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
-/** What the advised limits would have reserved beside the runs' own, and at what cost in kills. */
-export function savingsText(tasks: readonly Pick<TaskStatus, "savings" | "limits">[]): string {
-  const total = (amountOf: (task: (typeof tasks)[number]) => number) =>
-    tasks.reduce((sum, task) => sum + amountOf(task), 0);
-  const resources = (["memoryBytes", "seconds"] as const)
-    .map((resource) => ({
-      noun: resource === "seconds" ? "time" : "memory",
-      ratio: total(({ savings }) => savings[resource].advised) / total(({ savings }) => savings[resource].requested),
-      exceeded: total(({ limits }) => limits[resource].exceeded),
-      checked: total(({ limits }) => limits[resource].checked),
-    }))
-    .filter(({ ratio, checked }) => Number.isFinite(ratio) && checked > 0);
-  if (resources.length === 0) {
-    return "What advised limits would save is not known yet: that takes runs that state their own limits, and a model.";
-  }
-  const changes = resources.map(({ noun, ratio }) => {
-    return `${Math.round(100 * Math.abs(1 - ratio))}% ${ratio > 1 ? "more" : "less"} ${noun}`;
-  });
-  const kills = resources.map(({ noun, exceeded, checked }) => `${count(exceeded)} of ${count(checked)} for ${noun}`);
-  return `The advised limits would have reserved ${list.format(changes)} than the runs asked for, retries included. Runs that would have been killed: ${list.format(kills)}.`;
-}
-
 /** Such as "3.1 times slower". */
 export function driftText({ factor }: NonNullable<TaskStatus["drift"]>): string {
   const [times, way] = factor >= 1 ? [factor, "slower"] : [1 / factor, "faster"];

@@ -45,7 +45,6 @@ export interface RejectReason {
 export interface Overview {
   nowMs: number;
   accuracyText: string;
-  savingsText: string;
   events: { accepted: number; rejected: number; waiting: number };
   lastEventAtMs?: number;
   tasks: TaskRow[];
@@ -77,7 +76,6 @@ export interface TaskView extends TaskRow, Partial<Pick<TaskStatus, "drift" | "d
   /** The latest succeeded runs, oldest first. */
   runs: RunPoint[];
   changePointsMs: number[];
-  savingsText: string;
   summary?: Pick<ModelSummary, "trainedOnRuns" | "contest">;
   record: Omit<ModelRecord, "kept">;
   example: Example;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { accuracyText, healthOf, remarkOn, savingsText } from "../src/index.ts";
+import { accuracyText, healthOf, remarkOn } from "../src/index.ts";
 
 const scored = (errorShare: number, lastRunErrorShare: number, runs = 20) => ({
   accuracy: { runs, errorShare, lastRunErrorShare },
@@ -11,20 +11,6 @@ test("accuracy is that of the median task type, and a loss is counted", () => {
     "For the median task type, predictions are off by 10% of the duration. “Same as last time” would be off by 30%. Of 3 task types, Runcast is better for 1, about as good for 1 and worse for 1.",
   );
   expect(accuracyText(tasks.slice(3))).toMatch(/^Too early/);
-});
-
-test("savings are pooled over task types, and a cost is called one", () => {
-  const task = (advisedMemory: number, advisedSeconds: number) => ({
-    savings: {
-      memoryBytes: { requested: 100, advised: advisedMemory },
-      seconds: { requested: 10, advised: advisedSeconds },
-    },
-    limits: { memoryBytes: { checked: 50, exceeded: 1 }, seconds: { checked: 40, exceeded: 0 } },
-  });
-  expect(savingsText([task(20, 10), task(60, 15)])).toMatch(
-    /60% less memory and 25% more time .* 2 of 100 for memory and 0 of 80 for time/,
-  );
-  expect(savingsText([])).toContain("not known yet");
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import type { GuardedLimits, LimitAdvice, LimitsRequest } from "@runcast/contract";
 import { type Forecast, perResource, RESOURCES, type Resource } from "@runcast/model";
-import { limitAdvice, pasteForms, withEngineMargins } from "@runcast/planning";
+import { limitAdvice, pasteForms, wholeOrNull } from "@runcast/planning";
 import type { Rules } from "./rails.ts";
 
 type Amounts = Pick<LimitAdvice, Resource>;
@@ -15,8 +15,7 @@ const OFF_REASON = "Advice is switched off, so the task keeps its own limits.";
 /** The advice within the guard rails. Whatever the mode, the answer's own limits are the ones to apply. */
 export function guardedLimits(request: LimitsRequest, forecast: Forecast, rules: Rules): GuardedLimits {
   const { mode } = rules;
-  // The rails hold the task's limits. An engine's margins come on top, as they do without rails.
-  const advised = withinRails(limitAdvice({ ...request, engine: undefined }, forecast), request, rules);
+  const advised = withinRails(limitAdvice(request, forecast), request, forecast, rules);
   const { seconds, memoryBytes, reason } = advised;
   if (mode === "on") return { ...advised, mode, advice: { seconds, memoryBytes, reason, mode } };
 
@@ -33,23 +32,23 @@ export function guardedLimits(request: LimitsRequest, forecast: Forecast, rules:
   };
 }
 
-function withinRails(advice: LimitAdvice, request: LimitsRequest, rules: Rules): LimitAdvice {
+function withinRails(advice: LimitAdvice, request: LimitsRequest, forecast: Forecast, rules: Rules): LimitAdvice {
   const least = perResource((resource) => leastAllowed(resource, request, rules));
   const raised = (amounts: Amounts) =>
     perResource((resource) => {
       const amount = amounts[resource];
       return amount === null ? undefined : Math.max(amount, least[resource].amount);
     });
-  const forEngine = (amounts: Amounts) =>
-    wholeOrNull(request.engine ? withEngineMargins(request.engine, raised(amounts), request) : raised(amounts));
+  // Each pasted form adds its own engine's margins.
+  const paste = () => pasteForms(raised(limitAdvice({ ...request, engine: undefined }, forecast)), request);
   const remarks = RESOURCES.filter((resource) => (advice[resource] ?? Infinity) < least[resource].amount).map(
     (resource) => `The guard rails' ${least[resource].rail} holds the ${NOUNS[resource]} limit up.`,
   );
   return {
     ...advice,
-    ...forEngine(advice),
-    retries: advice.retries?.map(forEngine),
-    paste: remarks.length > 0 ? pasteForms(raised(advice), request) : advice.paste,
+    ...wholeOrNull(raised(advice)),
+    retries: advice.retries?.map(raised).map(wholeOrNull),
+    paste: remarks.length > 0 ? paste() : advice.paste,
     reason: [advice.reason, ...remarks].join(" "),
   };
 }
@@ -65,8 +64,4 @@ function leastAllowed(resource: Resource, { limits, ceiling }: LimitsRequest, ru
     amount: Math.min(steps * STEPS[resource], own || Infinity, ceiling?.[resource] ?? Infinity),
     rail: floor >= afterLargestCut ? "floor" : "largest cut",
   };
-}
-
-function wholeOrNull(limits: Partial<Record<Resource, number>>): Amounts {
-  return perResource((resource) => (limits[resource] === undefined ? null : Math.ceil(limits[resource])));
 }

@@ -1,7 +1,6 @@
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
-const MEBIBYTE = 2 ** 20;
 
 /**
  * Every number that was chosen by judgement or by trial, with its reason. Users never set these: see `settings.ts`.
@@ -336,52 +335,10 @@ export const PARAMETERS = {
   },
 
   limits: {
-    /** Fewer runs say too little about a tail. */
-    minRuns: 10,
-    /** Slurm and Snakemake count whole minutes and megabytes. */
-    step: { seconds: 60, memoryBytes: MEBIBYTE },
-    /** Engines sample memory, so short tasks report too little or none; a shell and a container need about this much. */
-    minimum: { seconds: 60, memoryBytes: 128 * MEBIBYTE },
-    /** Of the stated risk. */
-    riskShare: { seconds: 0.2, memoryBytes: 0.8 },
-    /** A limit is multiplied by the first, plus the second over the root of the runs. Time varies with what no event shows. */
-    margin: { seconds: 1.4, memoryBytes: 1.03 },
-    shortHistoryMargin: { seconds: 6, memoryBytes: 0.3 },
-    /** A limit that is k times `narrowRange` times the median is multiplied by k to this power. */
-    narrowRange: 1.15,
-    spreadMargin: { seconds: 0.05, memoryBytes: 0.5 },
-    /** Memory stays within this over √(runs × risk) times the largest use, as under a Pareto tail of index 2. */
-    beyondLargest: 1,
-    /** Memory has a plateau once this many different works have come within this share of the largest use. */
-    plateauWorks: 4,
-    plateauWidth: 0.02,
-    /** The usual rule of thumb is the largest use seen plus a fifth. */
-    largestFactor: 1.2,
-    /** The largest use is remembered for between one and two blocks of this many runs. */
+    /** A tail is judged plausible as if from at most this many runs. */
     blockRuns: 1_000,
-    /** This many of the largest ratios of use to prediction are remembered, each for this many runs. */
-    keptExcesses: 6,
-    excessRuns: 500,
-    /** With this many tasks running per finished one, the history is mostly a batch's short tasks. */
-    batchShare: 0.1,
-    /** Once runs have needed more than a task's own limit, it is passed where the need at this level does. */
-    evidenceLevel: 0.95,
-    /** For least waste: the levels tried, what a kill costs besides, and a margin for runs that were all alike. */
-    wasteLevels: 100,
-    killCost: 5,
-    wasteMargin: 1.015,
-    /** A killed run says only that more was needed. Doubling finds enough in few attempts. */
-    retryFactor: 2,
-    retries: 3,
-    /** A timeout wastes all of its limit, and a memory kill on average half of the run. */
-    lostShare: { seconds: 1, memoryBytes: 0.5 },
-    keptKills: 32,
-    runsToForgive: 3,
-    /** This many kills with no success between them are a change in the task, and no longer hangs. */
-    killsInARow: 3,
-    /** A kill at this many times the largest use is taken for a hang, and at the second number even on a retry. */
+    /** A kill at this many times the largest use is taken for a hang. */
     hangFactor: 2,
-    hopelessFactor: 64,
     /** Batch systems let a job run a little past its limit. */
     graceSeconds: 600,
   },

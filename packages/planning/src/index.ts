@@ -1,5 +1,5 @@
-export { type Engine, withEngineMargins } from "./engine-margins.ts";
-export { limitAdvice, parseLimitsRequest } from "./limits.ts";
+export type { Engine } from "./engine-margins.ts";
+export { limitAdvice, parseLimitsRequest, wholeOrNull } from "./limits.ts";
 export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 export { findOverruns, isOverdue } from "./overruns.ts";

@@ -14,70 +14,62 @@ import {
   type Limits,
   type PerResource,
   perResource,
-  RESOURCES,
+  trackOf,
 } from "@runcast/model";
 import { withEngineMargins } from "./engine-margins.ts";
+import { reasonFor, retryReason, warningsAbout } from "./limit-wording.ts";
 import { pasteForms } from "./paste.ts";
+import { limitsForRetry, retryLadder } from "./retries.ts";
 
-const WORDS = { seconds: "time", memoryBytes: "memory" };
+export type LimitsQuestion = Omit<LimitsRequest, "risk"> & { risk?: number };
+
+/** What Slurm or a shell calls a job that its user has not named. */
+const DEFAULT_JOB_NAME = /^(wrap|sbatch|srun|salloc|interactive|allocation|job|(ba|da|z|c|tc|k|fi)?sh)$/;
 
 export function parseLimitsRequest(value: unknown): Parsed<LimitsRequest> {
   return parseWith(limitsRequestSchema, withoutNulls(value));
 }
 
-/** The wall time and memory to request, with the reasons for whatever is declined, raised or held down. */
-export function limitAdvice(given: Omit<LimitsRequest, "risk"> & { risk?: number }, forecast: Forecast): LimitAdvice {
-  const request = { ...given, risk: given.risk ?? DEFAULT_RISK };
-  const { id, risk, engine } = request;
-  const { prediction, demands } = forecast;
-  const advice = adviseLimits(demands, request);
-  const first = perResource((resource) => advice[resource].limit);
-  const forEngine = (limits: Limits) => {
-    const amounts = engine ? withEngineMargins(engine, limits, request) : limits;
-    return perResource((resource) => (amounts[resource] === undefined ? null : Math.ceil(amounts[resource])));
-  };
-  const attempts = Math.max(...RESOURCES.map((resource) => advice[resource].retries.length));
-  const retries = Array.from({ length: attempts }, (_, at) =>
-    forEngine(perResource((resource) => advice[resource].retries[at])),
+/** The wall time and memory to request, and why. Where there is no advice, the task's own limit stands. */
+export function limitAdvice(request: LimitsQuestion, forecast: Forecast): LimitAdvice {
+  const { id, risk = DEFAULT_RISK, engine, ceiling, lastAttempt } = request;
+  const advice = adviceFor(request, forecast);
+  const own = perResource((resource) => request.limits?.[resource] || undefined);
+  const withinCeiling = (limits: Limits) =>
+    perResource((resource) => limits[resource] && Math.min(limits[resource], ceiling?.[resource] || Infinity));
+  const first = withinCeiling(
+    perResource((resource) =>
+      advice[resource].by === "not-enforced" ? undefined : (advice[resource].limit ?? own[resource]),
+    ),
   );
-  const warnings = warningsAbout(advice, request, forecast);
+  const enough = perResource((resource) => advice[resource].enough || own[resource]);
+  // A retry starts from limits that had the engine's margins in them already.
+  const retry = lastAttempt && withinCeiling(limitsForRetry(lastAttempt, own, first));
+  const [forTask, bounds] = retry ? [retry, { limits: retry }] : [first, { limits: enough, ceiling }];
+  const limits = engine ? withEngineMargins(engine, forTask, bounds) : forTask;
+  const paste = pasteForms(forTask, bounds);
+  const warnings = warningsAbout(advice, limits, request, forecast.prediction);
   return {
     id,
     risk,
-    ...forEngine(first),
-    reason: warnings[0] ?? `These limits rest on ${prediction.samples} runs.`,
-    retries: attempts > 0 ? retries : undefined,
-    paste: pasteForms(first, request),
-    basis: prediction.basis,
-    samples: prediction.samples,
-    track: perResource((resource) => ({ ...demands[resource].record.tally })),
+    ...wholeOrNull(limits),
+    reason: lastAttempt ? retryReason(lastAttempt) : reasonFor(advice, request),
+    retries: paste && retryLadder(limits, own).map(withinCeiling).map(wholeOrNull),
+    paste,
+    basis: forecast.prediction.basis,
+    samples: forecast.prediction.samples,
+    track: trackOf(forecast.experience, request.task),
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }
 
-function warningsAbout(advice: PerResource<Advice>, { machine }: LimitsRequest, forecast: Forecast): string[] {
-  const { prediction, demands } = forecast;
-  const warnings: string[] = [];
-  for (const resource of RESOURCES) {
-    const { runsNeeded, boundBy } = advice[resource];
-    const { record, killedAt } = demands[resource];
-    const word = WORDS[resource];
-    if (runsNeeded) {
-      const progress =
-        record.measured < runsNeeded ? `there are ${record.measured}` : "the model has yet to learn them";
-      warnings.push(`too-little-history: a ${word} limit takes ${runsNeeded} runs with their ${word}, and ${progress}`);
-    }
-    if (boundBy === "kill") warnings.push(`raised-after-kill: the same work was killed at ${resource} ${killedAt}`);
-    if (boundBy === "own-limit")
-      warnings.push(`own-limit: limits.${resource} is kept, since nothing shows it to be too small`);
-    if (boundBy === "ceiling")
-      warnings.push(`at-ceiling: the ${word} limit is ceiling.${resource}, and the risk may be higher`);
-  }
-  if ((advice.memoryBytes.limit ?? 0) > (machine?.memoryBytes || Infinity))
-    warnings.push("exceeds-machine: the memory limit is above machine.memoryBytes");
-  if (prediction.borrowedFrom && prediction.similarBy === "name") {
-    const { workflow, task } = prediction.borrowedFrom;
-    warnings.push(`other-name: there are runs of ${JSON.stringify(task)} in the workflow ${JSON.stringify(workflow)}`);
-  }
-  return [...warnings, ...(prediction.warnings ?? [])];
+function adviceFor(request: LimitsQuestion, { experience }: Forecast): PerResource<Advice> {
+  const isBatchJob = request.engine === "slurm" || request.inputs?.user !== undefined;
+  if (!isBatchJob || !DEFAULT_JOB_NAME.test(request.task)) return adviseLimits(experience, request);
+  const doubt = `"${request.task}" is a default name that says nothing of the work (--job-name gives another)`;
+  return perResource(() => ({ by: "nothing", doubt, runs: 0, largestUse: 0 }));
+}
+
+export function wholeOrNull(limits: Limits): PerResource<number | null> {
+  return perResource((resource) => (limits[resource] === undefined ? null : Math.ceil(limits[resource])));
 }

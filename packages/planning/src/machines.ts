@@ -5,7 +5,15 @@ import {
   type MachinesRequest,
   machinesRequestSchema,
 } from "@runcast/contract";
-import { chanceWithin, type Distribution, type Forecast, mean, quantilesOf, rounded } from "@runcast/model";
+import {
+  adviseLimits,
+  chanceWithin,
+  type Distribution,
+  type Forecast,
+  mean,
+  quantilesOf,
+  rounded,
+} from "@runcast/model";
 import { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 
 /** The midpoints of equally likely stretches, whose quantiles average to the mean. */
@@ -18,9 +26,10 @@ export async function chooseMachine(params: unknown, oracle: Oracle): Promise<Ma
   const names = namesOf(request.candidates);
   const candidates = await inSlices(request.candidates, oracle, async (slice, start) => {
     const forecasts = await oracle.forecasts(slice.map(({ machine }) => ({ ...request, machine })));
+    const { killedAt = 0 } = adviseLimits(forecasts[0]!.experience, { ...request, goal: undefined }).memoryBytes;
     return slice.map((candidate, at) => ({
       name: names[start + at]!,
-      ...appraise(candidate, forecasts[at]!, request),
+      ...appraise(candidate, forecasts[at]!, request, killedAt),
     }));
   });
   return { id: request.id, ...bestOf(candidates, request), candidates };
@@ -39,8 +48,9 @@ function namesOf(candidates: Candidate[]): string[] {
 
 function appraise(
   { machine, pricePerHour, startupSeconds, minimumBilledSeconds }: Candidate,
-  { prediction: { basis, warnings }, seconds, peakMemoryBytes, demands }: Forecast,
+  { prediction: { basis, warnings }, seconds, peakMemoryBytes }: Forecast,
   { deadlineSeconds }: MachinesRequest,
+  killedAtBytes: number,
 ): Omit<MachineOption, "name"> {
   if (!seconds) return { seconds: null, basis };
   const time: Distribution = { quantile: (level) => startupSeconds + seconds.quantile(level) };
@@ -50,7 +60,7 @@ function appraise(
   const quantiles = quantilesOf(time);
   let memoryChance: number | undefined;
   if (machine.memoryBytes) {
-    const wasKilledWithAsMuch = demands.memoryBytes.killedAt >= machine.memoryBytes;
+    const wasKilledWithAsMuch = killedAtBytes >= machine.memoryBytes;
     memoryChance = wasKilledWithAsMuch ? 0 : peakMemoryBytes && chanceOfAtMost(peakMemoryBytes, machine.memoryBytes);
   }
   return {

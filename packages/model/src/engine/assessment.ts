@@ -4,10 +4,9 @@ import { correctionFor } from "../drift/policy.ts";
 import type { Context } from "../features/features.ts";
 import { adjusted, distributionOf, type Estimate, quantileOf, quantilesOf, rounded } from "../intervals/estimate.ts";
 import { afterSteps, COMMON_STEPS, DURATION_STEPS, withPlausibleTail } from "../intervals/steps.ts";
-import { adviseLimits, type Demand } from "../limits/advice.ts";
-import { killedAt, largestUse, type PerResource, perResource, type UseRecord } from "../limits/record.ts";
 import type { SpeedCorrection } from "../machines/speeds.ts";
 import { PARAMETERS } from "../parameters.ts";
+import type { Resource } from "../resources.ts";
 import type { Expectation } from "../state/journal.ts";
 import type { TaskState } from "../state/task-state.ts";
 import type { Answer, TaskModel } from "../training/task-model.ts";
@@ -24,8 +23,6 @@ export interface Case {
   speeds: SpeedCorrection;
   workflowRules: RuleRecord;
   runVariance?: number;
-  /** The task type's other tasks that are running. */
-  running: Demand["running"];
 }
 
 /** What Runcast believes about one task. Requests, the fold and backtests all come through here. */
@@ -51,13 +48,13 @@ export function assess({
   const latest: number[] = [];
   for (const { atMs, seconds } of task.recent) if (atMs < beforeMs) latest.push(seconds);
   const lastRunSeconds = latest.at(-1);
-  const capped = (estimate: Estimate, record: UseRecord) =>
-    withPlausibleTail(estimate, largestUse(record), Math.min(record.measured, PARAMETERS.limits.blockRuns));
+  const capped = (estimate: Estimate, resource: Resource) =>
+    withPlausibleTail(estimate, task.largest[resource], Math.min(task.samples, PARAMETERS.limits.blockRuns));
   if (!model) {
     const answer = answerFromHistory(context, task.recent);
     return {
       answer,
-      seconds: capped(answer.seconds, task.limits.seconds),
+      seconds: capped(answer.seconds, "seconds"),
       memoryBytes: () => answer.peakMemoryBytes(),
       lastRunSeconds,
     };
@@ -81,49 +78,23 @@ export function assess({
   };
   return {
     answer,
-    seconds: capped(afterSteps(answer.seconds, DURATION_STEPS, situation), task.limits.seconds),
+    seconds: capped(afterSteps(answer.seconds, DURATION_STEPS, situation), "seconds"),
     memoryBytes() {
       const peak = answer.peakMemoryBytes();
-      return peak && capped(afterSteps(peak, COMMON_STEPS, situation), task.limits.memoryBytes);
+      return peak && capped(afterSteps(peak, COMMON_STEPS, situation), "memoryBytes");
     },
     rules,
     lastRunSeconds,
   };
 }
 
-export function demandsOf(
-  { spec, task, running }: Pick<Case, "spec" | "task" | "running">,
-  needs: Partial<PerResource<Estimate>> = {},
-  answer?: Answer,
-): PerResource<Demand> {
-  return perResource((resource) => {
-    const [record, need] = [task.limits[resource], needs[resource]];
-    return {
-      need: need && distributionOf(need),
-      record,
-      lacksInputs: answer?.lacksInputs ?? true,
-      isUnfamiliar: answer?.warnings.length !== 0,
-      killedAt: killedAt(record, spec),
-      running,
-    };
-  });
-}
-
 /** What is said at a task's start, for its end to be judged by. */
 export function expectationOf(given: Case, assessment: Assessment): { predicted: Quantiles; expectation: Expectation } {
-  const { answer, seconds, rules, lastRunSeconds } = assessment;
-  const memoryBytes = assessment.memoryBytes();
-  const demands = demandsOf(given, { seconds, memoryBytes }, answer);
-  const advice = adviseLimits(demands, { limits: given.spec.limits });
+  const { seconds, rules, lastRunSeconds } = assessment;
   for (const name in rules) rules[name as "model"] = rounded(rules[name as "model"]);
   return {
     predicted: withinLimit(quantilesOf(distributionOf(seconds)), given),
-    expectation: {
-      lastRunSeconds,
-      rules,
-      memoryBytes: memoryBytes && rounded(quantileOf(memoryBytes, 0.5)),
-      advised: perResource((resource) => advice[resource].limit),
-    },
+    expectation: { lastRunSeconds, rules },
   };
 }
 

@@ -1,6 +1,5 @@
 import { isSucceeded } from "@runcast/contract";
 import { newRuleRecord } from "../candidates/rules.ts";
-import { perResource } from "../limits/record.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { startOf } from "../state/event-time.ts";
 import { AGELESS_MS, type Backtest, type FinishedDigest, type Run } from "../state/journal.ts";
@@ -61,7 +60,6 @@ export function backtest(job: TrainingJob): { backtest: Backtest; rescored: Resc
       model,
       speeds: { shift: 0, doubt: 0 },
       workflowRules: newRuleRecord(),
-      running: { count: 0, longestSeconds: 0 },
     };
     if (startedAtMs !== undefined) {
       running.start({ event, context, startedAtMs, ...(task.samples > 0 && expectationOf(given, assess(given))) });
@@ -76,9 +74,7 @@ export function backtest(job: TrainingJob): { backtest: Backtest; rescored: Resc
       settings,
     };
     scoreRun(entry, given, { start, running: running.all(), settings });
-    const expectation = entry.expectation ?? start?.expectation;
-    // Earlier runs were checked against their limits when they came.
-    learnRun(task, entry, ordinal < backlogSince ? { ...expectation, advised: undefined } : expectation);
+    learnRun(task, entry, entry.expectation ?? start?.expectation);
     known.push(entry.run);
     if (isSucceeded(event))
       rescored.push({ ordinal, predicted: entry.run.predicted, rollingRae: entry.run.rollingRae });
@@ -86,12 +82,8 @@ export function backtest(job: TrainingJob): { backtest: Backtest; rescored: Resc
   }
 
   const { drift, rules, logWidening } = task;
-  const limits = perResource((resource) => {
-    const { tally, savings, excesses } = task.limits[resource];
-    return { tally, savings, excesses };
-  });
   const recent = task.recent.map(({ usage: _usage, ...run }) => run);
-  return { backtest: { sinceMs: tail[0]?.finishedAtMs ?? 0, recent, drift, rules, logWidening, limits }, rescored };
+  return { backtest: { sinceMs: tail[0]?.finishedAtMs ?? 0, recent, drift, rules, logWidening }, rescored };
 }
 
 /** A model tells new runs by their ordinals, which follow their arrival. A backfill arrived last, but is replayed first. */

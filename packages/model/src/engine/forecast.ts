@@ -11,6 +11,7 @@ import { newRuleRecord } from "../candidates/rules.ts";
 import { SCALED_FEATURE } from "../context/run-slowness.ts";
 import { answerFromSimilar } from "../context/similar-jobs.ts";
 import { scopeOf } from "../context/upstream.ts";
+import type { Experience } from "../familiarity/experience.ts";
 import {
   adjusted,
   chanceWithin,
@@ -21,17 +22,13 @@ import {
   rounded,
   survivorDistribution,
 } from "../intervals/estimate.ts";
-import { withPlausibleTail } from "../intervals/steps.ts";
-import type { Demand } from "../limits/advice.ts";
-import { largestUse, type PerResource } from "../limits/record.ts";
 import { PARAMETERS } from "../parameters.ts";
 import type { ModelSettings } from "../settings.ts";
-import { isLost } from "../state/running.ts";
 import type { Shared } from "../state/shared.ts";
-import { isStraggler, newTaskState, type TaskState } from "../state/task-state.ts";
+import { newTaskState, type TaskState } from "../state/task-state.ts";
 import type { WorkflowState } from "../state/workflow-state.ts";
 import type { TaskModel } from "../training/task-model.ts";
-import { type Assessment, assess, type Case, demandsOf, withinLimit } from "./assessment.ts";
+import { type Assessment, assess, type Case, withinLimit } from "./assessment.ts";
 
 const MAX_WARNINGS = 20;
 
@@ -52,8 +49,8 @@ export interface Forecast {
   peakMemoryBytes?: Distribution;
   /** How uncertain the slowness of its whole workflow run still is, as a deviation on the log scale. 0 until known. */
   runDeviation(): number;
-  /** For `adviseLimits`. */
-  demands: PerResource<Demand>;
+  /** Its workflow's finished runs, for `adviseLimits`. */
+  experience: Experience;
 }
 
 /** Gathers what bears on a task that starts at `beforeMs`. */
@@ -79,24 +76,7 @@ export function caseOf(
     model: task.model && models(key),
     speeds: shared.speeds.correctionFor(key, spec.machine),
     workflowRules: workflow.rules,
-    running: runningBeside(spec, task, workflow),
   };
-}
-
-function runningBeside(
-  { task: name }: TaskSpec,
-  task: TaskState,
-  { running, clocks }: WorkflowState,
-): Demand["running"] {
-  const starts = running.of(name);
-  let skipped = 0;
-  for (const start of starts) {
-    const longestSeconds = Math.max(0, clocks.latestMs - start.startedAtMs) / 1000;
-    const isHung = isLost(start, clocks.latestMs) || isStraggler(task, start.startedAtMs, longestSeconds);
-    if (!isHung) return { count: starts.size - skipped, longestSeconds };
-    if (++skipped > 20) break;
-  }
-  return { count: 0, longestSeconds: 0 };
 }
 
 /** The task type that answers for one with no runs of its own: a namesake here, or else in another workflow. */
@@ -132,19 +112,15 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
     seconds,
     peakMemoryBytes,
     runDeviation: () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0),
-    demands: demandsOf(given, { seconds: assessment.seconds, memoryBytes }, assessment.answer),
+    experience: workflow.experience,
   };
 }
 
 const modelNamed = ({ summary: { version, learner } }: TaskModel) => ({ version, learner });
 
-/** A namesake's answer sets no limits. That of similar jobs sets the time, since its errors have been measured. */
 function borrowedForecast(request: PredictionRequest, task: TaskState, sources: Sources): Forecast {
   const { workflow, models, shared } = sources;
-  const rest = {
-    runDeviation: () => 0,
-    demands: demandsOf({ spec: request, task, running: { count: 0, longestSeconds: 0 } }),
-  };
+  const rest = { runDeviation: () => 0, experience: workflow.experience };
   const key = lenderFor(request, workflow, shared);
   const lender = key && taskTypeOf(key);
   const isNear = lender?.workflow === request.workflow;
@@ -156,17 +132,6 @@ function borrowedForecast(request: PredictionRequest, task: TaskState, sources: 
     const forecast = forecastFrom(request, task, similar.seconds);
     const borrowedFrom = { workflow: request.workflow, task: similar.task };
     Object.assign(forecast.prediction, { basis: "similar", borrowedFrom, similarBy: similar.source });
-    const { demands } = rest;
-    const record = {
-      ...demands.seconds.record,
-      measured: similar.jobs,
-      largest: [0, similar.longestSeconds] as [number, number],
-    };
-    demands.seconds = {
-      ...demands.seconds,
-      record,
-      need: distributionOf(withPlausibleTail(similar.seconds, similar.longestSeconds, similar.jobs)),
-    };
     return { ...forecast, ...rest };
   }
   const model = key && models(key);
@@ -209,7 +174,7 @@ function forecastFrom(
   if (elapsedSeconds !== undefined) prediction.remainingSeconds = rounded(quantiles.p50 - elapsedSeconds);
 
   const warnings = assessment?.answer.warnings.map(({ code, detail }) => `${code}: ${detail}`) ?? [];
-  const longest = largestUse(task.limits.seconds);
+  const longest = task.largest.seconds;
   if (warnings.length === 0 && longest > 0 && needed.p50 > PARAMETERS.features.farFactor * longest)
     warnings.unshift(`beyond-history: no recent run took more than ${rounded(longest)} s`);
   if (needed.p95 > limit) {

@@ -1,5 +1,8 @@
 import { type PredictionRequest, type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
+import type { Behaviour } from "../familiarity/behaviour.ts";
+import { type Familiarity, familiarityOf } from "../familiarity/familiarity.ts";
 import { distributionOf, quantilesOf } from "../intervals/estimate.ts";
+import { trackOf } from "../limits/track.ts";
 import { PARAMETERS } from "../parameters.ts";
 import type { ModelSettings } from "../settings.ts";
 import { readCheckpoint, writeCheckpoint } from "../state/checkpoint.ts";
@@ -72,6 +75,14 @@ export class Knowledge {
     return forecastOf(request, { workflow: this.#stateOf(request.workflow), models, shared, settings: this.#settings });
   }
 
+  familiarityOf(request: PredictionRequest): Familiarity {
+    return familiarityOf(this.#stateOf(request.workflow).experience, request);
+  }
+
+  behaviourOf(workflow: string, run: string): Behaviour {
+    return this.#stateOf(workflow).experience.behaviourOf(run);
+  }
+
   /** A request to train now, outside the policy. */
   manualTraining(key: TaskKey, nowMs: number): TrainingRequest {
     const { workflow, task } = taskTypeOf(key);
@@ -82,13 +93,14 @@ export class Knowledge {
   /** Without `nowMs`, a drift does not lapse with silence. */
   task(key: TaskKey, nowMs = 0): TaskStatus | undefined {
     const type = taskTypeOf(key);
-    const task = this.#stateOf(type.workflow).tasks.get(type.task);
-    return task && statusOf(type, task, nowMs);
+    const { tasks, experience } = this.#stateOf(type.workflow);
+    const task = tasks.get(type.task);
+    return task && statusOf(type, task, trackOf(experience, type.task), nowMs);
   }
 
   tasks(nowMs = 0): TaskStatus[] {
-    return [...this.#workflows].flatMap(([workflow, { tasks }]) =>
-      Array.from(tasks, ([task, state]) => statusOf({ workflow, task }, state, nowMs)),
+    return [...this.#workflows].flatMap(([workflow, { tasks, experience }]) =>
+      Array.from(tasks, ([task, state]) => statusOf({ workflow, task }, state, trackOf(experience, task), nowMs)),
     );
   }
 

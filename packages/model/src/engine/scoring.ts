@@ -1,8 +1,8 @@
 import { isSucceeded, type TaskKey } from "@runcast/contract";
 import { surpriseOf } from "../drift/evidence.ts";
 import { changePointsWithAlarm, type Progress, trainingDue } from "../drift/policy.ts";
-import { killOf } from "../limits/kills.ts";
 import { PARAMETERS } from "../parameters.ts";
+import { killOf } from "../resources.ts";
 import { type ModelSettings, usesContext } from "../settings.ts";
 import type { FinishedDigest, TrainingReason, TrainingRequest } from "../state/journal.ts";
 import { isLost, type Start } from "../state/running.ts";

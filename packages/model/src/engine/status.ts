@@ -1,7 +1,7 @@
 import type { LimitTally, Quantiles, TaskType } from "@runcast/contract";
 import { isDrifting } from "../drift/policy.ts";
-import { type PerResource, perResource, type Savings } from "../limits/record.ts";
 import { sum } from "../numbers/statistics.ts";
+import type { PerResource } from "../resources.ts";
 import type { ModelSummary, RecentRun } from "../state/journal.ts";
 import { rollingRaeOf, type TaskState } from "../state/task-state.ts";
 
@@ -19,7 +19,6 @@ export interface TaskStatus extends TaskType {
   lastFinishedAtMs?: number;
   model?: Omit<ModelSummary, "machines">;
   limits: PerResource<LimitTally>;
-  savings: PerResource<Savings>;
   /** Of the latest runs that succeeded or were killed. */
   recentKills: { runs: number; timeouts: number; memory: number };
 }
@@ -34,7 +33,7 @@ export interface RunningTask extends TaskType {
   isLost: boolean;
 }
 
-export function statusOf(type: TaskType, task: TaskState, nowMs: number): TaskStatus {
+export function statusOf(type: TaskType, task: TaskState, limits: TaskStatus["limits"], nowMs: number): TaskStatus {
   const { samples, recent, endings, drift, heardAtMs = 0 } = task;
   const { machines: _machines, ...model } = task.model ?? {};
   const killedBy = (resource: string) => endings.filter((ending) => ending === resource).length;
@@ -49,8 +48,7 @@ export function statusOf(type: TaskType, task: TaskState, nowMs: number): TaskSt
     changePointsMs: drift.changePointsMs,
     lastFinishedAtMs: recent.at(-1)?.atMs || undefined,
     model: task.model && (model as TaskStatus["model"]),
-    limits: perResource((resource) => ({ ...task.limits[resource].tally })),
-    savings: perResource((resource) => ({ ...task.limits[resource].savings })),
+    limits,
     recentKills: { runs: endings.length, timeouts: killedBy("seconds"), memory: killedBy("memoryBytes") },
   };
 }

@@ -2,6 +2,7 @@ import type { RuleRecord } from "../candidates/rules.ts";
 import type { Slowness } from "../context/run-slowness.ts";
 import type { SimilarRecord } from "../context/similar-jobs.ts";
 import type { SavedRun } from "../context/timelines.ts";
+import type { SavedExperience } from "../familiarity/experience.ts";
 import type { SavedRunLog } from "../workflow-runs/run-log.ts";
 import { type RunsHeader, WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks, type SavedClocks } from "./clocks.ts";
@@ -13,6 +14,7 @@ const FORMAT = 3;
 const ITEMS_PER_CHUNK = {
   tasks: 50,
   oneOffs: 1_000,
+  experience: 10,
   slowness: 20,
   finished: 2_000,
   queued: 500,
@@ -33,6 +35,7 @@ interface Chunk {
   };
   tasks?: [string, TaskState][];
   oneOffs?: [string, OneOff][];
+  experience?: SavedExperience[];
   slowness?: [number, Slowness][];
   finished?: SavedRun[];
   queued?: Submission[];
@@ -42,11 +45,12 @@ interface Chunk {
 
 export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>): Iterable<string> {
   yield JSON.stringify({ header: { version: FORMAT } });
-  for (const [name, { clocks, rules, tasks, oneOffs, context, queued, running, runs }] of workflows) {
+  for (const [name, { clocks, rules, tasks, oneOffs, experience, context, queued, running, runs }] of workflows) {
     const { timelines, slowness, similar } = context;
     yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt, runs: runs.header } });
     yield* chunksOf("tasks", tasks);
     yield* chunksOf("oneOffs", oneOffs);
+    yield* chunksOf("experience", experience.saved());
     yield* chunksOf("slowness", slowness.runs);
     yield* chunksOf("finished", timelines.saved());
     yield* chunksOf("queued", queued.all());
@@ -66,6 +70,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
       workflow,
       tasks = [],
       oneOffs = [],
+      experience = [],
       slowness = [],
       finished = [],
       queued = [],
@@ -84,6 +89,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
     }
     for (const [name, task] of tasks) state.setTask(name, task);
     for (const [name, oneOff] of oneOffs) state.oneOffs.set(name, oneOff);
+    for (const saved of experience) state.experience.restore(saved);
     for (const [scope, run] of slowness) state.context.slowness.runs.set(scope, run);
     for (const run of finished) state.context.timelines.add(run);
     for (const submission of queued) state.queued.add(submission);

@@ -2,7 +2,6 @@ import type { Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
 import type { RuleAnswers, RuleRecord } from "../candidates/rules.ts";
 import type { DriftState, Surprise } from "../drift/evidence.ts";
 import type { Context } from "../features/features.ts";
-import type { Limits, PerResource, UseRecord } from "../limits/record.ts";
 import type { MachineEffect } from "../machines/effects.ts";
 import type { DriftSettings } from "../settings.ts";
 import type { Deadline } from "../workflow-runs/workflow-runs.ts";
@@ -102,7 +101,6 @@ export interface Backtest {
   drift: DriftState;
   rules: RuleRecord;
   logWidening: number;
-  limits: PerResource<Pick<UseRecord, "tally" | "savings" | "excesses">>;
 }
 
 /** What the fold takes in, in one order per workflow. */
@@ -119,10 +117,6 @@ export interface Expectation {
   /** By "same as last time". */
   lastRunSeconds?: number;
   rules?: RuleAnswers;
-  /** The median of its peak memory. */
-  memoryBytes?: number;
-  /** The limits at the default risk. */
-  advised?: Limits;
 }
 
 export interface QueuedEntry {

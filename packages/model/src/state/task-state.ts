@@ -2,19 +2,10 @@ import { isSucceeded, type Quantiles } from "@runcast/contract";
 import { learnRules, newRuleRecord, type RuleRecord } from "../candidates/rules.ts";
 import { type DriftState, evidenceWith, type Surprise } from "../drift/evidence.ts";
 import { noteAlarm, noteRecovery } from "../drift/policy.ts";
-import { killOf } from "../limits/kills.ts";
-import {
-  learnKill,
-  learnUse,
-  newUseRecord,
-  type PerResource,
-  perResource,
-  type Resource,
-  type UseRecord,
-} from "../limits/record.ts";
 import { pushLatest } from "../numbers/collections.ts";
 import { clamp, relativeAbsoluteError } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
+import { killOf, type PerResource, perResource, type Resource, usedBy } from "../resources.ts";
 import { DEFAULT_SETTINGS } from "../settings.ts";
 import { startOf } from "./event-time.ts";
 import {
@@ -56,7 +47,8 @@ export interface TaskState {
   drift: DriftState;
   rules: RuleRecord;
   logWidening: number;
-  limits: PerResource<UseRecord>;
+  /** The most that a succeeded run has used. */
+  largest: PerResource<number>;
 }
 
 export function newTaskState(): TaskState {
@@ -69,7 +61,7 @@ export function newTaskState(): TaskState {
     drift: { evidence: {}, changePointsMs: [] },
     rules: newRuleRecord(),
     logWidening: 0,
-    limits: perResource(newUseRecord),
+    largest: perResource(() => 0),
   };
 }
 
@@ -138,16 +130,11 @@ export function learnRun(task: TaskState, entry: Lesson, expectation?: Expectati
     task.lessons++;
     if (!isOld) pushLatest(task.endings, kill?.resource ?? null, settings.driftWindow);
   }
-  if (kill) learnKill(task.limits, event, isOld);
   if (isSucceeded(event)) {
     const seconds = event.durationSeconds;
     // A backlog was predicted by stale models, so it is judged by the backtest alone.
     const judged = isBacklog ? undefined : expectation;
-    learnUse(task.limits, event, {
-      median: { seconds: predicted?.p50, memoryBytes: judged?.memoryBytes },
-      advised: judged?.advised,
-      isOld,
-    });
+    task.largest = perResource((resource) => Math.max(task.largest[resource], usedBy(event)[resource] ?? 0));
     ({ recent: task.recent, evidence: task.drift.evidence } = outlookWith(task, entry, expectation));
     task.samples++;
     if (seconds > (event.limits?.seconds || Infinity) + PARAMETERS.limits.graceSeconds) task.outlivesLimit = true;
@@ -197,11 +184,4 @@ export function adoptModel(task: TaskState, model: ModelSummary, backtest?: Back
   };
   task.rules = structuredClone(backtest.rules);
   task.logWidening = backtest.logWidening;
-  perResource((resource) => {
-    const [record, { tally, savings, excesses }] = [task.limits[resource], backtest.limits[resource]];
-    record.tally.checked += tally.checked;
-    record.tally.exceeded += tally.exceeded;
-    for (const part of ["used", "requested", "advised"] as const) record.savings[part] += savings[part];
-    record.excesses = excesses;
-  });
 }

@@ -2,6 +2,8 @@ import { isSucceeded, type TaskEvent, taskTypeOf } from "@runcast/contract";
 import { newRuleRecord } from "../candidates/rules.ts";
 import { WorkflowContext } from "../context/context.ts";
 import { typeKey } from "../context/own-history.ts";
+import { Experience } from "../familiarity/experience.ts";
+import { learnLimits } from "../limits/track.ts";
 import { setLatest } from "../numbers/collections.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
@@ -28,6 +30,7 @@ export class WorkflowState {
   /** By name, oldest first. */
   readonly oneOffs = new Map<string, OneOff>();
   readonly context = new WorkflowContext();
+  readonly experience = new Experience();
   readonly queued = new QueuedTasks();
   readonly running = new RunningTasks();
   runs = new WorkflowRuns();
@@ -118,6 +121,7 @@ export class WorkflowState {
       const keptUnder = isOneOff ? ONE_OFF_TASK : event.task;
       this.context.add(event, { atMs, askedAtMs, keptUnder, earlierRuns: task.samples });
     }
+    learnLimits(this.experience, event, atMs, !isOneOff);
     if (isOneOff) {
       const { status, endReason, durationSeconds, limits, usage, subject, inputs } = event;
       const work = endReason ? { limits, subject, inputs } : {};
@@ -154,6 +158,7 @@ export class WorkflowState {
     this.runs.forget(isForgotten);
     this.context.timelines.forget(typeKey(task));
     if (isOneOffs) this.oneOffs.clear();
+    this.experience.forget(isOneOffs ? undefined : task);
     this.tasks.delete(task);
     this.#singles.delete(task);
     const namesakes = this.#byBareName.get(bareName(task));

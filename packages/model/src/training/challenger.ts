@@ -1,9 +1,9 @@
 import { isSucceeded } from "@runcast/contract";
 import { quantileOf } from "../intervals/estimate.ts";
-import { killOf } from "../limits/kills.ts";
 import { hashText } from "../numbers/hash.ts";
 import { mean } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
+import { killOf } from "../resources.ts";
 import { fitContestModel } from "./fit-contest.ts";
 import type { FitJob, SucceededRun, TrainingJob } from "./job.ts";
 import { fitPinnedModel, PinnedModel } from "./pinned-model.ts";

@@ -1,9 +1,9 @@
 import { isSucceeded, type TaskEvent, type Usage } from "@runcast/contract";
 import type { Context } from "../features/features.ts";
-import { killOf } from "../limits/kills.ts";
 import { hashText } from "../numbers/hash.ts";
 import { mean } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
+import { killOf } from "../resources.ts";
 import { startOf } from "../state/event-time.ts";
 import { AGELESS_MS, type Run } from "../state/journal.ts";
 import type { FitJob } from "./job.ts";

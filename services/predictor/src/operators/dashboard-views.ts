@@ -5,7 +5,6 @@ import {
   type Overview,
   type RunningView,
   remarkOn,
-  savingsText,
   type TaskRow,
   type TaskView,
 } from "@runcast/dashboard";
@@ -37,7 +36,6 @@ export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "t
   return {
     nowMs,
     accuracyText: accuracyText(known),
-    savingsText: savingsText(known),
     events: { accepted, rejected, waiting: status.consumerLag + status.foldLag },
     lastEventAtMs: status.lastEventAt ? Date.parse(status.lastEventAt) : undefined,
     tasks,
@@ -68,7 +66,6 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
       return { id: event.id, seconds: event.durationSeconds!, ordinal, finishedAtMs, predicted };
     }),
     changePointsMs: status?.changePointsMs ?? [],
-    savingsText: savingsText(status ? [status] : []),
     drifting: status?.drifting,
     drift: status?.drift,
     summary: status?.model,

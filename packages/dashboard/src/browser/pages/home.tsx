@@ -30,9 +30,6 @@ export function HomePage({ overview, route }: { overview: Overview; route: Route
             <Card title="How good are the predictions?">
               <p>{overview.accuracyText}</p>
             </Card>
-            <Card title="What do the limits save?">
-              <p>{overview.savingsText}</p>
-            </Card>
           </div>
           <dl class="tiles">
             <Tile

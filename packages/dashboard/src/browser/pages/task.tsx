@@ -63,9 +63,6 @@ export function TaskPage({ query }: { query: string }) {
           </details>
         </Card>
       )}
-      <Card title="What do the limits save?">
-        <p>{view.savingsText}</p>
-      </Card>
       <div class="pair">
         <ModelCard view={view} />
         <HistoryCard view={view} />
