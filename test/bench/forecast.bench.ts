@@ -3,6 +3,7 @@ import { ascending, sortedQuantile } from "@runcast/model";
 import { runsOf, scatter } from "../support/runs.ts";
 import { startUp } from "../support/system.ts";
 import { judge, printTable, type Target, whole } from "./support/report.ts";
+import { waitsDuring } from "./support/waits.ts";
 
 const TASKS = 10_000;
 const LANES = 1_000;
@@ -33,24 +34,15 @@ try {
   for (const [format, request] of Object.entries(requests)) {
     const body = JSON.stringify(request);
     const startedAtMs = performance.now();
-    let forecastMs: number | undefined;
-    const forecast = system.request("/v1/forecast", { method: "POST", body }).then((response) => {
-      forecastMs = performance.now() - startedAtMs;
-      return response;
-    });
-    const waits: number[] = [];
-    const isUnderWay = () => forecastMs === undefined;
-    while (isUnderWay()) {
-      const askedAtMs = performance.now();
-      await system.post("/v1/predict", tasks[0]);
-      waits.push(performance.now() - askedAtMs);
-    }
+    const forecast = system.request("/v1/forecast", { method: "POST", body });
+    const waits = await waitsDuring(forecast, () => system.post("/v1/predict", tasks[0]));
+    const forecastMs = performance.now() - startedAtMs;
     if (!(await forecast).ok) throw new Error(await (await forecast).text());
     const [median, longest] = [0.5, 1].map((level) => Math.round(sortedQuantile(ascending(waits), level)));
-    rows.push([format, ...[forecastMs!, waits.length, median!, longest!].map(whole)]);
+    rows.push([format, ...[forecastMs, waits.length, median!, longest!].map(whole)]);
     targets.push({
       what: `${format}: longest wait, over the forecast`,
-      value: longest! / forecastMs!,
+      value: longest! / forecastMs,
       atMost: MAX_WAIT_SHARE,
     });
   }

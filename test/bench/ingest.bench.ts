@@ -73,6 +73,6 @@ await withKafka(async (broker) => {
       ],
     );
     printTable(["", ...SERVICES, "Redis"], [["CPU µs per event", ...cpu]]);
-    judge([{ what: "% of the pipelined rate", value: (100 * rate) / peer, atLeast: 15 }]);
+    judge([{ what: "% of the pipelined rate", value: (100 * rate) / peer, atLeast: 18 }]);
   });
 });

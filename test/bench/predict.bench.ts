@@ -106,9 +106,8 @@ await withStack({}, async (stack) => {
 
   const predictor = stack.api("predictor");
   const { model } = (await predictor.get<{ tasks: TaskStatus[] }>("/v1/tasks")).tasks[0]!;
-  const blend = model!.contest.filter(({ share }) => share > 0).map(({ learner }) => learner);
   const { events, redisMemoryBytes } = await predictor.status();
-  console.log(`The model blends ${blend.join(", ")}, fitted to ${whole(model!.trainedOnRuns)} runs.`);
+  console.log(`The model is ${model!.learner}, fitted to ${whole(model!.trainedOnRuns)} runs.`);
   console.log(`Redis holds ${whole(events.accepted)} events in ${megabytes(redisMemoryBytes)} MB.`);
   const measured = {
     "PING, one at a time": pings,
@@ -123,11 +122,11 @@ await withStack({}, async (stack) => {
     Object.entries(measured).map(([name, each]) => [name, ...[each.at(0.5), each.at(0.99), each.perSecond].map(whole)]),
   );
   judge([
-    { what: "one at a time: p50 over PING's", value: idle.at(0.5) / pings.at(0.5), atMost: 5 },
+    { what: "one at a time: p50 over PING's", value: idle.at(0.5) / pings.at(0.5), atMost: 4.5 },
     {
       what: `${IN_FLIGHT} in flight: % of PING's rate`,
       value: (100 * many.perSecond) / manyPings.perSecond,
-      atLeast: 12,
+      atLeast: 15,
     },
     { what: "trainer busy: p99 over the idle p99", value: busy.at(0.99) / idle.at(0.99), atMost: 3 },
   ]);

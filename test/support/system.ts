@@ -34,6 +34,10 @@ export function temporaryFolder(): string {
   return mkdtempSync(join(tmpdir(), "runcast-test-"));
 }
 
+const { RUNCAST_TEST_PROFILES: profiles } = process.env;
+/** With a folder in that variable, each thread leaves a CPU profile there when it ends. */
+const NODE_FLAGS = profiles ? ["--cpu-prof", `--cpu-prof-dir=${profiles}`] : [];
+
 const running = new Set<ChildProcess>();
 process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
@@ -60,7 +64,7 @@ export class RuncastProcess {
 
   /** Resolves once it is ready. Rejects, with what it printed, if it ends first. */
   start(): Promise<this> {
-    const child = spawn(process.execPath, [RUNCAST, ...this.#args], { env: { ...process.env, ...this.#env } });
+    const child = spawn(process.execPath, [...NODE_FLAGS, RUNCAST, ...this.#args], { env: { ...process.env, ...this.#env } });
     this.#child = child;
     running.add(child);
     const from = this.output.length;
