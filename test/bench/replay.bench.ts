@@ -19,7 +19,9 @@ const { values: flags } = parseArgs({ options: { history: { type: "string" }, re
 /** Gives the folder of a built copy. */
 function builtRelease(): string {
   return cachedFolder("release", RELEASE, (folder) => {
-    execFileSync("tar", ["-x", "-C", folder], { input: execFileSync("git", ["archive", RELEASE], { maxBuffer: 2 ** 28 }) });
+    execFileSync("tar", ["-x", "-C", folder], {
+      input: execFileSync("git", ["archive", RELEASE], { maxBuffer: 2 ** 28 }),
+    });
     execFileSync("npm", ["run", "build"], { cwd: folder, stdio: ["ignore", 2, 2] });
   });
 }
@@ -34,11 +36,26 @@ const released = join(flags.release ?? builtRelease(), "dist/runcast.js");
 const folder = temporaryFolder();
 try {
   const history = flags.history ?? join(folder, "history.jsonl");
-  if (!flags.history) writeFileSync(history, [...batchesOf(LOAD)].flat().map((event) => JSON.stringify(event)).join("\n"));
+  if (!flags.history)
+    writeFileSync(
+      history,
+      [...batchesOf(LOAD)]
+        .flat()
+        .map((event) => JSON.stringify(event))
+        .join("\n"),
+    );
   // In turns, so that whatever else the machine does weighs on both.
-  const rounds = Array.from({ length: ROUNDS }, () => [released, RUNCAST].map((command) => secondsOf(command, history)));
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    [released, RUNCAST].map((command) => secondsOf(command, history)),
+  );
   const [theirs, ours] = [0, 1].map((side) => median(rounds.map((round) => round[side]!))) as [number, number];
-  printTable(["replay", "seconds"], [[`commit ${RELEASE}`, theirs.toFixed(1)], ["this one", ours.toFixed(1)]]);
+  printTable(
+    ["replay", "seconds"],
+    [
+      [`commit ${RELEASE}`, theirs.toFixed(1)],
+      ["this one", ours.toFixed(1)],
+    ],
+  );
   judge([{ what: `% of the time of ${RELEASE}`, value: (100 * ours) / theirs, atMost: 50 }]);
 } finally {
   rmSync(folder, { recursive: true });

@@ -19,8 +19,18 @@ const MAX_WAIT_MS = 50;
 const nowMs = Date.now();
 
 function taskOf(run: string, stage: number, sample: number, startedAtMs: number) {
-  const names = { id: `${run}/${stage}/${sample}`, workflow: WORKFLOW, task: `stage${stage}`, run, subject: `S${sample}` };
-  return { ...names, inputs: { bytes: Math.round(1e7 + 9e7 * scatter(sample)) }, startedAt: new Date(startedAtMs).toISOString() };
+  const names = {
+    id: `${run}/${stage}/${sample}`,
+    workflow: WORKFLOW,
+    task: `stage${stage}`,
+    run,
+    subject: `S${sample}`,
+  };
+  return {
+    ...names,
+    inputs: { bytes: Math.round(1e7 + 9e7 * scatter(sample)) },
+    startedAt: new Date(startedAtMs).toISOString(),
+  };
 }
 
 const history = Array.from({ length: EARLIER.runs * EARLIER.samples * STAGES }, (_, at): TaskEventInput => {
@@ -38,7 +48,8 @@ const starts = Array.from({ length: tasks }, (_, at): TaskEventInput => {
 await withStack({}, async ({ api, processes }) => {
   const [collector, predictor] = [api("collector"), api("predictor")];
   const send = async (events: TaskEventInput[]) => {
-    for (let from = 0; from < events.length; from += BATCH_EVENTS) await collector.send(events.slice(from, from + BATCH_EVENTS));
+    for (let from = 0; from < events.length; from += BATCH_EVENTS)
+      await collector.send(events.slice(from, from + BATCH_EVENTS));
     await predictor.settle(0, HOUR_MS);
   };
   // Those that start before there is any history have no prediction of their own, which takes another path.
@@ -52,7 +63,10 @@ await withStack({}, async ({ api, processes }) => {
   };
   let ended = 0;
   /** Tasks end all the time in a busy system, so no answer can simply be repeated. */
-  const moveOn = () => send(starts.slice(ended, (ended += 2 * runs)).map((start) => ({ ...start, status: "succeeded", durationSeconds: 1 })));
+  const moveOn = () =>
+    send(
+      starts.slice(ended, (ended += 2 * runs)).map((start) => ({ ...start, status: "succeeded", durationSeconds: 1 })),
+    );
 
   const rows: string[][] = [];
   const targets: Target[] = [];

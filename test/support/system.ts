@@ -64,7 +64,9 @@ export class RuncastProcess {
 
   /** Resolves once it is ready. Rejects, with what it printed, if it ends first. */
   start(): Promise<this> {
-    const child = spawn(process.execPath, [...NODE_FLAGS, RUNCAST, ...this.#args], { env: { ...process.env, ...this.#env } });
+    const child = spawn(process.execPath, [...NODE_FLAGS, RUNCAST, ...this.#args], {
+      env: { ...process.env, ...this.#env },
+    });
     this.#child = child;
     running.add(child);
     const from = this.output.length;
