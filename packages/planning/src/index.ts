@@ -1,4 +1,5 @@
 export type { Engine } from "./engine-margins.ts";
+export { highest } from "./highest.ts";
 export { limitAdvice, parseLimitsRequest, wholeOrNull } from "./limits.ts";
 export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";

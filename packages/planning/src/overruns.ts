@@ -1,6 +1,7 @@
 import { type Overruns, overrunsRequestSchema, type Quantiles } from "@runcast/contract";
 import { type RunningTask, rounded } from "@runcast/model";
 import { isoOf } from "./dates.ts";
+import { highest } from "./highest.ts";
 import { checked } from "./oracle.ts";
 
 type Predicted = RunningTask & { predicted: Quantiles };
@@ -10,20 +11,21 @@ export function isOverdue(task: RunningTask, nowMs: number): task is Predicted {
 }
 
 export function findOverruns(params: unknown, started: RunningTask[], nowMs: number): Overruns {
-  const { limit, ...filters } = checked(overrunsRequestSchema, params ?? {});
-  const matching = started.filter((each) =>
-    (["workflow", "task", "run"] as const).every((field) => each[field] === (filters[field] ?? each[field])),
+  const { limit, workflow, task, run } = checked(overrunsRequestSchema, params ?? {});
+  const fits = (value: string | undefined, wanted: string | undefined) => wanted === undefined || value === wanted;
+  const matching = started.filter(
+    (each) => fits(each.workflow, workflow) && fits(each.task, task) && fits(each.run, run),
   );
   const running = matching.filter(({ isLost }) => !isLost);
   const elapsedSeconds = ({ startedAtMs }: RunningTask) => (nowMs - startedAtMs) / 1000;
   // The added second keeps tasks that should have been instant from crowding out the rest.
   const lateness = (each: Predicted) => elapsedSeconds(each) / (each.predicted.p95 + 1);
-  const late = matching
-    .filter((each) => isOverdue(each, nowMs))
-    .sort((a, b) => Number(a.isLost) - Number(b.isLost) || lateness(b) - lateness(a));
+  const overdue = running.filter((each) => isOverdue(each, nowMs));
+  const lost = matching.filter(({ isLost }) => isLost).filter((each) => isOverdue(each, nowMs));
+  const late = [...highest(overdue, lateness, limit), ...highest(lost, lateness, limit)];
   return {
     running: running.length,
-    overdue: late.filter(({ isLost }) => !isLost).length,
+    overdue: overdue.length,
     lost: matching.length - running.length,
     unpredicted: running.filter(({ predicted }) => !predicted).length,
     tasks: late.slice(0, limit).map((each) => ({

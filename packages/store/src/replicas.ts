@@ -67,7 +67,8 @@ export class Replicas {
   }
 
   running(nowMs: number): RunningTask[] {
-    return byWorkflow(this.all().flatMap((knowledge) => knowledge.running(nowMs)));
+    // `flatMap` would copy them one by one.
+    return byWorkflow(([] as RunningTask[]).concat(...this.all().map((knowledge) => knowledge.running(nowMs))));
   }
 
   workflows(): string[] {

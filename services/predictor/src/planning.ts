@@ -43,9 +43,11 @@ export const timeline = planned((params, oracle, { knowledge }) =>
   inTurns(runTimeline(params, knowledge, Date.now()), oracle),
 );
 
-export const overruns = planned((params, _oracle, view) => {
+export const overruns = planned(async (params, { giveWay }, view) => {
   const nowMs = Date.now();
-  return findOverruns(params, view.knowledge.running(nowMs), nowMs);
+  const running = view.knowledge.running(nowMs);
+  await giveWay();
+  return findOverruns(params, running, nowMs);
 });
 
 function planned(plan: (params: unknown, oracle: Oracle, view: View) => unknown): Method {
