@@ -43,10 +43,10 @@ export const timeline = planned((params, oracle, { knowledge }) =>
   inTurns(runTimeline(params, knowledge, Date.now()), oracle),
 );
 
-export const overruns = planned(async (params, { giveWay }, view) => {
+export const overruns = planned(async (params, oracle, view) => {
   const nowMs = Date.now();
   const running = view.knowledge.running(nowMs);
-  await giveWay();
+  await oracle.giveWay();
   return findOverruns(params, running, nowMs);
 });
 
