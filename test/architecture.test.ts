@@ -11,13 +11,13 @@ const LAYERS = [
   ["store", "studies", "dashboard"],
   ["service-kit", "evaluation"],
   ["decisions"],
-  ["planning", "importers", "client"],
+  ["planning", "importers", "client", "waits"],
   ["model"],
   ["learners", "contract", "redis"],
 ];
 
 /** These are handed the clock and the seed, so that a replay gives what the live services gave. */
-const PURE = ["learners", "model", "planning", "decisions"];
+const PURE = ["learners", "model", "planning", "waits", "decisions"];
 const IO_MODULES = /^(node:(fs|net|http|https|os|child_process|worker_threads|timers)\b|ioredis|kafkajs|bullmq)/;
 const CLOCK_OR_CHANCE = /\bDate\.now\(|new Date\(\)|performance\.now\(|Math\.random\(|process\.env\b/;
 

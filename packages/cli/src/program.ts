@@ -15,6 +15,7 @@ import { runCommand } from "./commands/run.ts";
 import { serviceCommands } from "./commands/services.ts";
 import { statusCommand } from "./commands/status.ts";
 import { upCommand } from "./commands/up.ts";
+import { waitCommand } from "./commands/wait.ts";
 
 const COMMANDS = [
   upCommand,
@@ -32,6 +33,7 @@ const COMMANDS = [
   predictabilityCommand,
   buildHistoryCommand,
   ...planningCommands,
+  waitCommand,
   ...engineCommands,
   ...operationCommands,
 ];

@@ -11,6 +11,7 @@ export * from "./planning/forecast.ts";
 export * from "./planning/limit-advice.ts";
 export * from "./planning/machines.ts";
 export * from "./planning/overruns.ts";
+export * from "./planning/wait.ts";
 export * from "./planning/workflow-runs.ts";
 export * from "./prediction.ts";
 export * from "./request.ts";

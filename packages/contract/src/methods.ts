@@ -23,6 +23,7 @@ import { forecastRequestSchema, workflowForecastSchema } from "./planning/foreca
 import { limitsRequestSchema } from "./planning/limit-advice.ts";
 import { machineChoiceSchema, machinesRequestSchema } from "./planning/machines.ts";
 import { overrunsRequestSchema, overrunsSchema } from "./planning/overruns.ts";
+import { queueListSchema, queuesRequestSchema, waitRequestSchema, waitSchema } from "./planning/wait.ts";
 import {
   deadlineRequestSchema,
   runListSchema,
@@ -91,6 +92,17 @@ export const QUESTIONS = {
     summary: "List the tasks that are running past their 95% quantile",
     params: overrunsRequestSchema,
     result: overrunsSchema,
+  },
+  wait: {
+    summary: "Predict how long a task will wait in its queue",
+    params: waitRequestSchema,
+    result: waitSchema,
+    batches: true,
+  },
+  queues: {
+    summary: "List the queues, with their present waits and how good the predictions have been",
+    params: queuesRequestSchema,
+    result: queueListSchema,
   },
 } as const satisfies Record<string, Declaration>;
 

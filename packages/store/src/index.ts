@@ -15,6 +15,7 @@ export * from "./model-cache.ts";
 export * from "./model-settings.ts";
 export * from "./model-versions.ts";
 export * from "./open.ts";
+export * from "./queues/index.ts";
 export * from "./rejects.ts";
 export * from "./replica.ts";
 export * from "./replicas.ts";

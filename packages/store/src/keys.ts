@@ -81,6 +81,15 @@ export function shardKeys(shard: number) {
 
     /** Hash: `stopped`, and each setting of each rail. */
     guardRails: key("guard-rails"),
+    /** Hash: the reports of each job that was queued. The sorted sets hold the jobs by their last change, and by time. */
+    queueJobs: key("queues:jobs"),
+    queueChanges: key("queues:changes"),
+    openJobs: key("queues:open"),
+    endedJobs: key("queues:ended"),
+    /** Hash: the `epoch`, the last change (`head`), the last that was `trainedThrough`, and a stamp `model:CLUSTER`. */
+    queueState: key("queues:state"),
+    /** Hash by cluster. */
+    waitModels: key("queues:models"),
     /** Sorted set of collectors, by when their leases end. */
     collectors: key("collectors"),
     /** Hash by shard: the collector that folds it. */

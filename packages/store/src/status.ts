@@ -1,6 +1,7 @@
 import { sum } from "@runcast/model";
 import { serverFacts } from "./connection.ts";
 import { KEYS } from "./keys.ts";
+import { isWaitTrainingPending } from "./queues/training.ts";
 import { type Reject, type RejectGroup, readRejects } from "./rejects.ts";
 import { rpcBacklog } from "./rpc.ts";
 import { script } from "./script.ts";
@@ -55,18 +56,19 @@ export async function recordConsumerLag(store: Store, lagBySource: [string, numb
 export async function readStatus(store: Store): Promise<Status> {
   // Events move from Kafka to the shards. Read in that order, none can be missed in both.
   const lags = await store.redis.hvals(store.home.keys.consumerLag);
-  const [shards, backlog, servers, rejects, gaps] = await Promise.all([
+  const [shards, backlog, servers, rejects, gaps, areWaitsPending] = await Promise.all([
     store.each(countsOf),
     rpcBacklog(store),
     serverFacts(store.redis, "memory"),
     store.redis.lrange(KEYS.rejects, 0, -1),
     readGaps(store),
+    isWaitTrainingPending(store),
   ]);
   const total = (name: keyof (typeof shards)[number]) => sum(shards.map((counts) => counts[name]!));
   const lastEventAtMs = Math.max(...shards.map((counts) => counts.lastEventAtMs!));
   const consumerLag = sum(lags.map((lag) => Number.parseInt(lag, 10)));
   return {
-    settled: total("foldLag") + consumerLag + total("pending") + total("active") === 0,
+    settled: total("foldLag") + consumerLag + total("pending") + total("active") === 0 && !areWaitsPending,
     events: { accepted: total("accepted"), duplicates: total("duplicates"), rejected: total("rejected") },
     setAside: total("setAside"),
     lastEventAt: lastEventAtMs ? new Date(lastEventAtMs).toISOString() : undefined,

@@ -7,6 +7,7 @@ import {
   hasInboxRoom,
   type Reject,
   recordGap,
+  recordJobs,
   recordRejects,
   type Shard,
   type Store,
@@ -52,6 +53,8 @@ export class Gate {
    */
   async admit(candidates: Candidate[], advance?: Advance): Promise<Stored> {
     const store = this.#store;
+    const events = candidates.map(({ event }) => event);
+    await needing("Redis", recordJobs(store, events));
     const byShard = groupBy(
       candidates.filter(({ event }) => !event.queueOnly),
       ({ event }) => store.shardOf(event.workflow),

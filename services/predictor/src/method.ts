@@ -8,14 +8,21 @@ import type { View } from "./view.ts";
 /** Throws `InvalidInput` for the caller's mistakes. Long work must give way to other callers, with `turnTaker`. */
 export type Method = (params: unknown, view: View, hasLeft: HasLeft, isOperator?: boolean) => Promise<unknown>;
 
-/** A method that answers one request about a task, or an array of them. */
+/** A method that answers one request about a task, or an array of them, from their forecasts. */
 export function oneOrMany<Request extends PredictionRequest>(
   parse: (value: unknown) => Parsed<Request>,
   answer: (request: Request, forecast: Forecast) => unknown,
 ): Method {
-  const answerAll = async (requests: Request[], view: View) =>
-    (await view.forecasts(requests)).map((forecast, at) => answer(requests[at]!, forecast));
+  return batched(parse, async (requests, view) =>
+    (await view.forecasts(requests)).map((forecast, at) => answer(requests[at]!, forecast)),
+  );
+}
 
+/** A method that takes one request or an array, and answers a few at a time. */
+export function batched<Request>(
+  parse: (value: unknown) => Parsed<Request>,
+  answerAll: (requests: Request[], view: View) => Promise<unknown[]>,
+): Method {
   return async (params, view, hasLeft) => {
     if (!Array.isArray(params)) return (await answerAll([valueOrThrow(parse(params))], view))[0];
     if (params.length > LIMITS.batchItems) {

@@ -8,6 +8,7 @@ import {
   openFor,
   type Publication,
   packHistory,
+  QueueReplica,
   readHistory,
   readModelSettings,
   Store,
@@ -15,6 +16,7 @@ import {
   type TrainingClaim,
 } from "@runcast/store";
 import { workerData } from "piscina";
+import { trainWaits } from "./waits.ts";
 
 export interface Fit {
   model?: Publication;
@@ -51,6 +53,10 @@ async function readInputs({ request: { key, lateUpstream = [] }, servingVersion:
     serving: version === undefined ? undefined : (await loadModel(store, { key, version })).model,
   };
 }
+
+const queues = new QueueReplica(store);
+
+export const fitWaits = () => trainWaits(store, queues);
 
 export default async function fit(claim: TrainingClaim): Promise<FitResult> {
   const inputs = await readInputs(claim).catch((error: unknown) => ({ interrupted: messageOf(error) }));

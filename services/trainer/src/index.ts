@@ -4,18 +4,21 @@ import { countSchema, messageOf, readConfig, type Service } from "@runcast/servi
 import {
   claimTraining,
   connectStore,
+  isWaitTrainingPending,
   openTrainingQueue,
   readModelSettings,
   settleTraining,
   type TrainingClaim,
   type TrainingVerdict,
   unfinishedTraining,
+  WAIT_TRAINING,
   workOnTraining,
 } from "@runcast/store";
 import { Piscina } from "piscina";
 import { z } from "zod";
 import type { Fit, FitResult, FitSetup } from "./fit.worker.ts";
 import { trainerMetrics } from "./metrics.ts";
+import type { WaitTraining } from "./waits.ts";
 
 export const trainerSchema = z.object({
   trainerThreads: countSchema.default(1),
@@ -35,7 +38,7 @@ export async function startTrainer(service: Service): Promise<void> {
   // Holds for threads started from now on. Each training has its closures compiled anew, and V8's helper threads
   // would do that on a second core and at full priority, in the way of predictions.
   setFlagsFromString("--no-concurrent-recompilation");
-  const threads = new Piscina<TrainingClaim, FitResult>({
+  const threads = new Piscina<TrainingClaim | undefined, FitResult | WaitTraining[]>({
     filename: new URL("./fit.worker.js", import.meta.url).href,
     workerData: {
       env: { ...service.env, RUNCAST_TOKEN: service.token },
@@ -56,7 +59,7 @@ export async function startTrainer(service: Service): Promise<void> {
     const signal = AbortSignal.timeout(trainingTimeoutSeconds * 1000);
     let result: FitResult;
     try {
-      result = await threads.run(claim, { signal });
+      result = (await threads.run(claim, { signal })) as FitResult;
     } catch (error) {
       service.stopping.throwIfAborted();
       const verdict = signal.aborted ? `it took more than ${trainingTimeoutSeconds} s` : messageOf(error);
@@ -66,10 +69,17 @@ export async function startTrainer(service: Service): Promise<void> {
     return { ...result, outcome: result.model ? "published" : "kept" };
   }
 
+  async function fitWaits(): Promise<void> {
+    const signal = AbortSignal.timeout(trainingTimeoutSeconds * 1000);
+    for (const facts of (await threads.run(undefined, { name: "fitWaits", signal })) as WaitTraining[])
+      service.log[facts.failure ? "error" : "info"](facts, "training of a wait model ended");
+  }
+
   const underWay = new Set<TaskKey>();
   workOnTraining(service, store, trainerThreads, async (key) => {
     underWay.add(key);
     try {
+      if (key === WAIT_TRAINING.key) return await fitWaits();
       const claim = await claimTraining(store, key);
       if (!claim) return;
       const startedAtMs = Date.now();
@@ -90,7 +100,12 @@ export async function startTrainer(service: Service): Promise<void> {
     "looking for training that is due",
     async () => {
       if ((await queue.waiting()) > 0) return;
-      const due = (await unfinishedTraining(store)).filter(({ key }) => !underWay.has(key));
+      const [types, hasNewJobs] = await Promise.all([
+        unfinishedTraining(store),
+        // The queues' node may be away, which must hold up no other training.
+        isWaitTrainingPending(store).catch(() => false),
+      ]);
+      const due = [...types, ...(hasNewJobs ? [WAIT_TRAINING] : [])].filter(({ key }) => !underWay.has(key));
       if (due.length > 0) await queue.add(due);
     },
     SWEEP_MS,

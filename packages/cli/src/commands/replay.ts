@@ -15,6 +15,7 @@ export const replayCommand = addModelOptions(addHistoryOptions(new Command("repl
   .option("--limits <file>", "write the limits advised for each succeeded event")
   .addOption(riskOption())
   .addOption(leastWasteOption().conflicts("risk"))
+  .option("--waits <file>", "write the wait predicted for each event at its submittedAt")
   .option("--finish-times <file>", "write the time left of each workflow run under way, at every tick")
   .option("--every <duration>", "the time between those ticks (default: 10m)")
   .addOption(

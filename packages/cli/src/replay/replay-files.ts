@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { limitsRequestSchema, parseWith, type TaskEvent } from "@runcast/contract";
 import { type AskTime, type Limits, replay, savingsOf } from "@runcast/evaluation";
+import { replayWaits } from "@runcast/waits";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
 import { ratioOf, secondsOf } from "../planning/arguments.ts";
@@ -17,6 +18,7 @@ export interface ReplayCommandOptions extends HistoryOptions, ModelOptions {
   limits?: string;
   risk?: string;
   goal?: "least-waste";
+  waits?: string;
   finishTimes?: string;
   every?: string;
   at: AskTime;
@@ -41,11 +43,15 @@ export async function replayFiles(files: string[], options: ReplayCommandOptions
       "--predictions": options.predictions,
       "--limits": options.limits,
       "--finish-times": options.finishTimes,
+      "--waits": options.waits,
       "--report": options.report,
     },
     files,
   );
   const { "--predictions": predictions, "--limits": limits, "--finish-times": finishTimes, "--report": page } = outputs;
+  const waits = outputs["--waits"];
+  if (waits) replayWaits(events, ({ id, waitSeconds, quantiles }) => waits.addLine({ id, waitSeconds, quantiles }));
+  waits?.save();
 
   const advised = new Map<string, Limits>();
   const keyOf = ({ workflow, id }: TaskEvent) => JSON.stringify([workflow, id]);

@@ -45,6 +45,14 @@ class Questions(_Caller):
         """List the tasks that are running past their 95% quantile."""
         return cast(contract.Overruns, self.call("overruns", request or {}, timeout_seconds=timeout_seconds))
 
+    def wait(self, request: contract.WaitRequest | None = None, *, timeout_seconds: float | None = None) -> contract.Wait:
+        """Predict how long a task will wait in its queue."""
+        return cast(contract.Wait, self.call("wait", request or {}, timeout_seconds=timeout_seconds))
+
+    def queues(self, request: contract.QueuesRequest | None = None, *, timeout_seconds: float | None = None) -> contract.QueueList:
+        """List the queues, with their present waits and how good the predictions have been."""
+        return cast(contract.QueueList, self.call("queues", request or {}, timeout_seconds=timeout_seconds))
+
 
 class Operations(_Caller):
     def retrain(self, request: contract.TaskType, *, timeout_seconds: float = 60) -> contract.ModelRecord:

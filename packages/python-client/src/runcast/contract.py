@@ -53,6 +53,10 @@ __all__ = [
     "PredictionUsageQuantiles",
     "Quantiles",
     "Queue",
+    "QueueList",
+    "QueueListQueues",
+    "QueueListQueuesTypicalJob",
+    "QueuesRequest",
     "Rail",
     "Receipt",
     "ReceiptRejected",
@@ -81,6 +85,10 @@ __all__ = [
     "TimelineRequest",
     "TimelineStage",
     "Usage",
+    "Wait",
+    "WaitQueue",
+    "WaitRequest",
+    "WaitScore",
     "WorkflowForecast",
     "WorkflowForecastCriticalPath",
     "WorkflowForecastFinishAt",
@@ -997,6 +1005,106 @@ Overruns = TypedDict("Overruns", {
     "unpredicted": int,
     # The overdue ones, furthest past their p95 first, and then the lost ones
     "tasks": list[OverrunsTasks],
+})
+
+
+WaitRequest = TypedDict("WaitRequest", {
+    # The attempt. It comes back in the answer
+    "id": str,
+    # With task, it names the task type
+    "workflow": str,
+    # Each task type has its own history and model
+    "task": str,
+    # The workflow run that the task is part of
+    "run": str,
+    # What the task works on: a sample, a table, a Nextflow tag
+    "subject": str,
+    # The ids of its upstream tasks
+    "parents": Sequence[str],
+    # The tool's version, or its container
+    "version": str,
+    # The time and memory requested of the scheduler
+    "limits": Limits,
+    # Where it runs, as far as that is known
+    "machine": Machine,
+    # Where the task waits to start
+    "queue": Queue,
+    # Numbers, strings or booleans that are known beforehand, under any names
+    "inputs": Mapping[str, float | str | bool | None],
+}, total=False)
+
+
+WaitQueue = TypedDict("WaitQueue", {
+    "cluster": str,
+    "partition": str,
+})
+
+
+_WaitRequired = TypedDict("_WaitRequired", {
+    # Median time from now until it starts; null when the basis is none
+    "waitSeconds": float | None,
+    # history: the latest waits, where no model has seen a queue like this. started: it waits no longer.
+    "basis": Literal["model", "history", "started", "none"],
+    # The moment that the wait is counted from
+    "at": str,
+})
+_WaitOptional = TypedDict("_WaitOptional", {
+    "id": str,
+    "quantiles": Quantiles,
+    # The queue that answered
+    "queue": WaitQueue,
+    # Jobs that were queued there earlier and still wait
+    "jobsAhead": int,
+    # Each is `code: detail`
+    "warnings": list[str],
+}, total=False)
+class Wait(_WaitRequired, _WaitOptional): ...
+
+
+QueuesRequest = TypedDict("QueuesRequest", {
+    "cluster": str,
+}, total=False)
+
+
+_QueueListQueuesTypicalJobRequired = TypedDict("_QueueListQueuesTypicalJobRequired", {
+    "cpus": float,
+})
+_QueueListQueuesTypicalJobOptional = TypedDict("_QueueListQueuesTypicalJobOptional", {
+    "limitSeconds": float,
+}, total=False)
+class QueueListQueuesTypicalJob(_QueueListQueuesTypicalJobRequired, _QueueListQueuesTypicalJobOptional): ...
+
+
+WaitScore = TypedDict("WaitScore", {
+    "jobs": int,
+    # exp(mean |log(predicted + 60 s) − log(actual + 60 s)|); 1 is perfect
+    "errorFactor": float,
+    # The share that started by their p95
+    "startedByP95": float,
+})
+
+
+_QueueListQueuesRequired = TypedDict("_QueueListQueuesRequired", {
+    "cluster": str,
+    "partition": str,
+    "waiting": int,
+    "running": int,
+    # The latest submission, start or end on its cluster
+    "lastHeardAt": str,
+    # The median request of its latest jobs
+    "typicalJob": QueueListQueuesTypicalJob,
+})
+_QueueListQueuesOptional = TypedDict("_QueueListQueuesOptional", {
+    # The wait of that job, from a user with no other jobs
+    "quantiles": Quantiles,
+    # On its latest jobs, by a model fitted before they were submitted
+    "score": WaitScore,
+}, total=False)
+class QueueListQueues(_QueueListQueuesRequired, _QueueListQueuesOptional): ...
+
+
+QueueList = TypedDict("QueueList", {
+    "queues": list[QueueListQueues],
 })
 
 

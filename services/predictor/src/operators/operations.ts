@@ -30,6 +30,7 @@ import {
   type Ticket,
 } from "@runcast/store";
 import type { View } from "../view.ts";
+import { forgetInQueues } from "../waits.ts";
 import { forgetInRecord, selectForgotten } from "./forget.ts";
 import { exportedKeys, knownKey } from "./task-types.ts";
 
@@ -102,6 +103,7 @@ export function serveOperations(service: Service, view: View): void {
     if (!request.dryRun) log.info({ ...request, taskTypes: taskTypes.length, runs }, "forgot");
     await effectOf(ticket);
     if (!request.dryRun) await needing("Redis", forgetInRecord(store, { taskTypes, pools }));
+    if (!request.dryRun) await forgetInQueues(view, request);
     const examples = taskTypes.slice(0, SHOWN_TASK_TYPES).map(taskTypeOf);
     return { runs, taskTypes: taskTypes.length, examples, oneOffHistories: pools.length, oneOffRunsLeft };
   });

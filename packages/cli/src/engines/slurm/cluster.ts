@@ -57,7 +57,7 @@ function accounting(...query: string[]): Promise<string> {
   return slurmOutput("sacctmgr", ["--noheader", "--parsable2", "show", ...query, ACCOUNTING_LIMITS], TIMEOUT_MS);
 }
 
-async function partitionsOf(names: string | undefined): Promise<Partial<Record<string, string>>[]> {
+export async function partitionsOf(names: string | undefined): Promise<Partial<Record<string, string>>[]> {
   const lines = await slurmOutput("scontrol", ["--all", "--oneliner", "show", "partition"], TIMEOUT_MS);
   return lines
     .split("\n")

@@ -1,0 +1,3 @@
+export { forgetJobs, recordJobs } from "./jobs.ts";
+export * from "./replica.ts";
+export * from "./training.ts";
