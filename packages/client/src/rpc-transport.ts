@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
 import { RPC_QUEUE, RPC_REPLY_PREFIX } from "@runcast/contract";
 import {
   ADDRESS_FORMS,
   type Connection,
   identify,
+  inOneWrite,
   openConnection,
   parseAddress,
   popOldest,
@@ -40,7 +40,7 @@ export class RpcTransport {
   #isClosed = false;
   #outbox: string[] = [];
   #lastId = 0;
-  #receiving = false;
+  #receiver: "idle" | "waiting" | "between reads" = "idle";
   #connectionError: Error | undefined;
 
   constructor(url: string) {
@@ -92,30 +92,39 @@ export class RpcTransport {
   #send(): void {
     if (!this.#connections) return void (this.#connecting ??= this.#connect());
     const { sender, receiver } = this.#connections;
+    if (this.#receiver === "waiting") this.#push(sender);
+    else if (this.#receiver === "idle") void this.#receive(receiver, receiver.isCluster ? sender : receiver);
+  }
+
+  #push(connection: Connection): void {
     const messages = this.#outbox;
     const lastId = this.#lastId;
     if (messages.length === 0) return;
     this.#outbox = [];
-    sender.call("lpush", [RPC_QUEUE, ...messages]).catch((error: Error) => {
+    connection.call("lpush", [RPC_QUEUE, ...messages]).catch((error: Error) => {
       for (let id = lastId - messages.length + 1; id <= lastId; id++) this.#take(id)?.reject(this.#failure(error));
     });
-    if (!this.#receiving) void this.#receive(receiver);
   }
 
-  async #receive(receiver: Connection): Promise<void> {
-    this.#receiving = true;
+  /** Calls that are made between two reads go out with the second. */
+  async #receive(receiver: Connection, sender: Connection): Promise<void> {
     try {
       let popped: string[];
       do {
-        popped = await popOldest(receiver, this.#replyTo, REPLIES_PER_POP, BLOCK_SECONDS);
+        this.#receiver = "waiting";
+        popped = await inOneWrite(receiver, () => {
+          this.#push(sender);
+          return popOldest(receiver, this.#replyTo, REPLIES_PER_POP, BLOCK_SECONDS);
+        });
+        this.#receiver = "between reads";
         for (const text of popped) this.#settle(JSON.parse(text) as Reply);
-        // Callers get their answers, and send their next calls, before the read that waits for those.
-        await setImmediate();
+        // By the next tick, callers have their answers and have made their next calls.
+        await new Promise((resolve) => process.nextTick(resolve));
       } while (popped.length > 0 || this.#pending.size > 0);
     } catch (error) {
       this.#failAll(error as Error);
     }
-    this.#receiving = false;
+    this.#receiver = "idle";
   }
 
   #settle({ id, result, error }: Reply): void {

@@ -74,6 +74,17 @@ export async function popOldest(blocking: Connection, list: string, count: numbe
   return popped?.[1] ?? [];
 }
 
+/** Sends all the commands that `send` issues in one write. A write costs more than a small command does. */
+export function inOneWrite<T>(connection: Connection, send: () => T): T {
+  const stream = connection instanceof Redis ? (connection.stream as Redis["stream"] | undefined) : undefined;
+  stream?.cork();
+  try {
+    return send();
+  } finally {
+    stream?.uncork();
+  }
+}
+
 /** The servers that take writes. */
 export function primariesOf(connection: Connection): Redis[] {
   return connection instanceof Cluster ? connection.nodes("master") : [connection];

@@ -4,6 +4,7 @@ import {
   type ConnectionOptions,
   describeAddress,
   identify,
+  inOneWrite,
   openConnection,
   parseAddress,
   primariesOf,
@@ -14,7 +15,7 @@ import { ReplyError } from "ioredis";
 import { z } from "zod";
 import type { Store } from "./store.ts";
 
-export type { Connection };
+export { type Connection, inOneWrite };
 
 const MAX_SHARDS = 1_024;
 

@@ -31,12 +31,15 @@ export async function trimRpcBacklog({ redis }: Store): Promise<void> {
 
 const reply = script("send-replies");
 
-/** On a cluster each list may be on another node, and so gets a call of its own. */
-export async function sendReplies({ redis }: Store, replies: [ReplyKey, string][]): Promise<void> {
+/**
+ * `via` may be a connection that is about to block. On a cluster each list may be on another node, and so gets a call of
+ * its own, on the store's connection.
+ */
+export async function sendReplies({ redis }: Store, replies: [ReplyKey, string][], via = redis): Promise<void> {
   const lists = [...groupBy(replies, ([list]) => list)];
   const send = (some: typeof lists) =>
     reply(
-      { redis },
+      { redis: redis.isCluster ? redis : via, spare: redis },
       { maxReplies: 2 * MAX_RPC_BACKLOG },
       {
         keys: some.map(([list]) => list),

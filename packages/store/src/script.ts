@@ -7,6 +7,8 @@ export type ScriptArgument = string | number | Buffer;
 /** Where a script runs. A shard supplies its own keys and its layout, by name. */
 interface Target {
   redis: Connection;
+  /** For sending a script that Redis turns out to lack, where `redis` is blocked by then. */
+  spare?: Connection;
   keys?: object;
   layout?: object;
 }
@@ -31,7 +33,7 @@ export function script<Reply>(name: string, replies: "text" | "bytes" = "text") 
   const sha = createHash("sha1").update(lua).digest("hex");
 
   return async (target: Target, named: Record<string, ScriptArgument> = {}, rest: Rest = {}): Promise<Reply> => {
-    const { redis, keys = {}, layout = {} } = target;
+    const { redis, spare = redis, keys = {}, layout = {} } = target;
     const given = (field: string, defaults: object): ScriptArgument => {
       const value = named[field] ?? (defaults as Record<string, unknown>)[field];
       if (value === undefined || typeof value === "function") throw new TypeError(`${name}.lua needs ${field}`);
@@ -39,15 +41,15 @@ export function script<Reply>(name: string, replies: "text" | "bytes" = "text") 
     };
     const allKeys = keyNames.map((field) => given(field, keys)).concat(rest.keys ?? []);
     const allArgs = argNames.map((field) => given(field, layout)).concat(rest.args ?? []);
-    const send = (command: string, code: string) => {
+    const send = (via: Connection, command: string, code: string) => {
       const args = ([code, allKeys.length] as ScriptArgument[]).concat(allKeys, allArgs);
-      return (replies === "bytes" ? redis.callBuffer(command, args) : redis.call(command, args)) as Promise<Reply>;
+      return (replies === "bytes" ? via.callBuffer(command, args) : via.call(command, args)) as Promise<Reply>;
     };
     try {
-      return await send("evalsha", sha);
+      return await send(redis, "evalsha", sha);
     } catch (error) {
       if (!(error instanceof Error && error.message.startsWith("NOSCRIPT"))) throw error;
-      return send("eval", lua);
+      return send(spare, "eval", lua);
     }
   };
 }

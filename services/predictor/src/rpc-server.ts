@@ -1,7 +1,7 @@
-import { setImmediate } from "node:timers/promises";
 import { type Service, waitUntil } from "@runcast/service-kit";
 import {
   type Connection,
+  inOneWrite,
   MAX_RPC_BACKLOG,
   openBlocking,
   type ReplyKey,
@@ -19,6 +19,7 @@ const CALLS_PER_TAKE = 16;
 const REFUSALS_PER_TAKE = 1_000;
 /** Beyond this, calls wait in Redis, where another predictor can take them. */
 const MAX_IN_FLIGHT = 256;
+const BACKLOG_CHECK_MS = 20;
 const DRAIN_MS = 5_000;
 
 const OVERLOADED: RpcError = {
@@ -34,6 +35,7 @@ export class RpcServer {
   #replies: [ReplyKey, string][] = [];
   /** Taken, and their replies not yet written. */
   #inFlight = 0;
+  #backlogCheckedAtMs = -Infinity;
 
   private constructor(service: Service, view: View, metrics: PredictorMetrics) {
     this.#service = service;
@@ -45,26 +47,38 @@ export class RpcServer {
     const server = new RpcServer(service, view, metrics);
     service.onStop(() => waitUntil(DRAIN_MS, () => server.#inFlight === 0));
     // Two take in turn, so that one's calls are on their way while the other's are answered.
-    for (const refusesExcess of [true, false]) {
-      const blocking = openBlocking(service, view.store);
-      service.repeat("taking RPC calls", () => server.#take(blocking, refusesExcess));
+    for (const blocking of [openBlocking(service, view.store), openBlocking(service, view.store)]) {
+      service.repeat("taking RPC calls", () => server.#take(blocking));
     }
   }
 
-  async #take(blocking: Connection, refusesExcess: boolean): Promise<void> {
+  async #take(blocking: Connection): Promise<void> {
     const hasRoom = () => this.#inFlight < MAX_IN_FLIGHT;
     if (!hasRoom() && !(await waitUntil(DRAIN_MS, hasRoom))) return;
-    const texts = await takeCalls(blocking, CALLS_PER_TAKE);
-    const backlog = refusesExcess && texts.length === CALLS_PER_TAKE ? rpcBacklog(this.#view.store) : 0;
+    const texts = await inOneWrite(blocking, () => {
+      void this.#flush(blocking);
+      return takeCalls(blocking, CALLS_PER_TAKE);
+    });
     for (const text of texts) this.#accept(text);
-    // Callers are waiting for the replies, and so these are written before the next take.
-    const [waiting] = await Promise.all([backlog, setImmediate()]);
+    // By the next tick every call that needed no I/O has its reply, which then goes out with the next take.
+    await new Promise((resolve) => process.nextTick(resolve));
+    const isCheckDue =
+      texts.length === CALLS_PER_TAKE && performance.now() > this.#backlogCheckedAtMs + BACKLOG_CHECK_MS;
+    if (isCheckDue) await this.#refuseExcess(blocking);
+  }
 
-    // The oldest calls are refused, since their callers are the likeliest to have given up.
-    for (let excess = waiting - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
-      for (const text of await takeCalls(blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
-        this.#accept(text, OVERLOADED);
+  /** The oldest calls are refused, since their callers are the likeliest to have given up. */
+  async #refuseExcess(blocking: Connection): Promise<void> {
+    this.#backlogCheckedAtMs = Infinity;
+    try {
+      const waiting = await rpcBacklog(this.#view.store);
+      for (let excess = waiting - MAX_RPC_BACKLOG; excess > 0; excess -= REFUSALS_PER_TAKE) {
+        for (const text of await takeCalls(blocking, Math.min(excess, REFUSALS_PER_TAKE))) {
+          this.#accept(text, OVERLOADED);
+        }
       }
+    } finally {
+      this.#backlogCheckedAtMs = performance.now();
     }
   }
 
@@ -101,16 +115,17 @@ export class RpcServer {
     }
   }
 
-  /** All replies that are ready together go out in one write. */
+  /** All replies that are ready together go out in one write, unless a take has carried them by then. */
   #reply(replyTo: ReplyKey, text: string): void {
-    if (this.#replies.push([replyTo, text]) === 1) process.nextTick(() => void this.#flush());
+    if (this.#replies.push([replyTo, text]) === 1) setImmediate(() => void this.#flush());
   }
 
-  async #flush(): Promise<void> {
+  async #flush(via?: Connection): Promise<void> {
     const replies = this.#replies;
+    if (replies.length === 0) return;
     this.#replies = [];
     try {
-      await sendReplies(this.#view.store, replies);
+      await sendReplies(this.#view.store, replies, via);
       this.#service.recovered("sending RPC replies");
     } catch (error) {
       this.#service.failed("sending RPC replies", error);

@@ -6,6 +6,9 @@
 
 local LIFETIME_SECONDS = 60
 
+-- A caller gives up when its connection is lost, so its reply need not outlast a restart or a failover.
+redis.set_repl(redis.REPL_NONE)
+
 while hasMore() do
   local list = takeKey()
   local length = redis.pcall('LPUSH', list, takeMany(tonumber(take())))
