@@ -45,6 +45,7 @@ export const tasksSchema = z.object({ tasks: z.array(taskSchema) });
 const rejectSchema = z.object({
   at: z.string(),
   source: z.string(),
+  index: z.int().optional().describe("Its place in its HTTP request, counted from 0"),
   reason: z.string(),
   id: z.string().optional(),
   workflow: z.string().optional(),

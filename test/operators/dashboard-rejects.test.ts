@@ -38,3 +38,15 @@ test("rejects from Kafka and HTTP are named and grouped by reason, and a flood h
   expect(await textOf(/^body: is not valid JSON/)).toContain("1 time");
   await dashboard.expectLegible();
 });
+
+test("every bad field is named, and an event without an id is found by its position", async () => {
+  const { page, system } = dashboard;
+  const bad = { task: "align", durationSeconds: 1, machine: { vcpus: "four" }, usage: { cpuSeconds: -1 } };
+  await produce(broker, topic, [bad]);
+  await system.send([{ id: "good", task: "align", durationSeconds: 1 }, bad]);
+  await dashboard.open("rejected");
+  const card = page.getByRole("region", { name: /^id: .*; machine\.vcpus: .*; usage\.cpuSeconds: / });
+  await card.getByText("2 times").waitFor();
+  expect(await card.innerText()).toMatch(/partition \d+, offset \d+/);
+  expect(await card.innerText()).toContain("event 2 of its request");
+});

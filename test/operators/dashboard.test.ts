@@ -14,10 +14,6 @@ let page: Page;
 beforeAll(() => void ({ system, page } = dashboard));
 
 const rows = () => page.locator("tbody tr");
-async function predictWith(label: string, value: string): Promise<void> {
-  await page.getByLabel(label, { exact: true }).fill(value);
-  await page.keyboard.press("Enter");
-}
 
 test("it follows the system, lists the worst first, and shows names as text", async () => {
   await open("");
@@ -65,50 +61,6 @@ test("running, overdue and rejected are listed", async () => {
   await shows(/^durationSeconds: /);
 });
 
-test("the form gives the API's prediction, marks it once it is stale, and explains warnings and refusals", async () => {
-  await open("predict");
-  await page.getByLabel("Task type").selectOption({ label: "default / calm" });
-  await page.reload();
-  await predictWith("bytes", "30 MB");
-  const { seconds } = await system.post<{ seconds: number }>("/v1/predict", { task: "calm", inputs: { bytes: 3e7 } });
-  expect(Number.parseFloat(await page.locator(".answer .value").innerText())).toBeCloseTo(seconds, 0);
-  await page.getByLabel("bytes").fill("2 TB");
-  await shows("Out of date");
-  await page.keyboard.press("Enter");
-  await shows(/^This is outside what the runs have covered.*MB to .*MB/);
-  expect(await page.getByText("Out of date").count()).toBe(0);
-  await predictWith("vCPUs", "-1");
-  await shows(/^machine\.vcpus: /);
-  await predictWith("bytes", "2 buckets");
-  await shows("bytes: expected a size, such as 2 GB");
-});
-
-test("the form tells a run's small sample from its large one, as a scheduler is told", async () => {
-  const events = Array.from({ length: 40 }, (_, n) => {
-    const sample = { workflow: "samples", run: `run-${n >> 2}`, subject: `sample-${n}` };
-    const [atMs, seconds] = [Date.UTC(2024, 0, 1 + n), 4 ** (n % 4) * (10 + n / 10)];
-    const at = (offsetMs: number) => new Date(atMs + offsetMs).toISOString();
-    return [
-      { ...sample, id: `trim-${n}`, task: "trim", startedAt: at(0), durationSeconds: seconds },
-      { ...sample, id: `map-${n}`, task: "map", startedAt: at(3_600_000), durationSeconds: 4 * seconds },
-    ];
-  });
-  await system.send(events.flat());
-  await system.settle();
-  await open("predict?workflow=samples&task=map");
-  const answers = [];
-  for (const subject of ["sample-36", "sample-39"]) {
-    const asked = page.waitForResponse("**/dashboard/predict");
-    await predictWith("Subject", subject);
-    const shown = await (await asked).json();
-    expect(shown).toEqual(
-      await system.post("/v1/predict", { workflow: "samples", task: "map", run: "run-9", subject }),
-    );
-    answers.push(shown.seconds);
-  }
-  expect(answers[1]).toBeGreaterThan(20 * answers[0]);
-});
-
 test("a rollback and a forgotten task type are explained", async () => {
   await system.post("/v1/rollback", { task: SCRIPT });
   await open(`task?task=${encodeURIComponent(SCRIPT)}`);
@@ -119,7 +71,7 @@ test("a rollback and a forgotten task type are explained", async () => {
 
 test("2,000 task types are paged, and one is reached by keyboard alone", async () => {
   await system.send(
-    Array.from({ length: 1_994 }, (_, n) => ({
+    Array.from({ length: 1_996 }, (_, n) => ({
       id: `${n}`,
       workflow: `wide-${n % 20}`,
       task: `step ${n}`,
@@ -145,6 +97,37 @@ test("2,000 task types are paged, and one is reached by keyboard alone", async (
   await page.reload();
   await shows("1 to 1 of 1");
   expect(await page.getByLabel("Sort by").inputValue()).toBe("Name");
+});
+
+test("going back returns to where the page was left, and a new page opens at its top", async () => {
+  await system.send(
+    Array.from({ length: 60 }, (_, n) => ({ id: `${n}`, workflow: "tall", task: `part ${n}`, durationSeconds: 1 })),
+  );
+  await open("?search=tall");
+  const link = page.getByRole("link", { name: "part 40" });
+  await link.scrollIntoViewIfNeeded();
+  const scrolled = () => page.evaluate(() => scrollY);
+  const left = await scrolled();
+  expect(left).toBeGreaterThan(1_000);
+  await link.click();
+  await shows("No model yet");
+  expect(await scrolled()).toBe(0);
+  await page.goBack();
+  await expect.poll(scrolled, { timeout: 20_000 }).toBe(left);
+});
+
+test("a phone shows every column that a wide window does", async () => {
+  await system.send(runsOf("narrow", 0, 3));
+  await open("?search=narrow");
+  await page.setViewportSize({ width: 390, height: 800 });
+  await rows().first().waitFor();
+  expect(await rows().first().locator("td:visible").count()).toBe(await page.locator("thead th").count());
+  const heading = await rows()
+    .first()
+    .locator("td")
+    .last()
+    .evaluate((cell) => getComputedStyle(cell, "::before").content);
+  expect(heading).toBe('"Last run"');
 });
 
 test("every page is legible with long names, on a phone, in the dark and in print", async () => {

@@ -2,8 +2,9 @@ import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { RuncastClient } from "@runcast/client";
-import type { TaskEventInput } from "@runcast/contract";
+import type { DecisionList, TaskEventInput } from "@runcast/contract";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { decidedRun } from "../support/decisions.ts";
 import { predictInPython } from "../support/python-client.ts";
 import { type LocalRedis, startLocalRedis } from "../support/redis.ts";
 import {
@@ -104,6 +105,18 @@ test("both clients and plain commands call it, as a scheduler's ACL user", async
   for (const list of lists)
     expect(JSON.parse((await cli("BRPOP", list, "30")).split("\n")[1]!).result).toEqual(expected);
   for (const server of cluster.servers) expect(await withServer(server, (redis) => redis.acl("LOG"))).toEqual([]);
+});
+
+test("guard rails and the record of decisions work across its nodes", async () => {
+  await system.post("/v1/rail", { workflow: REQUEST.workflow, mode: "log-only" });
+  expect(await system.rpc("limits", REQUEST)).toMatchObject({ mode: "log-only" });
+  const events = WORKFLOWS.map((workflow) => decidedRun("decided", { workflow, task: "call" }));
+  await system.send(events);
+  sent.push(...events);
+  await system.post("/v1/resizes", [{ ...events[0], id: "waiting" }]);
+  await system.settle();
+  expect(await system.rpc("savings", {})).toMatchObject({ total: { made: { attempts: WORKFLOWS.length } } });
+  expect((await system.post<DecisionList>("/v1/decisions", {})).decisions).toHaveLength(WORKFLOWS.length + 1);
 });
 
 test("a node is added while events flow, and takes over shards", async () => {

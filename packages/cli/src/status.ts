@@ -78,7 +78,8 @@ function rejectCells({ count, reason, lastAt, examples: [latest] }: RejectGroup)
   const names = (["id", "task", "workflow"] as const).flatMap((field) =>
     latest?.[field] ? `${field} ${latest[field]}` : [],
   );
-  return [`${count} ×`, reason, `(latest: ${[...names, `from ${latest?.source} at ${lastAt}`].join(", ")})`];
+  const place = latest?.index === undefined ? "" : `event ${latest.index + 1} of `;
+  return [`${count} ×`, reason, `(latest: ${[...names, `from ${place}${latest?.source} at ${lastAt}`].join(", ")})`];
 }
 
 function reports(title: string, rows: string[][]): string {

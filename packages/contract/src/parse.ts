@@ -14,6 +14,8 @@ export type Parsed<T> = { ok: true; value: T } | { ok: false; field: string; rea
 
 /** Enough to find the event by. It may have been refused for a name of any length. */
 const SHOWN_NAME_CHARACTERS = 200;
+const SHOWN_FAULTS = 10;
+const TIMING_FIELDS = ["status", "submittedAt", "startedAt", "finishedAt", "durationSeconds"];
 
 /** Compiling a schema takes a few milliseconds, which a command that checks nothing should not spend. */
 function compiledOnUse<T>(schema: z.ZodType<T>): (value: unknown) => Parsed<T> {
@@ -35,14 +37,32 @@ export function parseWith<T>(schema: z.ZodType<T>, value: unknown): Parsed<T> {
 
 /** With `nowMs`, a time far in the future is refused too: it would outrank every real run. */
 export function parseEvent(value: unknown, nowMs = Number.POSITIVE_INFINITY): Parsed<TaskEvent> {
+  const parsed = checkEventAt(value, nowMs);
+  if (parsed.ok) return parsed;
+  // A producer that is told of one bad field at a time has to be mended as many times.
+  const faults = [...new Set([parsed.reason, ...faultsOf(withoutNulls(value), nowMs)])];
+  const more = faults.length > SHOWN_FAULTS ? [`and ${faults.length - SHOWN_FAULTS} more`] : [];
+  return { ...parsed, reason: [...faults.slice(0, SHOWN_FAULTS), ...more].join("; "), names: namesOf(value) };
+}
+
+function checkEventAt(value: unknown, nowMs: number): Parsed<TaskEvent> {
   const parsed = checkEvent(value);
-  if (!parsed.ok) return { ...parsed, names: namesOf(value) };
+  if (!parsed.ok) return parsed;
   for (const field of ["submittedAt", "startedAt", "finishedAt"] as const) {
     const time = parsed.value[field];
     if (time && Date.parse(time) > nowMs + LIMITS.futureSkewMs)
-      return refusal("is more than a day in the future", field, namesOf(value));
+      return refusal("is more than a day in the future", field);
   }
   return parsed;
+}
+
+function faultsOf(event: unknown, nowMs: number): string[] {
+  const issues = eventSchema.safeParse(event).error?.issues ?? [];
+  if (issues.some(({ path }) => path.length === 0)) return [];
+  // The schema compares an event's times only once all its fields are valid, so they are also checked by themselves.
+  const times = TIMING_FIELDS.map((field) => [field, (event as Record<string, unknown>)[field]]);
+  const timing = checkEventAt({ id: "id", task: "task", ...Object.fromEntries(times) }, nowMs);
+  return [...issues.map(({ path, message }) => `${path.join(".")}: ${message}`), ...(timing.ok ? [] : [timing.reason])];
 }
 
 export function refusal(message: string, field = "", names?: EventNames): Parsed<never> {

@@ -34,6 +34,22 @@ test.each([
   });
 });
 
+test("every bad field is named once, those of the times too, up to a bound", () => {
+  const fieldsIn = (event: unknown) =>
+    parseEvent(event)
+      .reason.split("; ")
+      .map((fault) => fault.split(":")[0]);
+  expect(fieldsIn({ task: 7, usage: { cpuSeconds: "1" } })).toEqual([
+    "id",
+    "task",
+    "usage.cpuSeconds",
+    "durationSeconds",
+  ]);
+  expect(fieldsIn({ ...RUN, durationSeconds: -1 })).toEqual(["durationSeconds"]);
+  expect(fieldsIn({ ...RUN, parents: Array(50).fill(1) }).at(-1)).toBe("and 40 more");
+  expect(fieldsIn(null)).toHaveLength(1);
+});
+
 test("a request keeps nothing that is known only after the run", () => {
   expect(parseRequest({ ...RUN, usage: { cpuSeconds: 1 } })).toEqual({
     ok: true,

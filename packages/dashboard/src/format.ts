@@ -3,7 +3,7 @@ export const DAY_MS = 86_400_000;
 
 const LOCALE = "en";
 const threeDigits = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3 });
-const whole = new Intl.NumberFormat(LOCALE);
+const whole = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 15 });
 const relative = new Intl.RelativeTimeFormat(LOCALE);
 
 type Unit<Name> = [size: number, name: Name];

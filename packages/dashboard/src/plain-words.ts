@@ -20,7 +20,10 @@ export function accuracyText(tasks: readonly Pick<TaskStatus, "accuracy">[]): st
     return `Too early to say how good predictions are: that takes ${MIN_SCORED_RUNS} predicted runs of a task.`;
   const ours = percent(median(scored.map(({ errorShare }) => errorShare)));
   const rule = percent(median(scored.map(({ lastRunErrorShare }) => lastRunErrorShare)));
-  const scope = scored.length === 1 ? `Over the latest ${counted(first.runs, "run")}` : "For the median task type";
+  const scope =
+    scored.length === 1
+      ? `Over the latest ${counted(first.runs, "run")}`
+      : "For the median task type, over its latest runs";
   const errors = `${scope}, predictions are off by ${ours} of the duration. “Same as last time” would be off by ${rule}.`;
   if (scored.length === 1) return errors;
   const tallies = (["better", "about as good", "worse"] as const).flatMap((standing) => {

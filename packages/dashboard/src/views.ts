@@ -1,5 +1,5 @@
 // What the predictor tells the pages. Both ship together, so this is no part of the public API.
-import type { EventNames, ModelRecord, Quantiles, RunList, TaskSpec, TaskType } from "@runcast/contract";
+import type { EventNames, GuardRails, ModelRecord, Quantiles, RunList, TaskSpec, TaskType } from "@runcast/contract";
 import type { ModelSummary, RunningTask, TaskStatus } from "@runcast/model";
 import type { Health } from "./health.ts";
 
@@ -8,6 +8,8 @@ export interface TaskRow extends TaskType, Pick<TaskStatus, "samples" | "accurac
   remark?: string;
   model?: Pick<ModelSummary, "version" | "learner">;
   running: number;
+  /** Its history came in bulk, and has yet to be scored. */
+  isProvisional: boolean;
 }
 
 export interface RunningRow extends Omit<RunningTask, "startedAtMs"> {
@@ -15,11 +17,19 @@ export interface RunningRow extends Omit<RunningTask, "startedAtMs"> {
   isOverdue: boolean;
 }
 
-export interface RunningView {
+export interface RunningCounts {
   count: number;
   overdue: number;
   lost: number;
-  /** The ones furthest along, which puts the overdue first, and then the lost. */
+}
+
+export interface RunningView extends RunningCounts {
+  /** The first few workflows that have lost tasks. */
+  lostWorkflows: string[];
+  /** Counted from 0. */
+  page: number;
+  pageRows: number;
+  /** The overdue come first, then the lost, and then the others, each with the furthest along first. */
   rows: RunningRow[];
 }
 
@@ -32,6 +42,8 @@ export interface Gap {
 export interface RejectedEvent extends EventNames {
   at: string;
   source: string;
+  /** Its place in its HTTP request, counted from 0. */
+  index?: number;
   reason: string;
 }
 
@@ -45,12 +57,13 @@ export interface RejectReason {
 export interface Overview {
   nowMs: number;
   accuracyText: string;
+  guardRails: GuardRails;
   events: { accepted: number; rejected: number; waiting: number };
   lastEventAtMs?: number;
   tasks: TaskRow[];
   /** The few that started last. */
   runs: RunList;
-  running: RunningView;
+  running: RunningCounts;
   rejects: RejectReason[];
   gaps: Gap[];
   /** The folder on the server that holds the token, unless the token was configured. */
@@ -66,9 +79,17 @@ export interface RunPoint {
 }
 
 /** What the latest run was given, to start a trial from. */
-export interface Example extends Pick<TaskSpec, "run" | "subject" | "version" | "inputs" | "limits" | "machine"> {
+export interface Example
+  extends Pick<TaskSpec, "run" | "subject" | "parents" | "version" | "inputs" | "limits" | "machine"> {
   /** Of the charted runs. */
   subjects: string[];
+}
+
+/** Something that a trial may have mistyped or left out. */
+export interface Doubt {
+  text: string;
+  /** The request's field, where the text calls it by that name. */
+  field?: string;
 }
 
 export interface TaskView extends TaskRow, Partial<Pick<TaskStatus, "drift" | "drifting">> {
@@ -79,5 +100,4 @@ export interface TaskView extends TaskRow, Partial<Pick<TaskStatus, "drift" | "d
   summary?: Pick<ModelSummary, "trainedOnRuns" | "contest">;
   record: Omit<ModelRecord, "kept">;
   example: Example;
-  runningTasks: RunningView;
 }

@@ -8,7 +8,7 @@ const scored = (errorShare: number, lastRunErrorShare: number, runs = 20) => ({
 test("accuracy is that of the median task type, and a loss is counted", () => {
   const tasks = [scored(0.04, 0.3), scored(0.1, 0.105), scored(9, 0.5), scored(0, 1, 4), {}];
   expect(accuracyText(tasks)).toBe(
-    "For the median task type, predictions are off by 10% of the duration. “Same as last time” would be off by 30%. Of 3 task types, Runcast is better for 1, about as good for 1 and worse for 1.",
+    "For the median task type, over its latest runs, predictions are off by 10% of the duration. “Same as last time” would be off by 30%. Of 3 task types, Runcast is better for 1, about as good for 1 and worse for 1.",
   );
   expect(accuracyText(tasks.slice(3))).toMatch(/^Too early/);
 });

@@ -57,16 +57,18 @@ export function changeText(own: number, advised: number): string | undefined {
   return `${whole.format(percent)}% ${advised > own ? "more" : "less"}`;
 }
 
-/** One line. What was saved and what would have been saved are never added up. */
-export function savingsSummary({ attempts: all, made, wouldHave }: Sums): string {
-  if (all === 0) return "No task that asked for limits has ended.";
+export const savingsSummary = (sums: Sums) => savingsByMode(sums).join(" ");
+
+/** A sentence or two for each mode. What was saved and what would have been saved are never added up. */
+export function savingsByMode({ attempts: all, made, wouldHave }: Sums): string[] {
+  if (all === 0) return ["No task that asked for limits has ended."];
   const switchedOff = all - made.attempts - wouldHave.attempts;
   const sentences = [
     made.attempts > 0 && outcomeText(made, "Advice", ""),
     wouldHave.attempts > 0 && outcomeText(wouldHave, "Log-only: advice", "would have "),
     switchedOff > 0 && `Advice was off for ${attempts(switchedOff)}.`,
   ];
-  return sentences.filter(Boolean).join(" ");
+  return sentences.filter((sentence) => sentence !== false);
 }
 
 function outcomeText(outcome: Outcome, subject: string, would: string): string {
@@ -74,7 +76,8 @@ function outcomeText(outcome: Outcome, subject: string, would: string): string {
   if (changed === 0) return `${subject} ${would}changed no limit in ${attempts(outcome.attempts)}.`;
   const [memory, time] = [changeText(ownByteSeconds, advisedByteSeconds), changeText(ownSeconds, advisedSeconds)];
   const effects = [
-    memory && `${memory} memory (${gibHoursText(advisedByteSeconds)} GiB-hours for ${gibHoursText(ownByteSeconds)})`,
+    memory &&
+      `${memory} memory (${gibHoursText(advisedByteSeconds)} GiB-hours instead of ${gibHoursText(ownByteSeconds)})`,
     time && `${time} time`,
   ].filter(Boolean);
   const reserved = effects.length > 0 ? `, reserving ${effects.join(" and ")}` : "";

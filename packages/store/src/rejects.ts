@@ -8,6 +8,8 @@ import type { Store } from "./store.ts";
 export interface Reject extends EventNames {
   at: string;
   source: string;
+  /** Its place in its HTTP request, counted from 0. A Kafka message's position is in its source. */
+  index?: number;
   reason: string;
 }
 
@@ -26,7 +28,7 @@ type ListedReject = Reject & { kind?: string; count?: number };
 /** A kind is a reason in one workflow. However often it comes, it pushes out no other kind. */
 const KEPT_PER_KIND = 10;
 const KEPT_REJECTS = 500;
-const MAX_REASON_CHARACTERS = 500;
+const MAX_REASON_CHARACTERS = 1_000;
 
 const listRejects = script("list-rejects");
 const countRejects = script("count-rejects");
@@ -38,7 +40,7 @@ export async function recordRejects({ redis, home }: Store, rejects: Omit<Reject
   const at = new Date().toISOString();
   const byKind = new Map<string, Required<Pick<ListedReject, "count">>[]>();
   const newestFirst: ListedReject[] = [];
-  for (const { source, reason: whole, id, workflow, task } of rejects.toReversed()) {
+  for (const { source, index, reason: whole, id, workflow, task } of rejects.toReversed()) {
     const reason = whole.slice(0, MAX_REASON_CHARACTERS);
     const kind = hash("sha256", JSON.stringify([withoutNumbers(reason), workflow])).slice(0, 16);
     const alike = byKind.get(kind) ?? [];
@@ -46,7 +48,7 @@ export async function recordRejects({ redis, home }: Store, rejects: Omit<Reject
     if (alike.length === KEPT_PER_KIND) {
       alike[0]!.count += 1;
     } else {
-      const listed = { kind, count: 1, at, source, reason, id, workflow, task };
+      const listed = { kind, count: 1, at, source, index, reason, id, workflow, task };
       alike.push(listed);
       newestFirst.push(listed);
     }

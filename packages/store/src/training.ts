@@ -102,3 +102,13 @@ export async function unfinishedTraining({ shards }: Store): Promise<Pick<Traini
     .flatMap((each) => (each.status === "fulfilled" ? each.value : []))
     .map(([key, reason]) => ({ key, reason }));
 }
+
+/** The task types whose history came in bulk, and has yet to be trained on and scored. */
+export async function backloggedTaskTypes(store: Store): Promise<Set<TaskKey>> {
+  // Training goes from pending to active. Read in that order, none can be missed in both.
+  const reasons = await store.each(({ redis, keys }) =>
+    Promise.all([redis.hgetall(keys.pendingTraining), redis.hgetall(keys.activeTraining)]),
+  );
+  const due = reasons.flat().flatMap((byKey) => Object.entries(byKey));
+  return new Set(due.filter(([, reason]) => reason === "backlog").map(([key]) => key as TaskKey));
+}

@@ -66,7 +66,9 @@ export function createIntake(store: Store, gate: Gate, backing: Backing): Intake
       receipt.rejected.map(({ index, reason }) => ({ source, reason, text: textOf?.(index) })),
     );
     const namesIn = (event: Parsed<TaskEvent>) => (event.ok ? namesOf(event.value) : event.names);
-    await gate.reject(receipt.rejected.map(({ index, reason }) => ({ source, reason, ...namesIn(events[index]!) })));
+    await gate.reject(
+      receipt.rejected.map(({ index, reason }) => ({ source, index, reason, ...namesIn(events[index]!) })),
+    );
 
     // The events are safe by now. Waiting for the fold only lets the caller's next request see them.
     await waitUntil(MAX_FOLD_WAIT_MS, () => isFolded(store, ticket)).catch(() => {});

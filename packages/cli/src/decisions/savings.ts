@@ -1,5 +1,5 @@
 import type { Savings, SavingsGroup, SavingsRequest } from "@runcast/contract";
-import { changeText, gibHoursText, hoursText } from "@runcast/decisions";
+import { changeText, gibHoursText, hoursText, savingsByMode } from "@runcast/decisions";
 import { parseDuration } from "@runcast/importers";
 import { z } from "zod";
 import { connect } from "../connection.ts";
@@ -31,7 +31,7 @@ function timeOf(flag: string, text: string | undefined): string | undefined {
   return new Date(Math.max(0, Date.now() - 1000 * ageSeconds)).toISOString();
 }
 
-function sectionsOf({ summary, total, groups, omittedGroups, keptSince }: Savings, by: string) {
+function sectionsOf({ total, groups, omittedGroups, keptSince }: Savings, by: string) {
   const isMixed = groups.some(({ workflow }) => workflow !== groups[0]!.workflow);
   const nameOf = ({ workflow, name }: SavingsGroup) => `${isMixed ? `${workflow}/` : ""}${name ?? `(no ${by})`}`;
   const table = (
@@ -68,7 +68,7 @@ function sectionsOf({ summary, total, groups, omittedGroups, keptSince }: Saving
     ({ coreSeconds, idleCoreSeconds }) => [hoursText(coreSeconds), hoursText(idleCoreSeconds)],
   );
   return [
-    paragraph(summary),
+    ...savingsByMode(total).map(paragraph),
     total.attempts === 0 && "`runcast replay FILE` estimates from a history what advice would save.",
     keptSince && `Sums from before ${keptSince} are no longer all kept.`,
     ...outcomes,

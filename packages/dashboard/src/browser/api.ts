@@ -9,8 +9,11 @@ export class Refusal extends Error {}
 export class SignedOut extends Error {}
 
 /** POSTs the body, or GETs where there is none. */
-export async function ask<T>(path: string, body?: object): Promise<T> {
-  const response = await send(`dashboard/${path}`, body && { method: "POST", body: JSON.stringify(body) });
+export async function ask<T>(path: string, body?: object, signal?: AbortSignal): Promise<T> {
+  const response = await send(`dashboard/${path}`, {
+    ...(body && { method: "POST", body: JSON.stringify(body) }),
+    signal,
+  });
   if (response.ok) return (await response.json()) as T;
   if (response.status === 401) throw new SignedOut("You are signed out");
   const { error = `HTTP ${response.status}` } = (await response.json().catch(() => ({}))) as { error?: string };
@@ -25,10 +28,11 @@ export async function signIn(secret: string): Promise<void> {
   throw new Error("That is neither this system's full token nor a link from the last hour");
 }
 
-function send(path: string, request?: RequestInit): Promise<Response> {
+function send(path: string, request: RequestInit): Promise<Response> {
   // `fetch` refuses an address with credentials in it, which the page's own may have.
   const url = new URL(path, location.origin + location.pathname);
-  return fetch(url, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
+  const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(request.signal ? [request.signal] : [])]);
+  return fetch(url, { ...request, signal }).catch(() => {
     throw new Error("Runcast does not answer");
   });
 }
@@ -40,14 +44,14 @@ export interface Polled<T> {
 }
 
 /** Asks again every few seconds, while the page can be seen. */
-export function usePolled<T>(path: string): Polled<T> {
+export function usePolled<T>(path: string, everyMs = POLL_MS): Polled<T> {
   const [state, setState] = useState<Polled<T>>({});
   useEffect(() => {
     const left = new AbortController();
     let isAsking = false;
     const poll = async () => {
       isAsking = true;
-      const next = await ask<T>(path).then(
+      const next = await ask<T>(path, undefined, left.signal).then(
         (data) => ({ data, error: undefined }),
         (error: Error) => ({ error }),
       );
@@ -55,13 +59,13 @@ export function usePolled<T>(path: string): Polled<T> {
       if (!left.signal.aborted) setState((last) => ({ ...last, ...next }));
     };
     const pollIfSeen = () => void (document.hidden || isAsking || poll());
-    const timer = setInterval(pollIfSeen, POLL_MS);
+    const timer = setInterval(pollIfSeen, everyMs);
     document.addEventListener("visibilitychange", pollIfSeen, { signal: left.signal });
     void poll();
     return () => {
       clearInterval(timer);
       left.abort();
     };
-  }, [path]);
+  }, [path, everyMs]);
   return state;
 }

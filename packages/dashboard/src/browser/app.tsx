@@ -1,6 +1,7 @@
 import { count } from "../format.ts";
 import type { Overview } from "../views.ts";
 import { SignedOut, usePolled } from "./api.ts";
+import { DecisionsPage } from "./decisions/page.tsx";
 import { HomePage } from "./pages/home.tsx";
 import { RejectedPage } from "./pages/rejected.tsx";
 import { RunningPage } from "./pages/running.tsx";
@@ -8,7 +9,7 @@ import { SignInPage, useWantedPage } from "./pages/sign-in.tsx";
 import { TaskPage } from "./pages/task.tsx";
 import { TrialPage } from "./pages/trial.tsx";
 import { Problem } from "./parts.tsx";
-import { useRoute } from "./route.ts";
+import { taskQuery, typeIn, useRoute } from "./route.ts";
 import { RunsPage } from "./runs/list.tsx";
 import { RunPage } from "./runs/run.tsx";
 
@@ -22,6 +23,7 @@ export function App() {
     ["", "Overview"],
     ["runs", "Workflow runs", overview?.runs.underWayCount],
     ["running", "Running tasks", overview?.running.count],
+    ["decisions", "Decisions"],
     ["rejected", "Rejected", overview?.events.rejected],
     ["predict", "Try a prediction"],
   ];
@@ -31,11 +33,12 @@ export function App() {
   function page() {
     if (isSignedOut) return <SignInPage />;
     const path = `${route.page}?${route.query}`;
-    if (route.page === "task") return <TaskPage key={path} query={path} />;
+    if (route.page === "task") return <TaskPage key={taskQuery(typeIn(route))} route={route} />;
     if (route.page === "run") return <RunPage key={path} query={path} />;
     if (route.page === "runs") return <RunsPage key={path} route={route} />;
     if (!overview) return !error && <p class="muted">Loading…</p>;
-    if (route.page === "running") return <RunningPage running={overview.running} />;
+    if (route.page === "running") return <RunningPage route={route} />;
+    if (route.page === "decisions") return <DecisionsPage guardRails={overview.guardRails} route={route} />;
     if (route.page === "rejected") return <RejectedPage overview={overview} />;
     if (route.page === "predict") return <TrialPage tasks={overview.tasks} route={route} />;
     return <HomePage overview={overview} route={route} />;

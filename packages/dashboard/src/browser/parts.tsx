@@ -35,7 +35,6 @@ export function Title({ children }: { children: string }) {
   useEffect(() => {
     document.title = `${children} · Runcast`;
     if (location.hash) heading.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
   }, [children]);
   return (
     <h1 ref={heading} tabIndex={-1}>
@@ -104,6 +103,20 @@ export function Problem({ children }: { children: ComponentChildren }) {
   return (
     <p class="notice bad name" role="alert">
       {children}
+    </p>
+  );
+}
+
+/** A command to copy. Whatever a name holds, a shell takes it as one word. */
+export function CommandLine({ words }: { words: string[] }) {
+  const quoted = (word: string) => (/^[\w.:/=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return <code class="name">runcast {words.map(quoted).join(" ")}</code>;
+}
+
+export function ProvisionalNotice() {
+  return (
+    <p class="notice warning">
+      These figures are provisional. Imported history is still being learned and scored, and they will change.
     </p>
   );
 }

@@ -26,9 +26,24 @@ export function useRoute(): Route {
   return { page, query: new URLSearchParams(query.join("?")) };
 }
 
-/** Changes the view of this page without a step in the browser's history. Empty values are left out. */
-export function replaceQuery(page: string, values: Record<string, string>): void {
-  const query = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value !== "")));
-  history.replaceState(null, "", `#/${page}${query && `?${query}`}`);
+/** The task type that the address names. */
+export function typeIn({ query }: Route): TaskType {
+  return { workflow: query.get("workflow") ?? "default", task: query.get("task") ?? "" };
+}
+
+/** Empty values are left out. */
+export function queryOf(values: Record<string, string | undefined>): string {
+  return String(
+    new URLSearchParams(Object.entries(values).filter((pair): pair is [string, string] => Boolean(pair[1]))),
+  );
+}
+
+/** Changes the view of this page without a step in the browser's history. */
+export function replaceAddress(page: string, query: URLSearchParams | string): void {
+  history.replaceState(history.state, "", `#/${page}${String(query) && `?${query}`}`);
   dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+export function replaceQuery(page: string, values: Record<string, string>): void {
+  replaceAddress(page, queryOf(values));
 }

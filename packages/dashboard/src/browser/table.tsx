@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 export interface Column<Row> {
   heading: string;
   cell: (row: Row) => ComponentChildren;
-  /** `number` aligns right; `wide` is left out on a narrow screen. */
+  /** `number` aligns right; with a `wide` column, a narrow screen shows each row as a block. */
   look?: "number" | "wide" | "number wide";
 }
 
@@ -15,9 +15,10 @@ interface TableProps<Row> {
 }
 
 export function Table<Row>({ columns, rows, keyOf }: TableProps<Row>) {
+  const isWide = columns.some(({ look }) => look?.includes("wide"));
   return (
     <div class="scrolls">
-      <table>
+      <table class={isWide ? "stacks" : undefined}>
         <thead>
           <tr>
             {columns.map(({ heading, look }) => (
@@ -31,7 +32,7 @@ export function Table<Row>({ columns, rows, keyOf }: TableProps<Row>) {
           {rows.map((row, index) => (
             <tr key={keyOf?.(row) ?? index}>
               {columns.map(({ heading, look, cell }) => (
-                <td key={heading} class={look}>
+                <td key={heading} class={look} data-heading={heading}>
                   {cell(row)}
                 </td>
               ))}

@@ -3,6 +3,7 @@ import {
   accuracyText,
   healthOf,
   type Overview,
+  type RunningCounts,
   type RunningView,
   remarkOn,
   type TaskRow,
@@ -11,18 +12,33 @@ import {
 import { groupBy, type RunningTask, type TaskStatus } from "@runcast/model";
 import { isOverdue } from "@runcast/planning";
 import { needing } from "@runcast/service-kit";
-import { heldTaskTypes, latestRuns, readModelRecord, readStatus, storedTaskTypes } from "@runcast/store";
+import {
+  backloggedTaskTypes,
+  heldTaskTypes,
+  latestRuns,
+  readGuardRails,
+  readModelRecord,
+  readStatus,
+  storedTaskTypes,
+} from "@runcast/store";
 import type { View } from "../view.ts";
 import { knownKey } from "./task-types.ts";
 
 const CHARTED_RUNS = 200;
-const LISTED_RUNNING = 200;
+const RUNNING_PAGE_ROWS = 100;
+const LISTED_LOST_WORKFLOWS = 10;
 
 export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "tokenFolder">> {
   const { store } = view;
-  const [status, keys, held] = await needing(
+  const [status, keys, held, backlogged, guardRails] = await needing(
     "Redis",
-    Promise.all([readStatus(store), storedTaskTypes(store), heldTaskTypes(store)]),
+    Promise.all([
+      readStatus(store),
+      storedTaskTypes(store),
+      heldTaskTypes(store),
+      backloggedTaskTypes(store),
+      readGuardRails(store),
+    ]),
   );
   const nowMs = Date.now();
   const running = view.knowledge.running(nowMs);
@@ -30,16 +46,22 @@ export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "t
   const statuses = keys.map((key) => view.knowledge.task(key, nowMs));
   const known = statuses.filter((status) => status !== undefined);
   const tasks = keys.map((key, at) =>
-    rowOf(statuses[at] ?? taskTypeOf(key), runningByType.get(key) ?? [], held.has(key), nowMs),
+    rowOf(
+      statuses[at] ?? taskTypeOf(key),
+      runningByType.get(key) ?? [],
+      { isHeld: held.has(key), isProvisional: backlogged.has(key) },
+      nowMs,
+    ),
   );
   const { accepted, rejected } = status.events;
   return {
     nowMs,
     accuracyText: accuracyText(known),
+    guardRails,
     events: { accepted, rejected, waiting: status.consumerLag + status.foldLag },
     lastEventAtMs: status.lastEventAt ? Date.parse(status.lastEventAt) : undefined,
     tasks,
-    running: runningViewOf(running, nowMs),
+    running: countsOf(running, nowMs),
     rejects: status.rejectGroups,
     gaps: status.gaps,
   };
@@ -47,20 +69,29 @@ export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "t
 
 export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> {
   const { store } = view;
-  const key = await knownKey(store, type);
-  const [runs, { kept: _kept, ...record }] = await needing(
+  // A task type's first run has nothing stored until it ends.
+  const { queued, running: started } = view.knowledge.of(type.workflow).underWay(type.workflow);
+  const isUnderWay = [...queued, ...started].some(({ event }) => event.task === type.task);
+  const key = isUnderWay ? taskKey(type) : await knownKey(store, type);
+  const [runs, { kept: _kept, ...record }, backlogged] = await needing(
     "Redis",
-    Promise.all([latestRuns(store, key, "succeeded", CHARTED_RUNS), readModelRecord(store, key)]),
+    Promise.all([
+      latestRuns(store, key, "succeeded", CHARTED_RUNS),
+      readModelRecord(store, key),
+      backloggedTaskTypes(store),
+    ]),
   );
   const nowMs = Date.now();
   const status = view.knowledge.task(key, nowMs);
-  const running = view.knowledge
-    .running(nowMs)
-    .filter(({ workflow, task }) => workflow === type.workflow && task === type.task);
-  const { run, subject, version, inputs, limits, machine } = runs.at(-1)?.event ?? {};
+  const { run, subject, parents, version, inputs, limits, machine } = runs.at(-1)?.event ?? {};
   const subjects = [...new Set(runs.flatMap(({ event }) => event.subject ?? []))].sort();
   return {
-    ...rowOf(status ?? type, running, record.held, nowMs),
+    ...rowOf(
+      status ?? type,
+      runningOf(view, type, nowMs),
+      { isHeld: record.held, isProvisional: backlogged.has(key) },
+      nowMs,
+    ),
     nowMs,
     runs: runs.map(({ event, ordinal, finishedAtMs, predicted }) => {
       return { id: event.id, seconds: event.durationSeconds!, ordinal, finishedAtMs, predicted };
@@ -70,15 +101,14 @@ export async function taskViewOf(view: View, type: TaskType): Promise<TaskView> 
     drift: status?.drift,
     summary: status?.model,
     record,
-    example: { run, subject, version, inputs, limits, machine, subjects },
-    runningTasks: runningViewOf(running, nowMs),
+    example: { run, subject, parents, version, inputs, limits, machine, subjects },
   };
 }
 
 function rowOf(
   status: TaskType & Partial<TaskStatus>,
   started: RunningTask[],
-  isHeld: boolean,
+  { isHeld, isProvisional }: { isHeld: boolean; isProvisional: boolean },
   nowMs: number,
 ): TaskRow {
   const { workflow, task, samples = 0, accuracy, model, lastFinishedAtMs } = status;
@@ -93,26 +123,40 @@ function rowOf(
     accuracy,
     model: model && { version: model.version, learner: model.learner },
     running: running.length,
+    isProvisional,
     lastFinishedAtMs,
   };
 }
 
-function runningViewOf(started: RunningTask[], nowMs: number): RunningView {
+function countsOf(started: RunningTask[], nowMs: number): RunningCounts {
+  const running = started.filter(({ isLost }) => !isLost);
+  const overdue = running.filter((task) => isOverdue(task, nowMs)).length;
+  return { count: running.length, overdue, lost: started.length - running.length };
+}
+
+export function runningViewOf(view: View, type: Partial<TaskType>, wantedPage: number): RunningView {
+  const nowMs = Date.now();
+  const started = runningOf(view, type, nowMs);
+  const rank = (task: RunningTask) => (task.isLost ? 1 : isOverdue(task, nowMs) ? 0 : 2);
   const progress = ({ startedAtMs, predicted }: RunningTask) =>
     predicted ? (nowMs - startedAtMs) / (predicted.p95 || Number.EPSILON) : 0;
-  const running = started.filter(({ isLost }) => !isLost);
-  const lost = started.filter(({ isLost }) => isLost);
-  // Each kind has its own room, so that neither can hide the other.
-  const furthest = [running, lost].flatMap((tasks) =>
-    tasks.toSorted((a, b) => progress(b) - progress(a)).slice(0, LISTED_RUNNING),
-  );
+  started.sort((a, b) => rank(a) - rank(b) || progress(b) - progress(a));
+  const page = Math.max(0, Math.min(wantedPage, Math.ceil(started.length / RUNNING_PAGE_ROWS) - 1));
+  const lostWorkflows = new Set(started.filter(({ isLost }) => isLost).map(({ workflow }) => workflow));
   return {
-    count: running.length,
-    overdue: running.filter((task) => isOverdue(task, nowMs)).length,
-    lost: lost.length,
-    rows: furthest.map((each) => {
+    ...countsOf(started, nowMs),
+    lostWorkflows: [...lostWorkflows].slice(0, LISTED_LOST_WORKFLOWS),
+    page,
+    pageRows: RUNNING_PAGE_ROWS,
+    rows: started.slice(page * RUNNING_PAGE_ROWS, (page + 1) * RUNNING_PAGE_ROWS).map((each) => {
       const { startedAtMs, ...task } = each;
       return { ...task, elapsedSeconds: (nowMs - startedAtMs) / 1000, isOverdue: isOverdue(each, nowMs) };
     }),
   };
+}
+
+function runningOf(view: View, type: Partial<TaskType>, nowMs: number): RunningTask[] {
+  return view.knowledge
+    .running(nowMs)
+    .filter(({ workflow, task }) => workflow === (type.workflow ?? workflow) && task === (type.task ?? task));
 }

@@ -1,17 +1,38 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
-import { parseWith, type Questions, taskTypeSchema } from "@runcast/contract";
+import {
+  decisionsRequestSchema,
+  nameSchema,
+  parseRequest,
+  parseWith,
+  type Questions,
+  taskTypeSchema,
+} from "@runcast/contract";
 import { issuePass, isValidPass, PASS_SECONDS } from "@runcast/dashboard";
-import { type Service, valueOrThrow } from "@runcast/service-kit";
+import { needing, type Service, valueOrThrow } from "@runcast/service-kit";
 import { parseCookie, stringifySetCookie } from "cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import { z } from "zod";
+import { listDecisions } from "../decisions/record.ts";
 import { METHODS } from "../methods.ts";
+import { turnTaker } from "../turns.ts";
 import type { View } from "../view.ts";
+import { doubtsAbout } from "./dashboard-doubts.ts";
 import { loadPage } from "./dashboard-page.ts";
-import { overviewOf, taskViewOf } from "./dashboard-views.ts";
+import { overviewOf, runningViewOf, taskViewOf } from "./dashboard-views.ts";
 
 const HTML = "text/html; charset=utf-8";
 const OVERVIEW_RUNS = 5;
+const DAY_MS = 86_400_000;
+
+const runningQuerySchema = z.object({
+  workflow: nameSchema.optional(),
+  task: nameSchema.optional(),
+  page: z.coerce.number().int(),
+});
+/** The server's clock sets the period, since a browser's may be wrong. */
+const savingsQuerySchema = z.looseObject({ days: z.coerce.number().positive().max(3_650).optional() });
+const decisionsQuerySchema = decisionsRequestSchema.extend({ killed: z.stringbool().optional() });
 
 /** The page and its data. A session opens these routes and no other, and none of them changes anything. */
 export function serveDashboard({ http, token, config }: Service, view: View): void {
@@ -35,7 +56,8 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
       }),
     );
   const ask = (method: keyof Questions, params: unknown, { socket }: FastifyRequest) =>
-    METHODS.get(method)!(params, view, () => socket.destroyed);
+    METHODS.get(method)!(params, view, () => socket.destroyed, true);
+  const turnsFor = ({ socket }: FastifyRequest) => turnTaker(() => socket.destroyed);
 
   void http.register(async (routes) => {
     routes.addHook("onSend", async (request, reply, payload) => {
@@ -65,6 +87,21 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
     });
     routes.get("/dashboard/task", options, ({ query }) =>
       taskViewOf(view, valueOrThrow(parseWith(taskTypeSchema, query))),
+    );
+    routes.get("/dashboard/running", options, ({ query }) => {
+      const { page, ...type } = valueOrThrow(parseWith(runningQuerySchema, query));
+      return runningViewOf(view, type, page);
+    });
+    routes.get("/dashboard/savings", options, (request) => {
+      const { days, ...params } = valueOrThrow(parseWith(savingsQuerySchema, request.query));
+      return ask("savings", { ...params, since: days && new Date(Date.now() - days * DAY_MS).toISOString() }, request);
+    });
+    routes.get("/dashboard/decisions", options, (request) => {
+      const filters = valueOrThrow(parseWith(decisionsQuerySchema, request.query));
+      return needing("Redis", listDecisions(view.store, filters, turnsFor(request)));
+    });
+    routes.post("/dashboard/doubts", options, (request) =>
+      needing("Redis", doubtsAbout(view.store, valueOrThrow(parseRequest(request.body)), turnsFor(request))),
     );
     routes.get("/dashboard/runs", options, (request) => ask("runs", request.query, request));
     routes.get("/dashboard/run", options, (request) => ask("timeline", request.query, request));

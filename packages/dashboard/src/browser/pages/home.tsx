@@ -1,6 +1,8 @@
 import { age, count, counted } from "../../format.ts";
 import type { Overview } from "../../views.ts";
-import { Card, Problem, Tile, Title } from "../parts.tsx";
+import { StoppedNotice } from "../decisions/rails.tsx";
+import { SavingsCard } from "../decisions/savings.tsx";
+import { Card, Problem, ProvisionalNotice, Tile, Title } from "../parts.tsx";
 import type { Route } from "../route.ts";
 import { UnderWayCard } from "../runs/list.tsx";
 import { FirstSteps } from "./first-steps.tsx";
@@ -19,6 +21,8 @@ export function HomePage({ overview, route }: { overview: Overview; route: Route
           Some events were lost. <a href="#/rejected">See which</a>.
         </Problem>
       )}
+      {overview.guardRails.stopped && <StoppedNotice />}
+      {tasks.some(({ isProvisional }) => isProvisional) && <ProvisionalNotice />}
       {tasks.length === 0 ? (
         <>
           {underWay}
@@ -29,7 +33,19 @@ export function HomePage({ overview, route }: { overview: Overview; route: Route
           <div class="pair">
             <Card title="How good are the predictions?">
               <p>{overview.accuracyText}</p>
+              <details class="muted">
+                <summary>
+                  Why <code>runcast replay</code> gives another figure
+                </summary>
+                <p>
+                  “Off by” is the total error over the total duration, on each task type's latest runs. Replay gives
+                  RAE: the total error over the durations' spread about their mean, on the whole history, with all task
+                  types pooled. Where runs take nearly the same time, their spread is small, and RAE is the higher by
+                  far.
+                </p>
+              </details>
             </Card>
+            <SavingsCard />
           </div>
           <dl class="tiles">
             <Tile

@@ -3,10 +3,26 @@ import type { Gap, Overview, RejectedEvent, RejectReason } from "../../views.ts"
 import { Card, Title } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
 
-const SOURCE_AND_TIME: Column<{ source: string; at: string }>[] = [
-  { heading: "Came from", cell: ({ source }) => <code class="name">{source}</code> },
+type Origin = Pick<RejectedEvent, "source" | "index" | "at">;
+
+const SOURCE_AND_TIME: Column<Origin>[] = [
+  {
+    heading: "Came from",
+    cell: (origin) => (
+      <>
+        <code class="name">{origin.source}</code> <span class="muted aside">{positionOf(origin)}</span>
+      </>
+    ),
+  },
   { heading: "When", look: "number wide", cell: ({ at }) => moment(at) },
 ];
+
+/** A Kafka message's source is TOPIC/PARTITION@OFFSET. */
+function positionOf({ source, index }: Origin): string | undefined {
+  if (index !== undefined) return `event ${index + 1} of its request`;
+  const [, partition, offset] = /\/(\d+)@(\d+)$/.exec(source) ?? [];
+  return offset && `partition ${partition}, offset ${offset}`;
+}
 
 const GAP_COLUMNS: Column<Gap>[] = [
   { heading: "What is missing", cell: ({ detail }) => <span class="name">{detail}</span> },

@@ -1,7 +1,11 @@
+import type { TaskType } from "@runcast/contract";
+import { useState } from "preact/hooks";
 import { count, duration } from "../../format.ts";
 import type { RunningRow, RunningView } from "../../views.ts";
-import { Badge, Bar, Card, HEALTH, type Look, TaskLink, Title } from "../parts.tsx";
-import { runQuery } from "../route.ts";
+import { usePolled } from "../api.ts";
+import { Pager } from "../pager.tsx";
+import { Badge, Bar, Card, CommandLine, HEALTH, type Look, Pending, TaskLink, Title } from "../parts.tsx";
+import { queryOf, type Route, replaceQuery, runQuery } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
 
 const LOST: Look = { label: "Lost", tone: "quiet", meaning: "No end has come for far too long" };
@@ -47,12 +51,16 @@ function Progress({ row: { isLost, isOverdue, predicted, elapsedSeconds } }: { r
   );
 }
 
-export function RunningPage({ running }: { running: RunningView }) {
+export function RunningPage({ route }: { route: Route }) {
+  const page = Math.max(0, Number.parseInt(route.query.get("page") ?? "", 10) - 1 || 0);
+  const { data, error } = usePolled<RunningView>(`running?page=${page}`);
   return (
     <>
       <Title>Running tasks</Title>
-      {running.rows.length > 0 ? (
-        <RunningCard running={running} />
+      {!data ? (
+        <Pending error={error} />
+      ) : data.rows.length > 0 ? (
+        <RunningCard running={data} onPage={(next) => replaceQuery(route.page, { page: String(next + 1) })} />
       ) : (
         <Card
           title="Nothing is running"
@@ -63,21 +71,32 @@ export function RunningPage({ running }: { running: RunningView }) {
   );
 }
 
-export function RunningCard({ running }: { running: RunningView }) {
-  const { rows, overdue, lost } = running;
-  const cut = rows.length < running.count + lost ? ` These are the ${rows.length} furthest along.` : "";
+export function RunningOfType({ type }: { type: TaskType }) {
+  const [page, setPage] = useState(0);
+  const { data } = usePolled<RunningView>(`running?${queryOf({ ...type, page: String(page) })}`);
+  return data?.rows.length ? <RunningCard running={data} onPage={setPage} /> : null;
+}
+
+function RunningCard({ running, onPage }: { running: RunningView; onPage: (page: number) => void }) {
+  const { rows, overdue, lost, lostWorkflows, page, pageRows } = running;
   return (
     <Card
       title={`${count(running.count)} running, ${count(overdue)} overdue${lost > 0 ? `, ${count(lost)} lost` : ""}`}
-      note={`Overdue means past the 95% quantile. One healthy run in twenty gets there.${cut}`}
+      note="Overdue means past the 95% quantile. One healthy run in twenty gets there."
     >
       {lost > 0 && (
-        <p class="notice quiet">
+        <div class="notice quiet">
           A lost task's end has not come for so long that it probably never will. It stays here until its end is sent,
-          or until <code>runcast close --lost</code>.
-        </p>
+          or until it is closed:
+          {lostWorkflows.map((workflow) => (
+            <p key={workflow}>
+              <CommandLine words={["close", "--lost", `--workflow=${workflow}`]} />
+            </p>
+          ))}
+        </div>
       )}
       <Table columns={COLUMNS} rows={rows} keyOf={({ workflow, id }) => JSON.stringify([workflow, id])} />
+      <Pager page={page} pageRows={pageRows} total={running.count + lost} onChange={onPage} />
     </Card>
   );
 }

@@ -2,6 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { ABSENT, age, count, percent } from "../../format.ts";
 import { HEALTHS, type Health } from "../../health.ts";
 import type { TaskRow } from "../../views.ts";
+import { Pager } from "../pager.tsx";
 import { Badge, HEALTH, TaskLink } from "../parts.tsx";
 import { type Route, replaceQuery, taskQuery } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
@@ -57,7 +58,15 @@ const columnsAt = (nowMs: number): Column<TaskRow>[] => [
       </>
     ),
   },
-  { heading: "Off by", look: "number", cell: ({ accuracy }) => percent(accuracy?.errorShare) },
+  {
+    heading: "Off by",
+    look: "number",
+    cell: ({ accuracy, isProvisional }) => (
+      <>
+        {percent(accuracy?.errorShare)} {isProvisional && <span class="muted aside">provisional</span>}
+      </>
+    ),
+  },
   { heading: "“Same as last time”", look: "number wide", cell: ({ accuracy }) => percent(accuracy?.lastRunErrorShare) },
   { heading: "Model", look: "wide", cell: ({ model }) => (model ? `v${model.version} ${model.learner}` : ABSENT) },
   { heading: "Runs", look: "number wide", cell: ({ samples }) => count(samples) },
@@ -108,28 +117,16 @@ export function TaskList({ tasks, nowMs, route }: { tasks: TaskRow[]; nowMs: num
           </select>
         </label>
       </div>
-      {rows.length > 0 && <Table columns={columnsAt(nowMs)} rows={shown} keyOf={taskQuery} />}
-      <div class="pager">
-        <span class="muted" role="status">
-          {rows.length === 0
-            ? "No task type matches."
-            : `${count(page * PAGE_ROWS + 1)} to ${count(page * PAGE_ROWS + shown.length)} of ${count(rows.length)}`}
-        </span>
-        {lastPage > 0 && (
-          <>
-            <button type="button" aria-disabled={page === 0} onClick={() => change({ page: Math.max(0, page - 1) })}>
-              Previous
-            </button>
-            <button
-              type="button"
-              aria-disabled={page === lastPage}
-              onClick={() => change({ page: Math.min(lastPage, page + 1) })}
-            >
-              Next
-            </button>
-          </>
-        )}
-      </div>
+      {rows.length === 0 ? (
+        <p class="muted" role="status">
+          No task type matches.
+        </p>
+      ) : (
+        <>
+          <Table columns={columnsAt(nowMs)} rows={shown} keyOf={taskQuery} />
+          <Pager page={page} pageRows={PAGE_ROWS} total={rows.length} onChange={(page) => change({ page })} />
+        </>
+      )}
     </section>
   );
 }

@@ -3,11 +3,13 @@ import { driftText } from "../../plain-words.ts";
 import type { RunPoint, TaskView } from "../../views.ts";
 import { Refusal, usePolled } from "../api.ts";
 import { DurationChart, ERROR_WINDOW_RUNS, ErrorChart } from "../charts/task-charts.tsx";
-import { Badge, Card, HEALTH, Pending, Problem, Tile, Title } from "../parts.tsx";
+import { SavingsCard } from "../decisions/savings.tsx";
+import { Badge, Card, CommandLine, HEALTH, Pending, Problem, ProvisionalNotice, Tile, Title } from "../parts.tsx";
+import { type Route, taskQuery, typeIn } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
 import { TRIAL_NOTE, TrialForm } from "../trial/form.tsx";
 import { HistoryCard, ModelCard } from "./model.tsx";
-import { RunningCard } from "./running.tsx";
+import { RunningOfType } from "./running.tsx";
 
 const RUN_COLUMNS: Column<RunPoint>[] = [
   { heading: "Id", cell: ({ id }) => <code class="name">{id}</code> },
@@ -17,19 +19,19 @@ const RUN_COLUMNS: Column<RunPoint>[] = [
   { heading: "90% interval", look: "number wide", cell: ({ predicted }) => interval(predicted) },
 ];
 
-export function TaskPage({ query }: { query: string }) {
-  const { data: view, error } = usePolled<TaskView>(query);
+export function TaskPage({ route }: { route: Route }) {
+  const { data: view, error } = usePolled<TaskView>(taskQuery(typeIn(route)));
   if (error instanceof Refusal) {
     return (
       <>
         <Title>No such task type</Title>
-        <Card title="None of its runs has ended, its name is a one-off, or it was forgotten" note={error.message} />
+        <Card title="None of its runs has started, its name is a one-off, or it was forgotten" note={error.message} />
       </>
     );
   }
   if (!view) return <Pending error={error} />;
 
-  const { workflow, task, runs, record, runningTasks } = view;
+  const { workflow, task, runs, record } = view;
   return (
     <>
       <div class="heading">
@@ -39,10 +41,12 @@ export function TaskPage({ query }: { query: string }) {
       </div>
       {record.held && (
         <p class="notice held">
-          Rolled back to v{record.serving}. Nothing is trained until <code>runcast retrain</code>.
+          Rolled back to v{record.serving}. Nothing is trained until{" "}
+          <CommandLine words={["retrain", `--workflow=${workflow}`, "--", task]} />.
         </p>
       )}
       {record.lastTraining?.outcome === "failed" && <Problem>Training failed: {record.lastTraining.detail}</Problem>}
+      {view.isProvisional && <ProvisionalNotice />}
       <Trouble view={view} />
       <Tiles view={view} />
       {runs.length === 0 ? (
@@ -63,13 +67,14 @@ export function TaskPage({ query }: { query: string }) {
           </details>
         </Card>
       )}
+      <SavingsCard type={{ workflow, task }} />
       <div class="pair">
         <ModelCard view={view} />
         <HistoryCard view={view} />
       </div>
-      {runningTasks.rows.length > 0 && <RunningCard running={runningTasks} />}
+      <RunningOfType type={{ workflow, task }} />
       <Card title="Try a prediction" note={TRIAL_NOTE}>
-        <TrialForm type={{ workflow, task }} example={view.example} />
+        <TrialForm example={view.example} route={route} />
       </Card>
     </>
   );

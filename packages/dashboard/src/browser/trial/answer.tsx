@@ -1,5 +1,7 @@
 import type { Prediction, WarningCode } from "@runcast/contract";
-import { bytes, count, counted, duration, interval } from "../../format.ts";
+import { bytes, counted, duration, interval } from "../../format.ts";
+import type { Doubt } from "../../views.ts";
+import { type Field, inFormsWords } from "./fields.ts";
 
 /** What each warning means for the answer. */
 const MEANINGS: Record<WarningCode | "beyond-history" | "may-pass-limit", string> = {
@@ -12,9 +14,22 @@ const MEANINGS: Record<WarningCode | "beyond-history" | "may-pass-limit", string
   "may-pass-limit": "The task may be killed at its time limit, and the times shown stop there",
 };
 
-export function Answer({ prediction }: { prediction: Prediction }) {
+interface AnswerProps {
+  prediction: Prediction;
+  doubts?: Doubt[];
+  fields: Field[];
+}
+
+export function Answer({ prediction, doubts = [], fields }: AnswerProps) {
   const { seconds, quantiles, remainingSeconds, usage, warnings = [] } = prediction;
   if (seconds === null) return <p class="answer">No prediction: no run of this task has succeeded yet.</p>;
+  const texts = [
+    ...warnings.map((warning) => warningText(warning, fields)),
+    ...doubts.flatMap(({ field, text }) => {
+      if (field === undefined) return text;
+      return warnings.some((warning) => warning.includes(field)) ? [] : inFormsWords(text, fields);
+    }),
+  ];
   return (
     <div class="answer">
       <p>
@@ -23,20 +38,18 @@ export function Answer({ prediction }: { prediction: Prediction }) {
         {usage?.peakMemoryBytes !== undefined && ` · ${bytes(usage.peakMemoryBytes)} of memory at its peak`}
       </p>
       <p class="muted name">From {sourceOf(prediction)}.</p>
-      {warnings.map((warning) => (
-        <p key={warning} class="notice warning name">
-          {warningText(warning)}
+      {texts.map((text) => (
+        <p key={text} class="notice warning name">
+          {text}
         </p>
       ))}
     </div>
   );
 }
 
-function warningText(warning: string): string {
+function warningText(warning: string, fields: Field[]): string {
   const [code, ...rest] = warning.split(": ");
-  const amount = /bytes/i.test(warning) ? bytes : count;
-  const detail = rest.join(": ").replace(/(?<= )\d{4,}(\.\d+)?(?= |$)/g, (digits) => amount(Number(digits)));
-  return `${MEANINGS[code as keyof typeof MEANINGS]} (${detail}).`;
+  return `${MEANINGS[code as keyof typeof MEANINGS]} (${inFormsWords(rest.join(": "), fields)}).`;
 }
 
 function sourceOf({ borrowedFrom, model, samples }: Prediction): string {
