@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -19,31 +19,15 @@ function step(program: string, args: string[]): string {
   return stdout.trim();
 }
 
-/** Runs the workflow, and gives the `runtime` that its last job was given. */
-function snakemake(sizesMb: number[]): string | undefined {
-  const snakefile = resolve(ROOT, "examples/snakemake/Snakefile");
-  step(snakemakeProgram, [
-    "-s",
-    snakefile,
-    "--cores",
-    "2",
-    "--benchmark-extended",
-    "--config",
-    `sizes=${sizesMb.join()}`,
-  ]);
-  return readFileSync(join(cwd, "results", `${sizesMb.at(-1)}.txt`), "utf8")
-    .trim()
-    .split("\n")
-    .at(-1);
-}
-
 try {
-  console.log(
-    `With no history, a job keeps the rule's own. ${snakemake([2, 4, 6, 8, 10, 12, 14, 16, 18, 22, 24, 26])}`,
-  );
-  console.log(`runcast import benchmarks: ${step(process.execPath, [RUNCAST, "import", "benchmarks"])}`);
+  const snakefile = resolve(ROOT, "examples/snakemake/Snakefile");
+  step(snakemakeProgram, ["--snakefile", snakefile, "--cores", "2", "--logger", "runcast"]);
   await system.settle();
-  console.log(`A new sample gets the advice. ${snakemake([20])}`);
+  console.log("The plugin has reported the run:");
+  console.log(step(process.execPath, [RUNCAST, "status"]));
+  console.log("\nOn a cluster, a job for 20 MB would now ask for this, in place of an hour and 8,000 MB:");
+  const request = ["compress", "--with", "bytes=20000000", "--with", "threads=1", "--for", "snakemake"];
+  console.log(step(process.execPath, [RUNCAST, "limits", ...request]));
 } finally {
   await system.remove();
   rmSync(cwd, { recursive: true });

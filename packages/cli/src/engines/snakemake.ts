@@ -1,27 +1,29 @@
-import { warn } from "../planning/output.ts";
-import { type AdviceOptions, type Ladder, ladders, retriesOf } from "./advice.ts";
+import { stringify } from "yaml";
+import { ratioOf } from "../planning/arguments.ts";
+import { ceilingOf } from "../planning/limits.ts";
 
-const HEADER = `# Written by \`runcast config snakemake\`, for \`snakemake --profile\`. Write it again rather than edit it.
-benchmark-extended: true`;
-
-/** Snakemake refuses a whole profile over a name that no rule could have. */
-const RULE_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
-
-export async function snakemakeProfile(tasks: string[], options: AdviceOptions): Promise<string> {
-  const all = await ladders("snakemake", tasks, options);
-  const rules = all.filter(({ task }) => RULE_NAME.test(task));
-  warn(
-    all.filter((ladder) => !rules.includes(ladder)).map(({ task }) => `${task}: left out, as it is not a rule's name`),
-  );
-  if (rules.length === 0) return HEADER;
-  const limits = [`retries: ${Math.max(...rules.map(retriesOf))}`, "set-resources:", ...rules.flatMap(resources)].join(
-    "\n",
-  );
-  return `${HEADER}\n${options.logOnly ? limits.replace(/^/gm, "# ") : limits}`;
+export interface ProfileOptions {
+  workflow?: string;
+  risk?: string;
+  goal?: "least-waste";
+  logOnly?: boolean;
+  maxTime?: string;
+  maxMemory?: string;
 }
 
-function resources({ task, samples, minutes, megabytes }: Ladder): string[] {
-  const byAttempt = (name: string, amounts: number[]) =>
-    amounts.length > 0 ? [`    ${name}: "[${amounts.join(", ")}][:attempt][-1]"`] : [];
-  return [`  "${task}": # From ${samples} runs.`, ...byAttempt("runtime", minutes), ...byAttempt("mem_mb", megabytes)];
+/** It sets only the plugin's own options, so it takes nothing away from a site's profile. */
+export function snakemakeProfile(rules: string[], options: ProfileOptions): string {
+  const { seconds, memoryBytes } = ceilingOf(options) ?? {};
+  const settings = {
+    workflow: options.workflow,
+    rules: rules.join(",") || undefined,
+    risk: ratioOf("--risk", options.risk),
+    goal: options.goal,
+    "log-only": options.logOnly,
+    "max-runtime": seconds && Math.floor(seconds / 60),
+    // Slurm reads Snakemake's MB as MiB, and the ceiling has to hold there too.
+    "max-mem-mb": memoryBytes && Math.floor(memoryBytes / 2 ** 20),
+  };
+  const named = Object.entries(settings).map(([name, value]) => [`logger-runcast-${name}`, value]);
+  return stringify({ logger: "runcast", ...Object.fromEntries(named) });
 }

@@ -85,7 +85,7 @@ function withIdentity(outcome: Outcome<TaskEventInput>): Outcome {
 function stateOf(instance: Fields): string | undefined {
   if (instance.has("state")) return instance.text("state")?.toLowerCase();
   if (instance.has("reschedule_date")) throw new ValueError("a sensor's poke, with no state; export task_instance");
-  if (/^\d+$/.test(instance.text("id") ?? "")) return "failed";
+  if (/^\d+([.,]0+)?$/.test(instance.text("id") ?? "")) return "failed";
   throw new ValueError("no state, so failures cannot be told from successes; export that column too");
 }
 

@@ -86,6 +86,7 @@ class BenchmarkFile {
       task,
       subject,
       durationSeconds,
+      batchJob: { name: nameOfRow(durationSeconds, job.number("max_rss")), seenBy: "scheduler" },
       limits: known({
         seconds: resources.seconds("runtime", 60),
         memoryBytes: requestedBytes(resources, job.number("threads")),
@@ -107,6 +108,11 @@ class BenchmarkFile {
       .map((name) => wildcards[name]);
     return { task, subject: values.filter(isScalar).join(",").slice(0, LIMITS.nameCharacters) || undefined };
   }
+}
+
+/** The logger plugin gives a job's benchmark the same name, so that a job which it has reported is not counted again. */
+function nameOfRow(seconds: number, mebibytes = 0): string {
+  return `benchmark/${Math.round(seconds * 1e4)}/${Math.round(mebibytes * 100)}`;
 }
 
 /** The Slurm executor prefers `mem_mb_per_cpu` where a rule has both. */

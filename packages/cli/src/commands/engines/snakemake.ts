@@ -1,8 +1,16 @@
-import type { AdviceOptions } from "../../engines/advice.ts";
-import { glue, withLadders } from "./glue-options.ts";
+import { Command } from "commander";
+import { leastWasteOption, riskOption } from "../../advice-options.ts";
+import type { ProfileOptions } from "../../engines/snakemake.ts";
 
-export const snakemake = withLadders(glue("snakemake", "print a profile for `snakemake --profile`")).action(
-  async (tasks: string[], options: AdviceOptions) => {
-    console.log(await (await import("../../engines/snakemake.ts")).snakemakeProfile(tasks, options));
-  },
-);
+export const snakemake = new Command("snakemake")
+  .description("print the lines of a Snakemake profile that switch on Runcast's plugin")
+  .argument("[rules...]", "advise only these rules (default: all)")
+  .option("--workflow <name>", "the workflow's name in Runcast")
+  .addOption(riskOption())
+  .addOption(leastWasteOption().conflicts("risk"))
+  .option("--log-only", "only say what would be set")
+  .option("--max-time <duration>", "allow more than a rule's own time, up to this, such as 48h")
+  .option("--max-memory <size>", "allow more than a rule's own memory, up to this, such as 256G")
+  .action(async (rules: string[], options: ProfileOptions) => {
+    process.stdout.write((await import("../../engines/snakemake.ts")).snakemakeProfile(rules, options));
+  });
