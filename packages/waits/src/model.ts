@@ -10,7 +10,7 @@ const LEVELS = [0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99];
 const LOGITS = LEVELS.map(logit);
 
 /** The rule's p95 is this many times its median. */
-const RULE_SPREAD = 20;
+export const RULE_SPREAD = 20;
 
 /** All of a model but its forest. */
 export interface ModelFacts {

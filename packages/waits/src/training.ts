@@ -4,7 +4,7 @@ import { ascending, clamp, groupBy, hashText, largestOf, mean, sortedQuantile } 
 import { Cluster } from "./cluster.ts";
 import { Surroundings, toLog } from "./columns.ts";
 import { bySubmission, type Job, leftQueueAtMs, STEP, stepsOf } from "./job.ts";
-import { byRule, type ModelFacts, WaitModel } from "./model.ts";
+import { byRule, RULE_SPREAD, WaitModel } from "./model.ts";
 
 const MIN_STARTS = 50;
 const MAX_STARTS = 5_000;
@@ -23,6 +23,13 @@ interface Example {
   row: Float64Array;
   atMs: number;
   job: Job;
+}
+
+/** How a trial model did on the latest jobs. */
+interface Check {
+  scores: Map<string, WaitScore>;
+  /** What its p95 lacked, on the log scale, to hold 95% of them. */
+  shortfall: number;
 }
 
 export function isTrainingDue({ started }: Cluster, serving: WaitModel | undefined): boolean {
@@ -47,7 +54,7 @@ export function fitWaitModel(cluster: Cluster): WaitModel {
   const started = jobs.filter(({ step }) => step >= STEP.running);
   const trialAtMs = started.at(-Math.ceil(FRESH_SHARE * started.length))!.queuedAtMs;
 
-  const fit = (asOfMs: number, calibration: Pick<ModelFacts, "widening"> & { scores?: Map<string, WaitScore> }) => {
+  const fit = (asOfMs: number, check?: Check) => {
     const known = examples.filter((example) => example.atMs <= asOfMs && isTelling(example, asOfMs));
     if (known.length === 0) return undefined;
     const columns = Array.from(known[0]!.row, (_, column) => new Float64Array(known.map(({ row }) => row[column]!)));
@@ -58,13 +65,15 @@ export function fitWaitModel(cluster: Cluster): WaitModel {
     const partitions = names.map((name) => ({
       name,
       longestWaitSeconds: largestOf(byPartition.get(name)?.map((example) => secondsLeft(example, asOfMs)) ?? [], 0),
-      score: calibration.scores?.get(name),
+      score: check?.scores.get(name),
     }));
     const seen = { throughMs: cluster.started.at(-1)!.startedAtMs, starts: started.length };
-    return new WaitModel({ ...seen, partitions, widening: calibration.widening }, forest);
+    // A first model has seen little of what its queue can do, so it is as cautious as the rule.
+    const caution = (Math.log(RULE_SPREAD) * MIN_STARTS) / Math.max(MIN_STARTS, started.length);
+    return new WaitModel({ ...seen, partitions, widening: caution + (check?.shortfall ?? 0) }, forest);
   };
   const latest = examples.filter(({ atMs, job }) => atMs === job.queuedAtMs && atMs >= trialAtMs);
-  return fit(nowMs, checked(fit(trialAtMs - 1, { widening: 0 }), latest, nowMs))!;
+  return fit(nowMs, checked(fit(trialAtMs - 1), latest, nowMs))!;
 }
 
 /** The latest jobs that started, and those among them that did not. */
@@ -118,7 +127,7 @@ function isTelling({ job }: Example, asOfMs: number): boolean {
   return job.startedAtMs <= asOfMs || Math.min(job.endedAtMs, asOfMs) - job.queuedAtMs > 4 * FIRST_AGE_MS;
 }
 
-function checked(trial: WaitModel | undefined, latest: Example[], nowMs: number) {
+function checked(trial: WaitModel | undefined, latest: Example[], nowMs: number): Check {
   const outcomes = latest
     .filter((example) => isTelling(example, nowMs))
     .map((example) => {
@@ -136,5 +145,5 @@ function checked(trial: WaitModel | undefined, latest: Example[], nowMs: number)
     });
   }
   const excess = sortedQuantile(ascending(outcomes.map((outcome) => outcome.excess)), 0.95);
-  return { scores, widening: clamp(excess, 0, Math.LN10) };
+  return { scores, shortfall: clamp(excess, 0, Math.LN10) };
 }

@@ -107,7 +107,7 @@ describe("what it has not seen", () => {
   test("jobs whose engine died are dropped once a like job has overtaken them", () => {
     const ghosts = times(50, (index) => queued(job(`ghost${index}`, index, 0)));
     const queues = queuesOf([...ghosts, ...idle], { trained: true });
-    expect(ask(queues, 10_000, { task: "align" })).toMatchObject({ jobsAhead: 0, quantiles: { p95: 2 } });
+    expect(ask(queues, 10_000, { task: "align" })).toMatchObject({ jobsAhead: 0, waitSeconds: 2 });
   });
 });
 
