@@ -3,6 +3,7 @@ import type { Overview } from "../views.ts";
 import { SignedOut, usePolled } from "./api.ts";
 import { DecisionsPage } from "./decisions/page.tsx";
 import { HomePage } from "./pages/home.tsx";
+import { QueuesPage } from "./pages/queues.tsx";
 import { RejectedPage } from "./pages/rejected.tsx";
 import { RunningPage } from "./pages/running.tsx";
 import { SignInPage, useWantedPage } from "./pages/sign-in.tsx";
@@ -23,6 +24,7 @@ export function App() {
     ["", "Overview"],
     ["runs", "Workflow runs", overview?.runs.underWayCount],
     ["running", "Running tasks", overview?.running.count],
+    ["queues", "Queues"],
     ["decisions", "Decisions"],
     ["rejected", "Rejected", overview?.events.rejected],
     ["predict", "Try a prediction"],
@@ -36,6 +38,7 @@ export function App() {
     if (route.page === "task") return <TaskPage key={taskQuery(typeIn(route))} route={route} />;
     if (route.page === "run") return <RunPage key={path} query={path} />;
     if (route.page === "runs") return <RunsPage key={path} route={route} />;
+    if (route.page === "queues") return <QueuesPage />;
     if (!overview) return !error && <p class="muted">Loading…</p>;
     if (route.page === "running") return <RunningPage route={route} />;
     if (route.page === "decisions") return <DecisionsPage guardRails={overview.guardRails} route={route} />;

@@ -105,6 +105,7 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
     );
     routes.get("/dashboard/runs", options, (request) => ask("runs", request.query, request));
     routes.get("/dashboard/run", options, (request) => ask("timeline", request.query, request));
+    routes.get("/dashboard/queues", options, (request) => ask("queues", request.query, request));
     routes.post("/dashboard/predict", options, (request) => ask("predict", request.body, request));
   });
 }
