@@ -1,4 +1,4 @@
-import { type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
+import { type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
 import {
   accuracyText,
   healthOf,
@@ -10,7 +10,7 @@ import {
   type TaskView,
 } from "@runcast/dashboard";
 import { groupBy, type RunningTask, type TaskStatus } from "@runcast/model";
-import { isOverdue } from "@runcast/planning";
+import { highest, isOverdue } from "@runcast/planning";
 import { needing } from "@runcast/service-kit";
 import {
   backloggedTaskTypes,
@@ -28,7 +28,10 @@ const CHARTED_RUNS = 200;
 const RUNNING_PAGE_ROWS = 100;
 const LISTED_LOST_WORKFLOWS = 10;
 
-export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "tokenFolder">> {
+export async function overviewOf(
+  view: View,
+  giveWay: () => Promise<void>,
+): Promise<Omit<Overview, "runs" | "tokenFolder">> {
   const { store } = view;
   const [status, keys, held, backlogged, guardRails] = await needing(
     "Redis",
@@ -42,7 +45,9 @@ export async function overviewOf(view: View): Promise<Omit<Overview, "runs" | "t
   );
   const nowMs = Date.now();
   const running = view.knowledge.running(nowMs);
-  const runningByType = groupBy(running, taskKey);
+  await giveWay();
+  const runningByType = byTaskType(running);
+  await giveWay();
   const statuses = keys.map((key) => view.knowledge.task(key, nowMs));
   const known = statuses.filter((status) => status !== undefined);
   const tasks = keys.map((key, at) =>
@@ -128,6 +133,13 @@ function rowOf(
   };
 }
 
+/** Grouped by the two names in turn, since making a key for each task would take most of the overview's time. */
+function byTaskType(tasks: RunningTask[]): Map<TaskKey, RunningTask[]> {
+  const byWorkflow = [...groupBy(tasks, ({ workflow }) => workflow).values()];
+  const groups = byWorkflow.flatMap((own) => [...groupBy(own, ({ task }) => task).values()]);
+  return new Map(groups.map((group) => [taskKey(group[0]!), group]));
+}
+
 function countsOf(started: RunningTask[], nowMs: number): RunningCounts {
   const running = started.filter(({ isLost }) => !isLost);
   const overdue = running.filter((task) => isOverdue(task, nowMs)).length;
@@ -137,18 +149,21 @@ function countsOf(started: RunningTask[], nowMs: number): RunningCounts {
 export function runningViewOf(view: View, type: Partial<TaskType>, wantedPage: number): RunningView {
   const nowMs = Date.now();
   const started = runningOf(view, type, nowMs);
-  const rank = (task: RunningTask) => (task.isLost ? 1 : isOverdue(task, nowMs) ? 0 : 2);
+  const rank = (task: RunningTask): number => (task.isLost ? 1 : isOverdue(task, nowMs) ? 0 : 2);
   const progress = ({ startedAtMs, predicted }: RunningTask) =>
     predicted ? (nowMs - startedAtMs) / (predicted.p95 || Number.EPSILON) : 0;
-  started.sort((a, b) => rank(a) - rank(b) || progress(b) - progress(a));
   const page = Math.max(0, Math.min(wantedPage, Math.ceil(started.length / RUNNING_PAGE_ROWS) - 1));
+  const byRank = groupBy(started, rank);
+  const upToPage = [0, 1, 2].flatMap((each) =>
+    highest(byRank.get(each) ?? [], progress, (page + 1) * RUNNING_PAGE_ROWS),
+  );
   const lostWorkflows = new Set(started.filter(({ isLost }) => isLost).map(({ workflow }) => workflow));
   return {
     ...countsOf(started, nowMs),
     lostWorkflows: [...lostWorkflows].slice(0, LISTED_LOST_WORKFLOWS),
     page,
     pageRows: RUNNING_PAGE_ROWS,
-    rows: started.slice(page * RUNNING_PAGE_ROWS, (page + 1) * RUNNING_PAGE_ROWS).map((each) => {
+    rows: upToPage.slice(page * RUNNING_PAGE_ROWS, (page + 1) * RUNNING_PAGE_ROWS).map((each) => {
       const { startedAtMs, ...task } = each;
       return { ...task, elapsedSeconds: (nowMs - startedAtMs) / 1000, isOverdue: isOverdue(each, nowMs) };
     }),

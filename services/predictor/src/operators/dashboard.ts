@@ -82,7 +82,13 @@ export function serveDashboard({ http, token, config }: Service, view: View): vo
     );
 
     routes.get("/dashboard/overview", options, async (request) => {
-      const [overview, runs] = await Promise.all([overviewOf(view), ask("runs", { limit: OVERVIEW_RUNS }, request)]);
+      const [overview, runs] = await Promise.all([
+        overviewOf(
+          view,
+          turnTaker(() => request.socket.destroyed),
+        ),
+        ask("runs", { limit: OVERVIEW_RUNS }, request),
+      ]);
       return { ...overview, runs, tokenFolder };
     });
     routes.get("/dashboard/task", options, ({ query }) =>
