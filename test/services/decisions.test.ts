@@ -3,7 +3,7 @@ import type { DecisionList, GuardedLimits, Savings, TaskEventInput } from "@runc
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { decidedRun, GIB, OWN_LIMITS, steadyRuns } from "../support/decisions.ts";
-import { apiOf, RuncastProcess, type System, startUp } from "../support/system.ts";
+import { apiOf, RuncastProcess, type System, startUp, withStore } from "../support/system.ts";
 
 const REQUEST = { workflow: "rnaseq", task: "align", limits: OWN_LIMITS, inputs: { bytes: 1e9 } };
 
@@ -54,6 +54,14 @@ test("rails hold on every predictor as soon as the command returns, and after a 
   expect(await limits()).toMatchObject({ mode: "on", memoryBytes: 16 * GIB });
   await cli("rails", "clear", "align", "--workflow", "rnaseq");
   expect((await limits()).mode).toBe("log-only");
+});
+
+test("a predictor puts back rails that Redis has lost", async () => {
+  const rails = await system.post("/v1/rail", { workflow: "rnaseq", mode: "off" });
+  await withStore(system.redis, ({ home }) => home.redis.del(home.keys.guardRails));
+  await expect
+    .poll(async () => [(await limits()).mode, await system.post("/v1/rails", {})], { timeout: 20_000 })
+    .toEqual(["off", rails]);
 });
 
 test("a mistaken rail is refused, or named", async () => {
@@ -125,6 +133,24 @@ test("a run's sums are whole when it has more attempts than a page, or than one 
   expect(await system.post("/v1/decisions", { workflow: "many", count: 599 })).toMatchObject({ hasMore: true });
 });
 
+test("the oldest decisions and sums leave at their bounds, and the answer says so", async () => {
+  const workflow = "full";
+  await withStore(system.redis, async (store) => {
+    const { redis, keys } = store.shardOf(workflow);
+    const fill = "for n = 1, ARGV[1] do redis.call('ZADD', KEYS[1], n * ARGV[2], string.format(ARGV[3], n)) end";
+    await redis.eval(fill, 1, keys.decisionTimes(workflow), 50_000, 1, "%d");
+    await redis.eval(fill, 1, keys.sums(workflow), 100_000, 0, '%08d\t["align",null,null,null]\t1');
+    await system.send(decidedRun("newest", { workflow }));
+    expect([await redis.zcard(keys.decisionTimes(workflow)), await redis.zcard(keys.sums(workflow))]).toEqual([
+      50_000, 100_000,
+    ]);
+    const first = await savings({ workflow, until: "1970-01-01T05:00:00Z" });
+    expect(first).toMatchObject({ total: { attempts: 3 }, keptSince: "1970-01-01T03:00:00.000Z" });
+    expect(await savings({ workflow, since: "2020-01-01T00:00:00Z" })).not.toHaveProperty("keptSince");
+    await redis.unlink(keys.decisionTimes(workflow), keys.sums(workflow));
+  });
+});
+
 test("a job's record follows it from the queue, through its resizes, to its end, in any order of arrival", async () => {
   const job = { id: "c/7@1", workflow: "slurm", task: "blast" };
   const resize = (gibibytes: number) => {
@@ -148,7 +174,7 @@ test("a job's record follows it from the queue, through its resizes, to its end,
   const shown = await cli("decisions", job.id);
   expect(shown).toMatch(/own limits +10 h +32 GiB\nadvised +2 h +4 GiB\nran under +2 h +4 GiB\nused +1 h +3 GiB/);
   expect(shown).toMatch(/out of memory, under a limit that the advice had lowered[^]*Like runs[^]*It needs 8/);
-  expect(await cli("decisions", "--killed")).toMatch(/c\/7@1 +slurm\/blast/);
+  expect(await cli("decisions", "--killed")).toMatch(/c\/7@1 +blast +on +out of memory \*/);
   await expect(cli("decisions", "c/8@1")).rejects.toThrow('no decision about "c/8@1"');
 });
 

@@ -50,6 +50,11 @@ test("every bad field is named once, those of the times too, up to a bound", () 
   expect(fieldsIn(null)).toHaveLength(1);
 });
 
+test("an advice's reason is cut short, and never costs the event", () => {
+  const { value } = parseEvent({ ...RUN, advice: { mode: "on", seconds: null, reason: "x".repeat(9_000) } });
+  expect(value.advice).toEqual({ mode: "on", reason: "x".repeat(2_000) });
+});
+
 test("a request keeps nothing that is known only after the run", () => {
   expect(parseRequest({ ...RUN, usage: { cpuSeconds: 1 } })).toEqual({
     ok: true,

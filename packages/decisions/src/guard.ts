@@ -2,6 +2,7 @@ import type { GuardedLimits, LimitAdvice, LimitsRequest } from "@runcast/contrac
 import { type Forecast, perResource, RESOURCES, type Resource } from "@runcast/model";
 import { limitAdvice, pasteForms, wholeOrNull } from "@runcast/planning";
 import type { Rules } from "./rails.ts";
+import { limitsText } from "./wording.ts";
 
 type Amounts = Pick<LimitAdvice, Resource>;
 
@@ -27,7 +28,7 @@ export function guardedLimits(request: LimitsRequest, forecast: Forecast, rules:
   }
   return {
     ...kept,
-    reason: "Advice is only recorded (log-only), so the task keeps its own limits.",
+    reason: `In log-only mode the task keeps its own limits. The advice was ${(seconds ?? memoryBytes) ? limitsText(advised) : "none"}.`,
     advice: { seconds, memoryBytes, reason, mode },
   };
 }

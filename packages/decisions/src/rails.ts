@@ -5,8 +5,6 @@ export type RailSettings = Omit<Rail, "workflow" | "task">;
 /** What holds for one task type. */
 export type Rules = RailSettings & { mode: Mode };
 
-export const NO_RAILS: GuardRails = { stopped: false, rails: [] };
-
 /** Gives the function that finds a task type's rules. Each setting comes from the narrowest rail that has it. */
 export function rulesFinder({ stopped, rails }: GuardRails): (type: TaskType) => Rules {
   const scopeOf = (workflow?: string, task?: string) => JSON.stringify([workflow, task]);

@@ -8,11 +8,29 @@ const SETTINGS = railSchema.omit({ workflow: true, task: true }).keyof().options
 /** Each setting has a field of its own, so that two operators who change one rail do not undo each other's change. */
 type Field = [workflow: string | null, task: string | null, setting: string];
 
+export type StoredRails = Record<string, string>;
+
 const setScript = script("set-guard-rails");
+const restoreScript = script("restore-guard-rails");
+
+export async function readGuardRails({ home }: Store): Promise<GuardRails> {
+  return guardRailsIn(await home.redis.hgetall(home.keys.guardRails));
+}
+
+/**
+ * The stored rails, unless Redis has lost a change that the caller's `copy` has, in which case that is put back.
+ * History refills by itself after such a loss, and advice that had been switched off must not come back with it.
+ */
+export async function refreshedRails({ home }: Store, copy: StoredRails): Promise<StoredRails> {
+  const stored = await home.redis.hgetall(home.keys.guardRails);
+  const { changedAtMs = "0" } = copy;
+  if (Number(stored.changedAtMs ?? 0) >= Number(changedAtMs)) return stored;
+  await restoreScript(home, { changedAtMs }, { args: Object.entries(copy).flat() });
+  return copy;
+}
 
 /** The widest rail comes first. */
-export async function readGuardRails({ home }: Store): Promise<GuardRails> {
-  const { [STOPPED]: stopped, ...fields } = await home.redis.hgetall(home.keys.guardRails);
+export function guardRailsIn({ [STOPPED]: stopped, changedAtMs: _changedAtMs, ...fields }: StoredRails): GuardRails {
   const rails = new Map<string, Rail>();
   for (const [field, value] of Object.entries(fields)) {
     const [workflow, task, setting] = JSON.parse(field) as Field;

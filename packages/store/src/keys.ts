@@ -79,7 +79,7 @@ export function shardKeys(shard: number) {
 
     // The rest exist only in the first shard.
 
-    /** Hash: `stopped`, and each setting of each rail. */
+    /** Hash: `stopped`, `changedAtMs`, and each setting of each rail. */
     guardRails: key("guard-rails"),
     /** Hash: the reports of each job that was queued. The sorted sets hold the jobs by their last change, and by time. */
     queueJobs: key("queues:jobs"),

@@ -10,7 +10,11 @@ const REASON_CHARACTERS = 2_000;
 export const adviceSchema = z.object({
   seconds: amountSchema.nullish().describe("The wall time that Runcast advised; null where it advised none"),
   memoryBytes: amountSchema.nullish().describe("The memory that Runcast advised; null where it advised none"),
-  reason: z.string().max(REASON_CHARACTERS).optional(),
+  // A reason can quote a user's long names, which must not get the event rejected.
+  reason: z
+    .string()
+    .overwrite((text) => text.slice(0, REASON_CHARACTERS))
+    .optional(),
   mode: modeSchema.describe("Whether the advice was applied (on), only recorded (log-only) or withheld (off)"),
 });
 

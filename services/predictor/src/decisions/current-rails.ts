@@ -1,6 +1,6 @@
-import { NO_RAILS, rulesFinder } from "@runcast/decisions";
+import { rulesFinder } from "@runcast/decisions";
 import { pause, within } from "@runcast/service-kit";
-import { readGuardRails, type Store } from "@runcast/store";
+import { guardRailsIn, refreshedRails, type Store, type StoredRails } from "@runcast/store";
 
 /** No limits are advised from a copy of the rails that is older than this, while Redis answers. */
 const MAX_AGE_MS = 250;
@@ -11,7 +11,8 @@ const AFTER_TIMEOUT_MS = 5_000;
 /** A predictor's copy of the guard rails. While Redis is away, the last copy holds. */
 export class CurrentRails {
   readonly #store: Store;
-  #rulesFor = rulesFinder(NO_RAILS);
+  #copy: StoredRails = {};
+  #rulesFor = rulesFinder(guardRailsIn({}));
   #freshUntilMs = 0;
   #reading: Promise<void> | undefined;
 
@@ -37,7 +38,9 @@ export class CurrentRails {
 
   async read(): Promise<void> {
     const askedAtMs = performance.now();
-    this.#rulesFor = rulesFinder(await readGuardRails(this.#store));
+    const rails = await refreshedRails(this.#store, this.#copy);
+    if (rails.changedAtMs !== this.#copy.changedAtMs) this.#rulesFor = rulesFinder(guardRailsIn(rails));
+    this.#copy = rails;
     this.#freshUntilMs = askedAtMs + MAX_AGE_MS;
   }
 }

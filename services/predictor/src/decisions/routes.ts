@@ -17,13 +17,14 @@ import { CurrentRails } from "./current-rails.ts";
 import { listDecisions } from "./record.ts";
 
 /** The guard rails and the record of decisions. Only a report of resizes is open to a scheduler's token. */
-export function serveDecisions({ http, log }: Service, { store }: View): void {
+export function serveDecisions({ http, log }: Service, { store, rails }: View): void {
   const storedRails = () => needing("Redis", readGuardRails(store));
 
   async function afterChange(change: Promise<void>, facts: object): Promise<GuardRails> {
     await needing("Redis", change);
     log.info(facts, "guard rails changed");
-    await CurrentRails.inEffect();
+    // This predictor's copy is what restores the change, should Redis lose it.
+    await Promise.all([CurrentRails.inEffect(), needing("Redis", rails.read())]);
     return storedRails();
   }
 
