@@ -16,10 +16,13 @@ export const decisionsRequestSchema = z.strictObject({
   count: z.int().positive().max(MAX_LISTED).default(50),
 });
 
+/** For the resizes of a job whose task's id is not known. They go to the next event with this `queue.jobId`. */
+export const provisionalId = (jobId: string) => `job:${jobId}`;
+
 export const resizeSchema = taskSpecSchema
   .pick({ workflow: true, task: true, run: true, subject: true, inputs: true })
   .extend({
-    id: nameSchema.describe("The id that the task's events have"),
+    id: nameSchema.describe("The id that the task's events have, or else `job:` and their `queue.jobId`"),
     ownLimits: limitsSchema,
     limits: limitsSchema.describe("What the job now asks for. In log-only mode, that has not changed."),
     advice: adviceSchema,

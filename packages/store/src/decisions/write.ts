@@ -1,4 +1,4 @@
-import type { Decision, Resize, Sums, TaskEvent } from "@runcast/contract";
+import { type Decision, provisionalId, type Resize, type Sums, type TaskEvent } from "@runcast/contract";
 import { addSums, decisionOf, hasDecision, noSums, sumsOf } from "@runcast/decisions";
 import { type Digest, groupBy } from "@runcast/model";
 import { type Rest, script } from "../script.ts";
@@ -22,7 +22,7 @@ export function decisionEffects(shard: Shard, entries: readonly Digest[]): Effec
       const decision = decisionOf(event, atMs);
       const name = rowName(decision);
       if (hasEnded) rows.set(name, addSums(rows.get(name) ?? noSums(), sumsOf(event)));
-      return decision;
+      return { decision, jobId: event.queue?.jobId };
     });
     const rowArgs = [...rows].flatMap(([name, sums]) => [name, rowNumbers(sums)]);
     return [
@@ -47,7 +47,7 @@ export async function recordResizes(store: Store, resizes: Resize[], nowMs: numb
     const shard = store.shardOf(workflow);
     for (let at = 0; at < all.length; at += RESIZES_PER_SCRIPT) {
       const some = all.slice(at, at + RESIZES_PER_SCRIPT);
-      const decisions = some.map((resize) => decisionOf({ ...resize, status: "queued" }, nowMs));
+      const decisions = some.map((resize) => ({ decision: decisionOf({ ...resize, status: "queued" }, nowMs) }));
       const { keys, args } = decisionArguments(shard, workflow, decisions, "resized");
       const changes = some.flatMap(({ id, limits, advice }) => [id, JSON.stringify({ limits, advice })]);
       await addResizes(
@@ -59,8 +59,18 @@ export async function recordResizes(store: Store, resizes: Resize[], nowMs: numb
   }
 }
 
-function decisionArguments({ keys }: Shard, workflow: string, decisions: Decision[], step?: "resized"): Required<Rest> {
-  const each = decisions.flatMap((decision) => [decision.id, decision.atMs, decisionText(decision, step)]);
+function decisionArguments(
+  { keys }: Shard,
+  workflow: string,
+  decisions: { decision: Decision; jobId?: string }[],
+  step?: "resized",
+): Required<Rest> {
+  const each = decisions.flatMap(({ decision, jobId }) => [
+    decision.id,
+    decision.atMs,
+    decisionText(decision, step),
+    jobId ? provisionalId(jobId) : "",
+  ]);
   return {
     keys: [keys.decisions(workflow), keys.decisionTimes(workflow)],
     args: [workflow, MAX_DECISIONS, decisions.length, ...each],

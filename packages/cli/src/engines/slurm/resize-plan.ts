@@ -1,5 +1,11 @@
 // Decides what a waiting job should ask for. Nothing here calls Slurm or Runcast.
-import { type Advice, type GuardedLimits, type LimitsRequest, limitsRequestSchema } from "@runcast/contract";
+import {
+  type Advice,
+  type GuardedLimits,
+  type LimitsRequest,
+  limitsRequestSchema,
+  provisionalId,
+} from "@runcast/contract";
 import { type JobComment, type ListedJob, type MemoryForm, ownLimitsOf, readComment } from "@runcast/importers";
 import type { Allowance } from "./cluster.ts";
 import { MEBIBYTE } from "./units.ts";
@@ -13,7 +19,7 @@ export type Limits = Partial<Allowance>;
 /** A waiting job that has opted in. */
 export interface Candidate {
   job: ListedJob;
-  /** The id that `sync slurm` reports it under. */
+  /** Its task's id, unless only an engine knows that, or Slurm has yet to give it. */
   id: string;
   stated: JobComment;
   own: Limits;
@@ -36,7 +42,8 @@ export function candidateOf(job: ListedJob, risk: number | undefined): Candidate
   const own = stated.isReported ? stated.own : ownLimitsOf(stated, limits);
   const task = stated.isReported ? { ...stated.names, inputs: stated.inputs } : job.task;
   const request = limitsRequestSchema.safeParse({ ...task, engine: "slurm", risk, ...stated.ask, limits: own }).data;
-  return request && { job, id: job.event.id, stated, own, limits, request };
+  const id = job.event.queueOnly ? provisionalId(job.jobId) : job.event.id;
+  return request && { job, id, stated, own, limits, request };
 }
 
 /** `undefined` where there is nothing to change or to record. */

@@ -21,6 +21,8 @@ import {
 
 /** Each is a call to the controller. The jobs come in the order of their priority, so the rest can wait a pass. */
 const MAX_UPDATES_PER_PASS = 500;
+/** Few, so that a change is in the record before its job has ended. */
+const RECORDED_AT_ONCE = 20;
 
 export interface ResizeOptions {
   selection: string[];
@@ -65,6 +67,7 @@ export class Resizer {
       for (const [index, candidate] of batch.entries()) {
         const plan = updates < MAX_UPDATES_PER_PASS && planOf(candidate, answers[index]!, logsOnly);
         if (plan && (await this.#carryOut(candidate, plan))) updates += 1;
+        if (this.#unrecorded.length >= RECORDED_AT_ONCE) await this.#record();
       }
     }
     await this.#record();

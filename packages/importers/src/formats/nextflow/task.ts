@@ -60,7 +60,7 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
     version: trace.text("container"),
     limits: known({ seconds: trace.seconds("time", MILLISECOND), memoryBytes: trace.bytes("memory") }),
     machine: known({ type: trace.text("machine_type"), host: trace.text("hostname") }),
-    queue: known({ partition: trace.text("queue") }),
+    queue: known({ partition: trace.text("queue"), jobId: trace.text("native_id") }),
     batchJob: batchJobOf(jobNameOf(task), trace.text("native_id"), "engine"),
     inputs: known({ cpus: trace.number("cpus"), queue: trace.text("queue") }),
   };

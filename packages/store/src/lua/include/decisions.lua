@@ -2,12 +2,18 @@
 -- @key decidedWorkflows
 
 -- A decision starts with a digit for its step: queued, resized, running or ended. Steps can arrive in any order, so an
--- earlier one never replaces a later one.
+-- earlier one never replaces a later one. It takes over the resizes that were recorded under its provisional id.
 local function addDecisions()
   local decisions, times = takeKey(), takeKey()
   local workflow, maxDecisions, count = take(), tonumber(take()), tonumber(take())
   for _ = 1, count do
-    local id, atMs, decision = takeMany(3)
+    local id, atMs, decision, provisionalId = takeMany(4)
+    local resizes = provisionalId ~= '' and redis.call('HGET', decisions, 'resizes:' .. provisionalId)
+    if resizes then
+      redis.call('HDEL', decisions, 'decision:' .. provisionalId, 'resizes:' .. provisionalId)
+      redis.call('ZREM', times, provisionalId)
+      redis.call('HSET', decisions, 'resizes:' .. id, resizes)
+    end
     local stored = redis.call('HGET', decisions, 'decision:' .. id)
     if not stored or string.byte(stored) <= string.byte(decision) then
       redis.call('HSET', decisions, 'decision:' .. id, decision)
