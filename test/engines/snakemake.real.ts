@@ -190,6 +190,7 @@ describe("a rule that asks from the Snakefile", () => {
     } finally {
       await site.sh("scontrol update PartitionName=normal State=UP");
     }
+    await eventually("the job's start", async () => (await site.unendedTasks("late", "align")) > 0, 200_000);
     const { result, log, name } = await running;
     expect(result.exit, log).toBe(0);
     const [killed, repeated] = await eventsOf(name);

@@ -1,7 +1,7 @@
 """`snakemake --logger runcast`. Snakemake finds a plugin by this package's name, and imports it in every run."""
 
 from dataclasses import dataclass, field
-from logging import LogRecord
+from logging import Handler, LogRecord
 from typing import Any, Optional
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -35,6 +35,8 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         from runcast.snakemake._hooks import attach
         from runcast.snakemake._options import Options
 
+        # The base class of early Snakemake 9 leaves this out.
+        Handler.__init__(self)
         attach(Options.of_plugin(self.settings))
 
     def emit(self, record: LogRecord) -> None:
