@@ -53,8 +53,8 @@ describe.each(["rpc", "http"])("over %s", (transport) => {
     transport === "rpc" ? system.rpc(method, params) : system.post(`/v1/${method}`, params);
 
   test("limits, one or many", async () => {
-    expect(limitAdviceSchema.parse(await ask("limits", task))).toMatchObject({ seconds: 180, basis: "model" });
-    expect(await ask("limits", [{ task: "other" }, task])).toMatchObject([{ seconds: null }, { seconds: 180 }]);
+    expect(limitAdviceSchema.parse(await ask("limits", task))).toMatchObject({ seconds: 720, basis: "model" });
+    expect(await ask("limits", [{ task: "other" }, task])).toMatchObject([{ seconds: null }, { seconds: 720 }]);
   });
 
   test("machine choice", async () => {
@@ -124,8 +124,13 @@ describe.each(["the running system", "a history"])("commands, on %s", (source) =
   });
 
   test("limits prints text to paste, or nothing", async () => {
-    expect(await ask("limits", ...align, "--risk", "1%", "--for", "slurm")).toMatch(/^--time=00:03:00 --mem=\d{4}M\n$/);
+    expect(await ask("limits", ...align, "--risk", "1%", "--for", "slurm")).toMatch(/^--time=00:12:00 --mem=\d{4}M\n$/);
     await expect(ask("limits", "other", "--for", "slurm")).rejects.toMatchObject({ code: 1, stdout: "" });
+  });
+
+  test("limits says why a task keeps its own", async () => {
+    const text = await ask("limits", "other", "--own-time", "2h", "--own-memory", "4G");
+    expect(text).toMatch(/keeps its own limits, because no run .*--time=02:00:00 --mem=4096M/s);
   });
 
   test("limits takes a goal and a ceiling", async () => {
@@ -155,7 +160,7 @@ test("the overruns command", async () => {
 
 test("runs past the advice and kills show in the advice, the task list and the metrics", async () => {
   await system.send([
-    { ...task, id: "long", durationSeconds: 500 },
+    { ...task, id: "long", durationSeconds: 5000 },
     { ...task, id: "killed", status: "failed", endReason: "memory", limits: { memoryBytes: 2 ** 32 } },
   ]);
   await system.settle(history.length + 3);

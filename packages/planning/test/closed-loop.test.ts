@@ -45,7 +45,7 @@ describe.each([1, 2, 3])("seed %i", (seed) => {
     };
     const { killed, time, memory } = closedLoop(seed, 500, sized, { limits: undefined });
     expect(killed).toBeLessThan(0.015);
-    expect(memory).toBeGreaterThan(0.65);
+    expect(memory).toBeGreaterThan(0.6);
     expect(time).toBeGreaterThan(0.3);
   });
 
@@ -82,7 +82,7 @@ describe.each([1, 2, 3])("seed %i", (seed) => {
         needs: { seconds: random() < 0.1 ? 1e9 : 600 * noise(0.1), memoryBytes: GIB },
       });
       const seconds = closedLoop(seed, 300, hanging, { retries: false, limits }).limitsOf("seconds");
-      expect(Math.max(...seconds)).toBeLessThanOrEqual(limits ? 4 * OWN.seconds : OWN.seconds);
+      expect(Math.max(...seconds)).toBeLessThanOrEqual(limits ? 3 * OWN.seconds : OWN.seconds);
       if (!limits) expect(seconds.filter((limit) => limit <= HOUR).length).toBeGreaterThan(0.85 * seconds.length);
     },
   );

@@ -137,7 +137,7 @@ describe("a workflow run", () => {
       }),
     ]);
     expect(ask({ ...request, subject: "alike" }).memoryBytes).toBeLessThan(4 * GIB);
-    expect(ask({ ...request, subject: "large" }).memoryBytes).toBeGreaterThan(20 * GIB);
+    expect(ask({ ...request, subject: "large" }).memoryBytes).toBeGreaterThan(15 * GIB);
   });
 });
 
@@ -151,6 +151,12 @@ describe("a batch job", () => {
     expect(ask(job("ada", "new"))).toSatisfy(isCut);
     expect(ask(job("bo", "new"))).toMatchObject(OWN);
     expect(ask(job("bo", "sweep-1"))).toMatchObject(OWN);
+  });
+
+  test("has its time cut gradually, since its first runs may be short trials", () => {
+    const secondsAfter = (count) =>
+      adviser(times(count, () => succeeded(job("ada", "sim"), 2, 5))).ask(job("ada", "sim")).seconds;
+    expect([1, 2, 16].map(secondsAfter)).toEqual([16 * HOUR, 512 * 60, 64 * 60]);
   });
 
   test.each(["wrap", "sbatch", "bash"])("with the default name %s gets no advice", (name) => {

@@ -43,6 +43,8 @@ export const planningCommands = [
   aboutOneTask(question("limits", "advise a wall time and a memory request"))
     .addOption(riskOption())
     .addOption(leastWasteOption())
+    .option("--own-time <duration>", "the time that the task would ask for without Runcast")
+    .option("--own-memory <size>", "the memory that it would ask for, such as 72G")
     .option("--max-time <duration>", "the most that can be had, such as the partition's limit")
     .option("--max-memory <size>", "the most that can be had, such as a node's 256G")
     .addOption(machineOption())

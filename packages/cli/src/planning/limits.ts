@@ -1,6 +1,6 @@
 import type { LimitAdvice, LimitTally } from "@runcast/contract";
 import { parseLimitsRequest } from "@runcast/planning";
-import { textTable } from "../terminal.ts";
+import { paragraph, textTable } from "../terminal.ts";
 import { riskText } from "../wording.ts";
 import {
   bytesOf,
@@ -26,6 +26,8 @@ const FORMS = {
 export interface LimitsOptions extends TaskOptions {
   risk?: string;
   goal?: string;
+  ownTime?: string;
+  ownMemory?: string;
   maxTime?: string;
   maxMemory?: string;
   for?: keyof typeof FORMS;
@@ -33,7 +35,8 @@ export interface LimitsOptions extends TaskOptions {
 }
 
 export async function showLimits(task: string | undefined, options: LimitsOptions): Promise<void> {
-  const aim = { risk: ratioOf("--risk", options.risk), goal: options.goal, ceiling: ceilingOf(options) };
+  const limits = limitsOf("--own", options.ownTime, options.ownMemory);
+  const aim = { risk: ratioOf("--risk", options.risk), goal: options.goal, limits, ceiling: ceilingOf(options) };
   const withAim = (request: Document) => overlaid(request, aim);
   if (options.requests === undefined) {
     const request = withAim(taskRequest(task, options));
@@ -52,12 +55,16 @@ export async function showLimits(task: string | undefined, options: LimitsOption
 }
 
 export function ceilingOf({ maxTime, maxMemory }: Pick<LimitsOptions, "maxTime" | "maxMemory">) {
-  if (maxTime === undefined && maxMemory === undefined) return undefined;
-  return { seconds: secondsOf("--max-time", maxTime), memoryBytes: bytesOf("--max-memory", maxMemory) };
+  return limitsOf("--max", maxTime, maxMemory);
 }
 
-function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdvice, options: LimitsOptions): string[] {
-  if (!paste) throw new Error("too little history to advise limits");
+function limitsOf(option: "--own" | "--max", time?: string, memory?: string) {
+  if (time === undefined && memory === undefined) return undefined;
+  return { seconds: secondsOf(`${option}-time`, time), memoryBytes: bytesOf(`${option}-memory`, memory) };
+}
+
+function linesOf({ seconds, memoryBytes, paste, risk, reason, track }: LimitAdvice, options: LimitsOptions): string[] {
+  if (!paste) throw new Error(reason);
   if (options.for) return [paste[FORMS[options.for]]];
   const record = ({ checked, exceeded, killed }: LimitTally) => [
     checked > 0 ? `${exceeded} of ${checked}` : "-",
@@ -65,11 +72,16 @@ function linesOf({ seconds, memoryBytes, paste, risk, samples, track }: LimitAdv
   ];
   const rows = [
     ["time", seconds === null ? "declined" : durationText(seconds), ...record(track.seconds)],
-    ["memory", memoryBytes === null ? "declined" : `${memoryBytes / 2 ** 20} MiB`, ...record(track.memoryBytes)],
+    [
+      "memory",
+      memoryBytes === null ? "declined" : `${Math.ceil(memoryBytes / 2 ** 20)} MiB`,
+      ...record(track.memoryBytes),
+    ],
   ];
   return [
-    `For a ${riskText(risk)} risk of being killed${options.goal ? " for time, and the least waste of memory" : ""}, from ${samples} runs:`,
+    `For a ${riskText(risk)} risk of being killed${options.goal ? " for time, and the least waste of memory" : ""}:`,
     textTable(["", "limit", "exceeded so far", "killed"], rows, { textColumns: 1 }),
+    paragraph(reason),
     "",
     `Slurm      #SBATCH ${paste.slurm}`,
     `Nextflow   ${paste.nextflow.replace("\n", "\n           ")}`,

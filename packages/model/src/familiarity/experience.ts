@@ -3,7 +3,7 @@ import { setLatest } from "../numbers/collections.ts";
 import type { PerResource } from "../resources.ts";
 import { type Behaviour, behaviourFrom, noteVerdict, noVerdicts, type RunVerdicts } from "./behaviour.ts";
 import { FAMILIARITY, KEPT } from "./parameters.ts";
-import { hadOwnLimits, type Precedent, precedentOf, withPrecedent } from "./precedents.ts";
+import { ownLimitRatio, type Precedent, precedentOf, withPrecedent } from "./precedents.ts";
 import { isId, noteSeen, type Seen } from "./seen.ts";
 import { shortHash, traitsOf } from "./traits.ts";
 import { type Growth, UpstreamSizes } from "./upstream.ts";
@@ -27,7 +27,7 @@ export type SavedExperience =
 export const newPool = (): Pool => ({ seen: { runs: 0, fields: {} }, precedents: [] });
 
 /** A batch job belongs to a user, and to no workflow run. */
-const userOf = ({ inputs, run }: TaskSpec) => (run === undefined ? inputs?.user?.toString() : undefined);
+export const batchUserOf = ({ inputs, run }: TaskSpec) => (run === undefined ? inputs?.user?.toString() : undefined);
 
 /** What one workflow's finished runs were like. No model has a part in it. */
 export class Experience {
@@ -49,7 +49,7 @@ export class Experience {
       pool.highestMemoryLimit = Math.max(pool.highestMemoryLimit ?? 0, event.limits?.memoryBytes ?? 0) || undefined;
       return pool;
     };
-    const user = userOf(event);
+    const user = batchUserOf(event);
     if (user !== undefined) setLatest(this.#users, user, add(this.#users.get(user)), KEPT.users);
     if (!hasType) return;
     const pool = add(this.#types.get(event.task));
@@ -71,7 +71,7 @@ export class Experience {
   }
 
   ofUser(spec: TaskSpec): Pool | undefined {
-    const user = userOf(spec);
+    const user = batchUserOf(spec);
     return user === undefined ? undefined : this.#users.get(user);
   }
 
@@ -114,5 +114,6 @@ export class Experience {
 export function likeness({ seen }: Pool, spec: TaskSpec): (precedent: Precedent) => boolean {
   const labels = [...traitsOf(spec).labels].flatMap(([name, value]) => (isId(seen, name) ? [] : [value]));
   return (precedent) =>
-    labels.every((label) => precedent.labels.includes(label)) && hadOwnLimits(precedent, spec.limits, "at-most");
+    labels.every((label) => precedent.labels.includes(label)) &&
+    ownLimitRatio(Math.max, precedent, spec.limits) <= FAMILIARITY.sameFactor;
 }

@@ -3,7 +3,7 @@ import { type PerResource, perResource } from "../resources.ts";
 import type { Behaviour } from "./behaviour.ts";
 import { type Experience, likeness, newPool, type Pool } from "./experience.ts";
 import { FAMILIARITY } from "./parameters.ts";
-import { hadOwnLimits, type Precedent } from "./precedents.ts";
+import { ownLimitRatio, type Precedent } from "./precedents.ts";
 import { isId, type Novelty, noveltiesOf } from "./seen.ts";
 import { hashOf, traitsOf } from "./traits.ts";
 
@@ -66,8 +66,11 @@ function judged(pool: Pool, spec: TaskSpec, behaviour: Behaviour | undefined, is
 
   const doubtOf = () => {
     if (pool.seen.runs === 0) return "no run of this task has succeeded yet";
-    if (!hasRun((each) => hadOwnLimits(each, spec.limits, "the-same")))
-      return newLabelOf(pool, spec) ?? `no run had these ${spec.limits ? "own limits and " : ""}labels together`;
+    if (!hasRun((each) => ownLimitRatio(Math.min, each, spec.limits) * FAMILIARITY.sameFactor >= 1))
+      return (
+        newLabelOf(pool, spec) ??
+        `no run had these ${spec.limits?.seconds || spec.limits?.memoryBytes ? "own limits and " : ""}labels together`
+      );
     if (!hasRun(isTrusted)) return `${DISTRUST[behaviour!]}, and no such task has finished in it`;
     if (isBold && run !== undefined && hasRun((each) => each.run === run)) return undefined;
     for (const [name, size] of sizes) {

@@ -1,6 +1,6 @@
 import { isSucceeded, type TaskEvent } from "@runcast/contract";
-import { killOf, type Limits, RESOURCES, type Resource } from "../resources.ts";
-import { FAMILIARITY, KEPT } from "./parameters.ts";
+import { killOf, type Limits, type Resource } from "../resources.ts";
+import { KEPT } from "./parameters.ts";
 import { hashOf, type Traits, traitsOf } from "./traits.ts";
 import type { UpstreamSizes } from "./upstream.ts";
 
@@ -59,11 +59,13 @@ export function withPrecedent(precedents: Precedent[], added: Precedent): Preced
   return precedents.filter((precedent) => !isDropped.has(precedent));
 }
 
-/** Compares a run's own limits with a request's. A limit that either leaves unstated matches any. */
-export function hadOwnLimits(precedent: Precedent, own: Limits = {}, how: "at-most" | "the-same"): boolean {
-  return RESOURCES.every((resource) => {
-    const ratio = (precedent.ownLimits?.[resource] || precedent.limits?.[resource] || 0) / (own[resource] ?? 0);
-    if (!ratio || ratio === Infinity) return true;
-    return ratio <= FAMILIARITY.sameFactor && (how === "at-most" || ratio >= 1 / FAMILIARITY.sameFactor);
-  });
+/** How many times a request's own limits those of a run were, at the least and at the most. Unstated ones match any. */
+export function ownLimitRatio(
+  pick: typeof Math.max,
+  { ownLimits, limits }: Precedent,
+  own: Limits | undefined,
+): number {
+  const time = (ownLimits?.seconds || limits?.seconds || 0) / (own?.seconds || Infinity);
+  const memory = (ownLimits?.memoryBytes || limits?.memoryBytes || 0) / (own?.memoryBytes || Infinity);
+  return pick(time || 1, memory || 1);
 }

@@ -1,5 +1,5 @@
 import { DEFAULT_RISK, type LimitsRequest, type TaskSpec } from "@runcast/contract";
-import type { Experience } from "../familiarity/experience.ts";
+import { batchUserOf, type Experience } from "../familiarity/experience.ts";
 import { familiarityOf } from "../familiarity/familiarity.ts";
 import { FAMILIARITY } from "../familiarity/parameters.ts";
 import type { Precedent } from "../familiarity/precedents.ts";
@@ -61,14 +61,19 @@ export function adviseLimits(experience: Experience, request: Request, beforeMs 
       const uses = usesAtSize(runs, resource, task, isBold);
       const share = resource === "memoryBytes" ? MARGINS.memoryRiskShare : 1 - MARGINS.memoryRiskShare;
       const safe = isBold ? leastWasteLimit(uses, own) : limitAtRisk(uses, resource, share * risk);
-      advice = withOthersKills(safe, kills.latestAt(resource), runs, uses, resource);
+      // A batch job's first runs are often short trials, and its time limit is its user's own estimate.
+      const least = resource === "seconds" && batchUserOf(request) !== undefined ? own / runs.length : 0;
+      advice = withOthersKills(Math.max(safe, least), kills.latestAt(resource), runs, uses, resource);
       // A heap or the page cache fills whatever it is given, so memory must not climb above every limit so far.
       const enough = own || (resource === "memoryBytes" ? familiarity.pool.highestMemoryLimit : undefined);
       if (enough) advice = heldTo(enough, own > 0, advice, runs, uses, resource);
     }
+    // Where every run has been killed, the first one's limit is all that there is to go by.
+    const given =
+      own || (like.every(({ killedBy }) => killedBy) && like.find((each) => each[resource])?.[resource]) || 0;
     // A task that does not name its work may be the retry of any that was killed.
-    const killedAt = kills.ofWorkAt(resource) ?? (own ? kills.latestAt(resource) : 0);
-    return withOwnKill(advice, killedAt, own, resource);
+    const killedAt = kills.ofWorkAt(resource) ?? (given ? kills.latestAt(resource) : 0);
+    return withOwnKill(advice, killedAt, given);
   });
 }
 
@@ -106,10 +111,10 @@ function heldTo(
 }
 
 /** Work that was killed gets its own limit back. If that was what killed it, it gets twice as much. */
-function withOwnKill(advice: Advice, killedAt: number, own: number, resource: Resource): Advice {
+function withOwnKill(advice: Advice, killedAt: number, own: number): Advice {
   const usual = advice.limit ?? own;
   if (killedAt === 0) return advice;
-  const doubled = roundedUp(Math.min(2 * killedAt, KILLS.mostFactor * usual), resource);
+  const doubled = Math.min(2 * killedAt, KILLS.mostFactor * usual);
   const limit = own > killedAt ? own : Math.max(own, doubled);
   return limit > usual ? { ...advice, limit, by: "kill", killedAt, enough: own } : { ...advice, killedAt };
 }

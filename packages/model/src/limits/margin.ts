@@ -6,18 +6,22 @@ import { MARGINS } from "./parameters.ts";
  * The next run passes the k-th largest of n uses k times in n + 1. Beyond the largest, the tail is taken to be Pareto,
  * with Hill's estimate of its spread: limit = largest × (1 / ((n + 1) × risk)) ^ spread. `uses` is oldest first.
  */
-export function limitAtRisk(uses: number[], resource: Resource, risk: number): number {
+export function limitAtRisk(uses: number[], resource: Resource, risk: number, allRuns = uses.length): number {
   // Older runs than the risk takes would only keep the limit from following a change.
   const sorted = ascending(uses.slice(-Math.ceil(2 / risk)));
   const runs = sorted.length;
-  const floor = MARGINS.floor[resource] / uses.length ** 0.25;
+  const floor = MARGINS.floor[resource] / allRuns ** 0.25;
   const expectedAbove = (runs + 1) * risk;
   const peak = sorted[runs - clamp(Math.floor(expectedAbove), 1, runs)]!;
   // Amounts far below the floor can differ many times over, and it means nothing.
-  const tail = sorted.slice(-MARGINS.tailRuns - 1).map((use) => Math.log(Math.max(use, floor / 2)));
+  const tail = sorted.slice(-MARGINS.tailRuns - 1).map((use) => Math.log(Math.max(use, floor / 4)));
   const spread = (sum(tail) - tail.length * tail[0]! + MARGINS.priorSpread[resource]) / tail.length;
   const [least, most] = MARGINS.factors[resource];
-  return Math.max(floor, peak * clamp(expectedAbove ** -spread, least, most));
+  return Math.max(
+    floor,
+    peak + MARGINS.floor[resource] / Math.sqrt(allRuns),
+    peak * clamp(expectedAbove ** -spread, least, most),
+  );
 }
 
 /**
@@ -26,10 +30,10 @@ export function limitAtRisk(uses: number[], resource: Resource, risk: number): n
  */
 export function leastWasteLimit(uses: number[], ownBytes: number): number {
   const { wasteRisk } = MARGINS;
-  const latest = [...ascending(uses.slice(-Math.ceil(2 / wasteRisk)))];
+  const latest = [...ascending(uses.slice(-Math.ceil(1 / wasteRisk)))];
   const retryBytes = largestOf(latest, ownBytes);
   const choices = Array.from({ length: 1 + latest.length / 5 }, (_, left) => {
-    const limit = limitAtRisk(latest.slice(0, latest.length - left), "memoryBytes", wasteRisk);
+    const limit = limitAtRisk(latest.slice(0, latest.length - left), "memoryBytes", wasteRisk, uses.length);
     return {
       limit,
       cost: limit + (latest.filter((use) => use > limit).length / latest.length) * (2 * limit + retryBytes),

@@ -1,7 +1,11 @@
 import type { LimitTally, TaskEvent } from "@runcast/contract";
 import type { Experience } from "../familiarity/experience.ts";
+import { shortHash } from "../familiarity/traits.ts";
 import { killOf, type PerResource, perResource, RESOURCES, usedBy } from "../resources.ts";
 import { adviseLimits } from "./advice.ts";
+
+/** Working out advice costs more than learning a run, so after this many runs only one in ten is checked. */
+const ALL_CHECKED_UNTIL = 100;
 
 /** How a task type's runs have fared against the advice for them, as a copy. */
 export function trackOf(experience: Experience, task: string): PerResource<LimitTally> {
@@ -16,7 +20,8 @@ export function trackOf(experience: Experience, task: string): PerResource<Limit
 export function learnLimits(experience: Experience, event: TaskEvent, atMs: number, hasType: boolean): void {
   const [track, kill, used] = [trackOf(experience, event.task), killOf(event), usedBy(event)];
   if (kill) track[kill.resource].killed++;
-  if (event.status === "succeeded" && experience.ofType(event.task)) {
+  const runs = experience.ofType(event.task)?.seen.runs ?? 0;
+  if (event.status === "succeeded" && runs > 0 && (runs <= ALL_CHECKED_UNTIL || shortHash(event.id) % 10 === 0)) {
     const startedAtMs = event.startedAt || event.finishedAt ? atMs - 1000 * used.seconds! : Infinity;
     const request = event.ownLimits ? { ...event, limits: event.ownLimits } : event;
     const advice = adviseLimits(experience, request, startedAtMs);
