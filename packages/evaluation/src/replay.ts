@@ -16,6 +16,7 @@ import { Baselines } from "./baselines.ts";
 import { type FinishScore, type FinishTimeOptions, FinishTimes } from "./finish-times.ts";
 import { type JobScore, JobScores } from "./job-scores.ts";
 import { LiveLoop, type TrainingCost } from "./live-loop.ts";
+import { limitsRequestOf } from "./savings/advice.ts";
 import { type AskTime, scheduleOf, specOf } from "./schedule.ts";
 import { type Score, type ScoredRun, scoreOf } from "./scores.ts";
 import { startTrainingThreads } from "./training-threads.ts";
@@ -75,7 +76,7 @@ export function replay(events: Iterable<TaskEvent>, options: ReplayOptions = {})
     const forecast = loop.engine.forecast(request);
     const { prediction } = forecast;
     onPrediction?.(prediction);
-    onLimits?.(limitAdvice({ ...request, ...options.limits }, forecast), event);
+    onLimits?.(limitAdvice(limitsRequestOf(event, options.limits), forecast), event);
     jobs.score(event, prediction);
     const { baselines, scored } = typeOf(event);
     const { quantiles, samples } = prediction;

@@ -1,6 +1,7 @@
 import { eventSchema, type TaskEventInput } from "@runcast/contract";
 import { expect, test } from "vitest";
-import { type Limits, savingsOf } from "../src/savings/index.ts";
+import { replayLimits } from "../src/savings/advice.ts";
+import { type Limits, outlookOf, savingsOf } from "../src/savings/index.ts";
 
 const at = (seconds: number) => new Date(1_750_000_000_000 + 1000 * seconds).toISOString();
 
@@ -20,7 +21,7 @@ const history = (count: number, change: (index: number) => Partial<TaskEventInpu
 
 const advising = (advice: Record<string, Limits>) => (run: { id: string }) => advice[run.id];
 
-test("a kill costs half a run of memory or the whole time limit, a retry doubles, and no advice keeps the own limit", () => {
+test("a kill costs half a run of memory or the whole time limit, its retry gets the own limit, and no advice keeps the own limit", () => {
   const advice = advising({ 1: { seconds: 30, memoryBytes: 30 }, 2: { seconds: 100, memoryBytes: null } });
   const { total } = savingsOf(history(3), advice, "start");
   expect(total.memoryBytes).toMatchObject({
@@ -28,17 +29,17 @@ test("a kill costs half a run of memory or the whole time limit, a retry doubles
     used: 30_000,
     own: { reserved: 300_000, killedRuns: 0 },
     runcast: {
-      reserved: 100_000 + (30 + 60) * 50 + 120 * 100 + 100_000,
+      reserved: 100_000 + 30 * 50 + 100_000 + 100_000,
       limitedRuns: 1,
       reservedByOthers: 200_000,
       killedRuns: 1,
-      retries: 2,
-      lostSeconds: 100,
+      retries: 1,
+      lostSeconds: 50,
     },
   });
   expect(total.seconds).toMatchObject({
     used: 300,
-    runcast: { reserved: 1_000 + (30 + 60 + 120) + 100, limitedRuns: 2, killedRuns: 1, retries: 2, lostSeconds: 90 },
+    runcast: { reserved: 1_000 + (30 + 1_000) + 100, limitedRuns: 2, killedRuns: 1, retries: 1, lostSeconds: 30 },
   });
 });
 
@@ -46,7 +47,11 @@ test("the rule of thumb knows only what had finished when it was asked", () => {
   const batch = history(7, (index) => ({ submittedAt: at(0), usage: { peakMemoryBytes: index === 6 ? 200 : 100 } }));
   const ruleAt = (askAt: "start" | "submission") =>
     savingsOf(batch, advising({}), askAt).total.memoryBytes!.ruleOfThumb;
-  expect(ruleAt("start")).toMatchObject({ limitedRuns: 2, killedRuns: 1, reserved: 500_000 + 12_000 + 6_000 + 24_000 });
+  expect(ruleAt("start")).toMatchObject({
+    limitedRuns: 2,
+    killedRuns: 1,
+    reserved: 500_000 + 12_000 + 6_000 + 100_000,
+  });
   expect(ruleAt("submission")).toMatchObject({ limitedRuns: 0, killedRuns: 0, reserved: 700_000 });
 });
 
@@ -95,4 +100,53 @@ test("only tasks whose busiest runs leave half their cores idle are named", () =
   expect(savingsOf(events, advising({}), "start").idleCores).toMatchObject([
     { task: "serial", runs: 10, requestedCores: 8, enoughCores: 1, spareCoreSeconds: 7_000 },
   ]);
+});
+
+test("only limits that Runcast chose count towards the risk, and a run counts once", () => {
+  const advice = advising({
+    0: { seconds: 1_000, memoryBytes: 1_000 },
+    1: { seconds: 30, memoryBytes: 30 },
+    2: { seconds: 200 },
+  });
+  expect(savingsOf(history(4), advice, "start")).toMatchObject({ changedRuns: 2, killedRuns: 1 });
+});
+
+test("a history that ran under advice is compared with its own limits, by user too", () => {
+  const advised = history(4, (index) => ({
+    ownLimits: { memoryBytes: 5_000 },
+    inputs: { user: index < 3 ? "ada" : "bo", cpus: 4 },
+    usage: { peakMemoryBytes: 100, cpuSeconds: 100 },
+  }));
+  expect(savingsOf(advised, advising({}), "start").users).toMatchObject([
+    { user: "ada", memoryBytes: { own: { reserved: 1_500_000 } }, idleCoreSeconds: 900 },
+    { user: "bo", memoryBytes: { own: { reserved: 500_000 } }, idleCoreSeconds: 300 },
+  ]);
+});
+
+test("a first run, a run after it and resizing are counted apart", () => {
+  const GIB = 2 ** 30;
+  const queuedAtOnce = (run: string, from: number) =>
+    history(10, (index) => ({
+      id: `${run}${index}`,
+      run,
+      submittedAt: at(from),
+      startedAt: at(from + 1_000 * index),
+      inputs: { bytes: 1e9 },
+      limits: { memoryBytes: 100 * GIB },
+      usage: { peakMemoryBytes: GIB },
+    }));
+  const sharesOf = (events: ReturnType<typeof history>) => {
+    const { outlook } = outlookOf(events, {}, { askAt: "start", ...replayLimits(events, "start", {}) });
+    const shares = Object.entries(outlook).flatMap(([stage, { memoryBytes } = {}]) =>
+      memoryBytes ? [[stage, Math.round((10 * memoryBytes.runcast.reserved) / memoryBytes.own.reserved) / 10]] : [],
+    );
+    return Object.fromEntries(shares);
+  };
+  expect(sharesOf(queuedAtOnce("a", 0))).toEqual({ firstRun: 1, repeatedRun: 0, atSubmission: 1, atStart: 0.1 });
+  expect(sharesOf([...queuedAtOnce("b", 1e5), ...queuedAtOnce("a", 0)])).toEqual({
+    firstRun: 1,
+    laterRuns: 0,
+    atSubmission: 0.5,
+    atStart: 0.1,
+  });
 });

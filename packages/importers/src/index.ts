@@ -4,7 +4,7 @@ export { lineageEvent, notesOn, type RunNotes, wasSkipped } from "./formats/open
 export type { RunHalf } from "./formats/openlineage/half.ts";
 export { readLineageMessage } from "./formats/openlineage/message.ts";
 export { type JobComment, type JobDecision, ownLimitsOf, readComment, withDecision } from "./formats/slurm/comment.ts";
-export { SACCT_FIELDS } from "./formats/slurm/job.ts";
+export { SACCT_COMMAND, SACCT_FIELDS } from "./formats/slurm/job.ts";
 export { type ListedJob, type MemoryForm, readSqueue, squeueFormat } from "./formats/slurm/squeue.ts";
 export { parseWfFormat } from "./formats/wfformat-document.ts";
 export { HistoryImport, type ImportedEvent } from "./history.ts";

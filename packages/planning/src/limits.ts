@@ -10,6 +10,7 @@ import {
 import {
   type Advice,
   adviseLimits,
+  type Experience,
   type Forecast,
   type Limits,
   type PerResource,
@@ -31,9 +32,12 @@ export function parseLimitsRequest(value: unknown): Parsed<LimitsRequest> {
 }
 
 /** The wall time and memory to request, and why. Where there is no advice, the task's own limit stands. */
-export function limitAdvice(request: LimitsQuestion, forecast: Forecast): LimitAdvice {
+export function limitAdvice(
+  request: LimitsQuestion,
+  forecast: Pick<Forecast, "prediction" | "experience">,
+): LimitAdvice {
   const { id, risk = DEFAULT_RISK, engine, ceiling, lastAttempt } = request;
-  const advice = adviceFor(request, forecast);
+  const advice = adviceFor(request, forecast.experience);
   const own = perResource((resource) => request.limits?.[resource] || undefined);
   const withinCeiling = (limits: Limits) =>
     perResource((resource) => limits[resource] && Math.min(limits[resource], ceiling?.[resource] || Infinity));
@@ -63,7 +67,7 @@ export function limitAdvice(request: LimitsQuestion, forecast: Forecast): LimitA
   };
 }
 
-function adviceFor(request: LimitsQuestion, { experience }: Forecast): PerResource<Advice> {
+function adviceFor(request: LimitsQuestion, experience: Experience): PerResource<Advice> {
   const isBatchJob = request.engine === "slurm" || request.inputs?.user !== undefined;
   if (!isBatchJob || !DEFAULT_JOB_NAME.test(request.task)) return adviseLimits(experience, request);
   const doubt = `"${request.task}" is a default name that says nothing of the work (--job-name gives another)`;

@@ -69,6 +69,7 @@ function durationSection({ overall, tasks, trainings }: ReplayReport, nameOf: Na
     ),
   ];
   const blocks = [
+    ...verdictOn(overall).map(finding),
     charts(...(overall.rae.runcast === null ? [] : errorCharts.slice(0, scored.length))),
     table(["Task", "Scored", ...METHODS.map((method) => LOOKS[method].name), "Coverage"], rows),
     text(
@@ -81,11 +82,11 @@ function durationSection({ overall, tasks, trainings }: ReplayReport, nameOf: Na
   return { title, blocks };
 }
 
-export function verdictOn({ scoredRuns, rae, coverage }: Score): string[] {
+function verdictOn({ scoredRuns, rae, coverage }: Score): string[] {
   const [best] = METHODS.filter((method) => method !== "runcast").sort((a, b) => rae[a]! - rae[b]!);
   if (rae.runcast === null) return [];
   return [
-    `On the durations of the ${counted(scoredRuns, "run")} that could be scored, its error is ${percent(rae.runcast)}, and the best of the other methods, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Runcast's 90% intervals hold ${percent(coverage)} of them.`,
+    `On the durations of the ${counted(scoredRuns, "run")} that could be scored, Runcast's error is ${percent(rae.runcast)}, and the best of the other methods, "${LOOKS[best!].name}", has ${percent(rae[best!])}. Runcast's 90% intervals hold ${percent(coverage)} of them.`,
   ];
 }
 

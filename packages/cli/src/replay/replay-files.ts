@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
-import { limitsRequestSchema, parseWith, type TaskEvent } from "@runcast/contract";
-import { type AskTime, type Limits, replay, savingsOf } from "@runcast/evaluation";
+import { limitsRequestSchema, parseWith, type SucceededEvent } from "@runcast/contract";
+import { type AskTime, attemptKey, type Limits, outlookOf, replay, savingsOf } from "@runcast/evaluation";
 import { replayWaits } from "@runcast/waits";
 import { type HistoryOptions, loadHistory } from "../history-options.ts";
 import { type ModelOptions, modelSettingsOf } from "../model-options.ts";
@@ -8,7 +8,7 @@ import { ratioOf, secondsOf } from "../planning/arguments.ts";
 import { provenance } from "../provenance.ts";
 import { progressBar } from "../terminal.ts";
 import { openOutputs } from "./outputs.ts";
-import type { ReplayResult } from "./report.ts";
+import type { ReplayResult } from "./result.ts";
 
 const DEFAULT_EVERY_SECONDS = 600;
 
@@ -54,7 +54,6 @@ export async function replayFiles(files: string[], options: ReplayCommandOptions
   waits?.save();
 
   const advised = new Map<string, Limits>();
-  const keyOf = ({ workflow, id }: TaskEvent) => JSON.stringify([workflow, id]);
   const progress = progressBar("Replaying");
   const scores = replay(events, {
     settings,
@@ -65,7 +64,7 @@ export async function replayFiles(files: string[], options: ReplayCommandOptions
     limits: aim.value,
     onPrediction: predictions?.addLine,
     onLimits({ seconds, memoryBytes }, event) {
-      advised.set(keyOf(event), { seconds, memoryBytes });
+      advised.set(attemptKey(event), { seconds, memoryBytes });
       limits?.addLine({ id: event.id, seconds, memoryBytes });
     },
     finishTimes: finishTimes && { everySeconds, onAnswer: finishTimes.addLine },
@@ -75,8 +74,14 @@ export async function replayFiles(files: string[], options: ReplayCommandOptions
   for (const output of [predictions, limits, finishTimes]) output?.save();
   warnOfGuesses(scores);
 
-  const savings = savingsOf(events, (run) => advised.get(keyOf(run)), options.at);
-  const result: ReplayResult = { ...scores, savings: { ...aim.value, askedAt: options.at, ...savings } };
+  const adviceFor = (run: SucceededEvent) => advised.get(attemptKey(run));
+  const savings = savingsOf(events, adviceFor, options.at);
+  const { outlook, suggestedFor } = outlookOf(events, aim.value, { askAt: options.at, adviceFor });
+  const tasks = savings.tasks.map((type) => ({ ...type, suggested: suggestedFor(type) }));
+  const result: ReplayResult = {
+    ...scores,
+    savings: { ...aim.value, askedAt: options.at, ...savings, tasks, outlook },
+  };
   if (options.json) console.log(JSON.stringify(result, null, 2));
   if (options.json && !page) return;
 

@@ -22,6 +22,7 @@ import {
 } from "@runcast/studies/report";
 import { percent } from "../terminal.ts";
 import { counted, figure, type Namer, whole } from "../wording.ts";
+import { missingLimitsBlocks } from "./savings-summary.ts";
 
 const HOUR_SECONDS = 3_600;
 const SHOWN_TASKS = 10;
@@ -44,7 +45,7 @@ const LOOKS: Record<Policy, { name: string; colour: string }> = {
 };
 
 const METHOD =
-  'Each run is given its limits from what had finished before. "Largest + 20%" is the rule of thumb: the most that the task type had needed, plus a fifth, from five runs on. A run without advice keeps your limit. A killed run is tried again with twice the limit, and the killed attempt counts as reserved: half the run for memory, the whole limit for time. Time that is reserved and not used is not billed, but it keeps a job waiting in the queue.';
+  'Each run is given its limits from what had finished before. "Largest + 20%" is the rule of thumb: the most that the task type had needed, plus a fifth, from five runs on. A run without advice keeps your limit. A killed run is tried again under your limit, and the killed attempt counts as reserved: half the run for memory, the whole limit for time. Time that is reserved and not used is not billed, but it keeps a job waiting in the queue.';
 
 type TaskAccount = TaskType & Account;
 
@@ -52,21 +53,25 @@ const amount = (resource: Resource, value: number) => figure(value / UNITS[resou
 const costsOf = (account: Account) =>
   POLICIES.flatMap((policy) => (account[policy] ? [{ policy, ...account[policy] }] : []));
 
-/** The totals, then each resource by task type, then the idle cores. */
-export function savingsSections(savings: Savings, nameOf: Namer): Section[] {
-  const totals = RESOURCES.flatMap((resource) => {
-    const account = savings.total[resource];
-    return account ? [{ resource, account }] : [];
-  });
+const totalsOf = ({ total }: Savings) =>
+  RESOURCES.flatMap((resource) => (total[resource] ? [{ resource, account: total[resource] }] : []));
+
+export function totalSection(savings: Savings): Section {
+  const totals = totalsOf(savings);
   const blocks: Block[] = [
+    ...missingLimitsBlocks(savings),
     ...totals.map(({ resource, account }) => finding(findingOf(resource, account))),
     charts(...totals.map(({ resource, account }) => totalChart(resource, account))),
     ...notesOn(savings).map(text),
     ...(totals.length > 0 ? [text(METHOD)] : []),
   ];
+  return { title: "What it would have saved", blocks };
+}
+
+/** Each resource by task type, then the idle cores. */
+export function resourceSections(savings: Savings, nameOf: Namer): Section[] {
   return [
-    { title: "What it would have saved", blocks },
-    ...totals.flatMap(({ resource }) => resourceSections(resource, savings, nameOf)),
+    ...totalsOf(savings).flatMap(({ resource }) => sectionsOn(resource, savings, nameOf)),
     ...coreSections(savings.idleCores, nameOf),
   ];
 }
@@ -74,7 +79,7 @@ export function savingsSections(savings: Savings, nameOf: Namer): Section[] {
 function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Account): string {
   const { title, unit } = UNITS[resource];
   if (runcast.limitedRuns === 0) {
-    return `${title}: Runcast would have left all ${counted(runs, "run")} their own limits. It advises once a task type has a few finished runs, so replay several runs of the workflow together.`;
+    return `${title}: Runcast would have left all ${counted(runs, "run")} their own limits. It advises once a like run has finished, so replay several runs of the workflow together.`;
   }
   const beside = (other: Cost) => {
     const change = runcast.reserved / other.reserved - 1;
@@ -91,21 +96,21 @@ function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Acco
 function totalBlocks(resource: Resource, account: Account): Block[] {
   const { unit } = UNITS[resource];
   const { runs, used, runcast } = account;
-  const rows = costsOf(account).map(({ policy, reserved, limitedRuns, killedRuns, retries, lostSeconds }) => [
+  const rows = costsOf(account).map(({ policy, reserved, limitedRuns, killedRuns, lostSeconds }) => [
     LOOKS[policy].name,
     amount(resource, reserved),
     percent(reserved > 0 ? used / reserved : null),
-    ...[limitedRuns, killedRuns, retries].map(whole),
+    ...[limitedRuns, killedRuns].map(whole),
     figure(lostSeconds / HOUR_SECONDS),
   ]);
   const unadvised = runs - runcast.limitedRuns;
   const warmUp =
     unadvised > 0
-      ? ` Runcast knew too little to advise ${whole(unadvised)} of them. Those kept your limit, and make up ${amount(resource, runcast.reservedByOthers)} of its ${amount(resource, runcast.reserved)}.`
+      ? ` Runcast left ${whole(unadvised)} of them your limit, and those make up ${amount(resource, runcast.reservedByOthers)} of its ${amount(resource, runcast.reserved)}.`
       : "";
   return [
     text(`In ${unit}. ${counted(runs, "run")} used ${amount(resource, used)}.${warmUp}`),
-    table(["Limits", "Reserved", "Share used", "Runs limited", "Killed", "Retries", "Hours lost"], rows),
+    table(["Limits", "Reserved", "Share used", "Runs limited", "Killed", "Hours lost"], rows),
   ];
 }
 
@@ -144,11 +149,9 @@ function totalChart(resource: Resource, account: Account): Chart {
 function notesOn({ total, succeededRuns, recordedKills }: Savings): string[] {
   const notes = RESOURCES.flatMap((resource) => {
     const [account, { title, lacks }] = [total[resource], UNITS[resource]];
-    if (!account) {
-      return `${title} is not counted: no run has both its ${lacks} and a limit, be it your own or one that Runcast and the rule would have set.`;
-    }
+    if (!account) return [];
     if (!account.own) {
-      return `${title}: the history states no limits, so only Runcast and the rule are compared, on the ${whole(account.runs)} of ${counted(succeededRuns, "succeeded run")} that both would have limited.`;
+      return `${title}: only Runcast and the rule are compared, on the ${whole(account.runs)} of ${counted(succeededRuns, "succeeded run")} that both would have limited.`;
     }
     const missing = succeededRuns - account.runs;
     return missing > 0
@@ -164,7 +167,7 @@ function notesOn({ total, succeededRuns, recordedKills }: Savings): string[] {
   return notes;
 }
 
-function resourceSections(resource: Resource, { total, tasks }: Savings, nameOf: Namer): Section[] {
+function sectionsOn(resource: Resource, { total, tasks }: Savings, nameOf: Namer): Section[] {
   const { title } = UNITS[resource];
   const reservedBefore = ({ own, ruleOfThumb }: Account) => (own ?? ruleOfThumb).reserved;
   const accounts = tasks
@@ -187,7 +190,7 @@ function resourceSections(resource: Resource, { total, tasks }: Savings, nameOf:
           charted.map((each) => [nameOf(each), each]),
         ),
       ),
-      text(`${scope}, with the runs killed and, in brackets, their retries:`),
+      text(`${scope}, with the runs killed:`),
       taskTable(resource, largest, nameOf),
     ],
   };
@@ -200,16 +203,14 @@ function resourceSections(resource: Resource, { total, tasks }: Savings, nameOf:
 }
 
 function taskTable(resource: Resource, accounts: TaskAccount[], nameOf: Namer): Block {
-  const kills = ({ killedRuns, retries }: Cost) =>
-    killedRuns === 0 ? "0" : `${whole(killedRuns)} (${whole(retries)})`;
   const policies = costsOf(accounts[0]!).map(({ policy }) => LOOKS[policy].name);
   const rows = accounts.map((account) => [
     nameOf(account),
     whole(account.runs),
     amount(resource, account.used),
     ...costsOf(account).map(({ reserved }) => amount(resource, reserved)),
-    kills(account.ruleOfThumb),
-    kills(account.runcast),
+    whole(account.ruleOfThumb.killedRuns),
+    whole(account.runcast.killedRuns),
   ]);
   return table(["Task", "Runs", USED.name, ...policies, "Rule's kills", "Runcast's kills"], rows);
 }

@@ -1,4 +1,5 @@
-export { type Account, type Cost, POLICIES, type Policy } from "./accounts.ts";
+export { type Account, type Accounts, type Cost, type Limits, POLICIES, type Policy, RESOURCES } from "./accounts.ts";
+export { attemptKey } from "./advice.ts";
 export type { IdleCores } from "./idle-cores.ts";
-export { type Limits, RESOURCES } from "./resources.ts";
-export { type Savings, savingsOf } from "./savings.ts";
+export { type Outlook, outlookOf, type Stage } from "./outlook.ts";
+export { type Group, type Savings, savingsOf, type TaskGroup } from "./savings.ts";

@@ -1,6 +1,6 @@
 import type { SucceededEvent } from "@runcast/contract";
 import { usedBy } from "@runcast/model";
-import type { Limits } from "./resources.ts";
+import type { Limits } from "./accounts.ts";
 
 const MIN_RUNS = 5;
 const MARGIN = 1.2;
