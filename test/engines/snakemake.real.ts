@@ -195,6 +195,7 @@ describe("a rule that asks from the Snakefile", () => {
     expect(result.exit, log).toBe(0);
     const [killed, repeated] = await eventsOf(name);
     expect(killed).toMatchObject({ endReason: "memory", advice: { mode: "on" }, ownLimits: { memoryBytes: 4e9 } });
+    expect(killed.queue).toEqual({ partition: "normal", jobId: /SLURM jobid (\d+)/.exec(log)[1] });
     expect(killed.limits.memoryBytes).toBeLessThan(GROWN_MIB * 2 ** 20);
     expect(repeated).toMatchObject({ status: "succeeded", limits: { memoryBytes: 4e9 } });
   });

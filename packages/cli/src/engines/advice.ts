@@ -1,5 +1,5 @@
-import { DEFAULT_WORKFLOW, type GuardedLimits, type LimitAdvice } from "@runcast/contract";
-import { type Engine, engineUnits } from "@runcast/planning";
+import { DEFAULT_WORKFLOW, type GuardedLimits } from "@runcast/contract";
+import type { Engine } from "@runcast/planning";
 import { ratioOf } from "../planning/arguments.ts";
 import { ceilingOf } from "../planning/limits.ts";
 import { warn } from "../planning/output.ts";
@@ -11,14 +11,6 @@ export interface AdviceOptions extends PlannerOptions {
   maxTime?: string;
   maxMemory?: string;
   logOnly?: boolean;
-}
-
-/** A task type's limits for its first attempt and each retry, in the engine's units. Empty where declined. */
-export interface Ladder {
-  task: string;
-  samples: number;
-  minutes: number[];
-  megabytes: number[];
 }
 
 /** What the options say about every request. */
@@ -47,13 +39,6 @@ export async function adviceByName(engine: Engine, named: string[], options: Adv
   return answers;
 }
 
-/** The ladders of the task types that have advice. */
-export async function ladders(engine: Engine, named: string[], options: AdviceOptions): Promise<Ladder[]> {
-  return [...(await adviceByName(engine, named, options))]
-    .map(([task, answer]) => ladderOf(engine, task, answer))
-    .filter(({ minutes, megabytes }) => minutes.length > 0 || megabytes.length > 0);
-}
-
 function tasksIn(workflow: string, types: { workflow: string; task: string }[]): string[] {
   const tasks = new Set(types.filter((type) => type.workflow === workflow).map(({ task }) => task));
   if (tasks.size === 0) {
@@ -61,16 +46,4 @@ function tasksIn(workflow: string, types: { workflow: string; task: string }[]):
     warn([`the workflow ${workflow} has no runs yet${others && `; --workflow names another, such as ${others}`}`]);
   }
   return [...tasks].sort();
-}
-
-function ladderOf(engine: Engine, task: string, advice: LimitAdvice): Ladder {
-  const rungs = [advice, ...(advice.retries ?? [])].map(({ seconds, memoryBytes }) =>
-    engineUnits(engine, { seconds: seconds ?? undefined, memoryBytes: memoryBytes ?? undefined }),
-  );
-  const along = (unit: "minutes" | "megabytes") => (rungs[0]?.[unit] ? rungs.flatMap((rung) => rung[unit] ?? []) : []);
-  return { task, samples: advice.samples, minutes: along("minutes"), megabytes: along("megabytes") };
-}
-
-export function retriesOf({ minutes, megabytes }: Ladder): number {
-  return Math.max(minutes.length, megabytes.length) - 1;
 }

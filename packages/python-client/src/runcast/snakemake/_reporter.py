@@ -85,7 +85,7 @@ class Reporter:
 
     def _follow(self, attempt: Attempt, job: _slurm.Listed) -> None:
         attempt.started_at = job.started_at
-        attempt.spec["queue"] = {"partition": job.partition}
+        attempt.spec["queue"] = {"partition": job.partition, "jobId": attempt.slurm_id}
         if " runcast:" in job.comment:
             attempt.take_resize(job.comment)
         # A job that cannot be reported is left unmarked, for `runcast sync slurm` to learn from.
