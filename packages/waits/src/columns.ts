@@ -8,7 +8,7 @@ export const fromLog = (log: number) => Math.max(0, Math.exp(log) - OFFSET_SECON
 
 /** Each group's latest starts are looked for among the cluster's latest. */
 const STARTS_PER_GROUP = 10;
-const STARTS_SEARCHED = 1_000;
+export const STARTS_SEARCHED = 1_000;
 const DAY_SECONDS = 86_400;
 
 /** Some of the jobs in a partition, as one job sees them. */
@@ -16,6 +16,8 @@ export class Group {
   ahead = 0;
   oldestAgeSeconds = 0;
   newestAgeSeconds = Number.NaN;
+  /** The age of its oldest job that its latest start did not overtake. One that is passed by shows no jam. */
+  blockedSeconds = 0;
   busyCpus = 0;
   /** Its latest starts, newest first. */
   readonly starts: Job[] = [];
@@ -24,13 +26,17 @@ export class Group {
     return this.starts.reduce((sum, job) => sum + logWaitOf(job), 0) / this.starts.length;
   }
 
+  /** How long the jobs ahead would take to start, at the group's latest pace. NaN if none has started. */
+  drainSeconds(nowMs: number): number {
+    const { ahead, starts } = this;
+    return (ahead * (nowMs - (starts.at(-1)?.startedAtMs ?? Number.NaN))) / (1000 * starts.length);
+  }
+
   columns(nowMs: number): number[] {
     const { ahead, starts } = this;
     const secondsSince = (job?: Job) => (job ? (nowMs - job.startedAtMs) / 1000 : Number.NaN);
     const lastLogWait = starts[0] ? logWaitOf(starts[0]) : Number.NaN;
-    // How long the jobs ahead would take to start, at the group's latest pace.
-    const drainSeconds = (ahead * secondsSince(starts.at(-1))) / starts.length;
-    const waiting = [ahead, this.oldestAgeSeconds, this.newestAgeSeconds, drainSeconds];
+    const waiting = [ahead, this.oldestAgeSeconds, this.newestAgeSeconds, this.drainSeconds(nowMs)];
     return [...waiting, this.busyCpus, lastLogWait, this.meanLogWait, secondsSince(starts[0])];
   }
 }
@@ -51,9 +57,13 @@ export class Surroundings {
   constructor(job: Job, cluster: Cluster, nowMs: number) {
     this.job = job;
     this.#nowMs = nowMs;
+    const { started } = cluster;
+    for (let at = started.length - 1; at >= Math.max(0, started.length - STARTS_SEARCHED); at--)
+      this.#inGroupsOf(started[at]!, countStart);
     const countWaiting = (group: Group, other: Job) => {
       group.newestAgeSeconds = (nowMs - other.queuedAtMs) / 1000;
       if (group.ahead++ === 0) group.oldestAgeSeconds = group.newestAgeSeconds;
+      if (other.queuedAtMs >= (group.starts[0]?.queuedAtMs ?? 0)) group.blockedSeconds ||= group.newestAgeSeconds;
     };
     for (const other of cluster.waiting) {
       if (bySubmission(other, job) >= 0) break;
@@ -64,9 +74,6 @@ export class Surroundings {
       this.#clusterBusyCpus += other.cpus;
       this.#inGroupsOf(other, countRunning);
     }
-    const { started } = cluster;
-    for (let at = started.length - 1; at >= Math.max(0, started.length - STARTS_SEARCHED); at--)
-      this.#inGroupsOf(started[at]!, countStart);
   }
 
   get ageSeconds(): number {

@@ -11,6 +11,8 @@ const LOGITS = LEVELS.map(logit);
 
 /** The rule's p95 is this many times its median. */
 export const RULE_SPREAD = 20;
+/** A jam is a wait this many times longer than any that the model learned from. */
+const JAM_FACTOR = 3;
 
 /** All of a model but its forest. */
 export interface ModelFacts {
@@ -45,14 +47,12 @@ export class WaitModel {
     return new WaitModel(facts, QuantileForest.load(bytes.subarray(lineEnd + 1)));
   }
 
-  /**
-   * A forest answers only with waits that it has seen. So it declines a partition that is new to it, and a jam: like
-   * jobs that have waited longer than any it learned from.
-   */
+  /** A forest answers only with waits that it has seen. So it declines a new partition, and a jam. */
   predict(around: Surroundings): Distribution | undefined {
     const { partitions, widening } = this.facts;
     const code = partitions.findIndex(({ name }) => name === around.job.partition);
-    if (code < 0 || ruleLogWait(around) > toLog(2 * partitions[code]!.longestWaitSeconds) + Math.LN2) return undefined;
+    if (code < 0 || ruleLogWait(around) > toLog(partitions[code]!.longestWaitSeconds) + Math.log(JAM_FACTOR))
+      return undefined;
     const logs = new Float64Array(LEVELS.length);
     this.#forest.quantiles(around.row(code), LEVELS, logs);
     return through(logs.map((log, at) => log + (widening * Math.max(0, LOGITS[at]!)) / logit(0.95)));
@@ -67,7 +67,7 @@ export function byRule(around: Surroundings): Distribution {
 
 function ruleLogWait({ sameShape, similarSize, partition, ageSeconds }: Surroundings): number {
   const lately = [sameShape, similarSize, partition].find(({ starts }) => starts.length > 0)?.meanLogWait ?? 0;
-  return Math.max(lately, toLog(Math.max(ageSeconds, similarSize.oldestAgeSeconds)));
+  return Math.max(lately, toLog(Math.max(ageSeconds, similarSize.blockedSeconds)));
 }
 
 /** The distribution with these logarithms at `LEVELS`, and straight lines between them. */

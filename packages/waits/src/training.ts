@@ -2,7 +2,7 @@ import type { WaitScore } from "@runcast/contract";
 import { fitQuantileForest } from "@runcast/learners";
 import { ascending, clamp, groupBy, hashText, largestOf, mean, sortedQuantile } from "@runcast/model";
 import { Cluster } from "./cluster.ts";
-import { Surroundings, toLog } from "./columns.ts";
+import { STARTS_SEARCHED, Surroundings, toLog } from "./columns.ts";
 import { bySubmission, type Job, leftQueueAtMs, STEP, stepsOf } from "./job.ts";
 import { byRule, RULE_SPREAD, WaitModel } from "./model.ts";
 
@@ -88,9 +88,11 @@ function chosenJobs(cluster: Cluster): Job[] {
   return [...started, ...unstarted.filter((_, at) => at % stride === 0)].sort(bySubmission);
 }
 
-/** Plays the cluster's history again, and looks at each chosen job on the way. */
+/** Plays the cluster's history again, as far back as the columns look, and looks at each chosen job on the way. */
 function examplesOf(chosen: Job[], cluster: Cluster, partitions: string[]): Example[] {
-  const steps = stepsOf(cluster.jobs());
+  const firstSeen = cluster.started.findIndex(({ startedAtMs }) => startedAtMs >= chosen[0]!.queuedAtMs);
+  const fromMs = cluster.started[firstSeen - STARTS_SEARCHED]?.startedAtMs ?? 0;
+  const steps = stepsOf(cluster.jobs().filter(({ endedAtMs }) => endedAtMs >= fromMs));
   const looks = chosen.flatMap((job) => momentsOf(job, cluster.latestMs).map((atMs) => ({ atMs, job })));
   const past = new Cluster();
   let next = 0;
@@ -116,10 +118,14 @@ function momentsOf(job: Job, nowMs: number): number[] {
   return moments;
 }
 
-/** A job that had not started by then is a lower bound. It is taken to wait as long again as it had. */
-function secondsLeft({ job, atMs }: Example, asOfMs: number): number {
-  const lastSeenMs = Math.min(job.endedAtMs, asOfMs);
-  return ((job.startedAtMs <= asOfMs ? job.startedAtMs : 2 * lastSeenMs - job.queuedAtMs) - atMs) / 1000;
+/**
+ * A job that had not started by then is a lower bound. It is taken to wait as long again, or until the jobs of its
+ * shape that were ahead of it have drained. Otherwise the end of a long queue, which has waited least, looks the best.
+ */
+function secondsLeft({ job, around, atMs }: Example, asOfMs: number): number {
+  if (job.startedAtMs <= asOfMs) return (job.startedAtMs - atMs) / 1000;
+  const twiceMs = 2 * Math.min(job.endedAtMs, asOfMs) - job.queuedAtMs;
+  return Math.max((twiceMs - atMs) / 1000, around.sameShape.drainSeconds(atMs) || 0);
 }
 
 /** A lower bound of a few seconds says nothing. */

@@ -100,6 +100,24 @@ describe("what it has not seen", () => {
     expect(answer).toMatchObject({ waitSeconds: 7_200, basis: "history", jobsAhead: 5 });
   });
 
+  test("a queue that grows faster than it drains is not judged by how briefly its last jobs have waited", () => {
+    // One job is submitted every 10 s and one starts every 40 s, while another user's start at once.
+    const burst = times(240, (index) => job(`burst${index}`, 10 * index, 30 * index));
+    const others = times(120, (index) => job(`other${index}`, 20 * index, 1, { inputs: { user: "u2", cpus: 1 } }));
+    const now = burst.at(-1)!.submittedAt!;
+    const known = [...burst, ...others].map((event) => (event.startedAt! > now ? queued(event) : event));
+    const { waitSeconds } = ask(queuesOf(known, { trained: true }), 2_400, job("next", 0, 0));
+    expect(waitSeconds).toBeGreaterThan(0.8 * 7_200);
+    expect(waitSeconds).toBeLessThan(1.2 * 7_200);
+  });
+
+  test("one user's stuck job is no jam while others pass it", () => {
+    const stuck = queued(job("stuck", 0, 0, { inputs: { user: "over quota", cpus: 4 } }));
+    const queues = queuesOf(idle, { trained: true });
+    queues.set(jobFrom([reportOf(stuck, Infinity)]));
+    expect(ask(queues, 10_000, { task: "align" })).toMatchObject({ waitSeconds: 2, basis: "model", jobsAhead: 1 });
+  });
+
   test("a queue that has not been heard of for days says so", () => {
     expect(ask(queuesOf(idle), 3 * 86_400).warnings).toEqual([`stale-queue: last heard of at ${at(9_962)}`]);
   });
