@@ -67,6 +67,7 @@ test("a first run says what is not known", async () => {
   await open("run?workflow=new&run=r0");
   await shows("no earlier run of this workflow has succeeded");
   expect(await tile("Expected finish")).toBe("Not known");
+  await shows("for the tasks known so far");
   expect(await dashboard.page.locator(".lanes .running").count()).toBeGreaterThan(0);
 });
 
@@ -82,4 +83,48 @@ test("a stalled run names its late task, and long names stay legible", async () 
   await dashboard.page.getByRole("row", { name: "Stalled" }).getByRole("link").click();
   await shows(`${long("align")} of s3-2 has run`);
   await dashboard.expectLegible();
+});
+
+test("a failure is at the top, no finish is promised, and an ended run keeps what was running", async () => {
+  const { page, system } = dashboard;
+  const task = (id: string, fields: object) => ({
+    workflow: "rnaseq",
+    run: "r4",
+    id,
+    task: "align",
+    subject: id,
+    ...fields,
+  });
+  await system.post("/v1/deadline", { workflow: "rnaseq", run: "r4", withinSeconds: 86_400 });
+  await send([
+    task("liver", { status: "failed", endReason: "memory", durationSeconds: 60 }),
+    task("kidney", { status: "cancelled", durationSeconds: 30 }),
+    task("spleen", { status: "queued" }),
+  ]);
+  await open("run?workflow=rnaseq&run=r4");
+  await shows("it ran out of memory");
+  expect(await page.locator(".heading + .notice").innerText()).toMatch(/^align of liver failed at/);
+  expect(await tile("Expected finish")).toBe("None");
+  expect(await page.locator(".timeline li", { hasText: "align" }).innerText()).toMatch(
+    /1 failed, 1 cancelled, .*1 queued/,
+  );
+  expect(await page.locator(".timeline .finish").count()).toBe(0);
+
+  await system.post("/v1/close", { workflow: "rnaseq", run: "r4" });
+  await shows("Tasks done");
+  expect(await page.locator(".lanes .interrupted").count()).toBe(4);
+  expect(await page.locator(".tile", { hasText: "Ended" }).innerText()).toMatch(/due at/);
+});
+
+test("a run of another year has its year, and its time axis stays in view", async () => {
+  const { page } = dashboard;
+  const times = { startedAt: "2021-06-15T12:00:00Z", durationSeconds: 600 };
+  await send(
+    Array.from({ length: 40 }, (_, at) => ({ workflow: "old", run: "r", id: `${at}`, task: `step${at}`, ...times })),
+  );
+  await open("run?workflow=old&run=r");
+  await shows("step39");
+  expect(await tile("Started")).toContain("2021");
+  await page.getByRole("link", { name: "step39" }).scrollIntoViewIfNeeded();
+  expect((await page.locator(".ticks").boundingBox()).y).toBeCloseTo(0, 0);
 });

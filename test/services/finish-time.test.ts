@@ -95,6 +95,64 @@ test.each([
   expect(watching.child.exitCode).toBe(exitCode);
 });
 
+test("`watch` does not exit with 0 on a guess about a first run", async () => {
+  await system.send(playRun(0).map((event) => ({ ...event, workflow: "first" })));
+  const ending = runcast("watch", "--workflow", "first", "--run", "r0");
+  expect((await ending.catch((error) => error)).stdout).toContain("it is not known whether the run is complete");
+  expect(ending.child.exitCode).toBe(1);
+});
+
+test("Nextflow's weblog starts a run, queues its tasks, fails it, resumes it and ends it", async () => {
+  const beganMs = Date.now() - 7_200_000;
+  const message = (event: string, minute: number, more = {}) => {
+    return { event, runId: "nf", utcTime: new Date(beganMs + 60_000 * minute).toISOString(), ...more };
+  };
+  const task = (event: string, hash: string, minute: number, trace = {}) => {
+    const submit = beganMs + 60_000 * minute;
+    return message(event, minute, { trace: { hash, process: "ALIGN", tag: hash.slice(0, 2), submit, ...trace } });
+  };
+  const end = (hash: string, minute: number, status: string) => {
+    const start = beganMs + 60_000 * minute;
+    return task("process_completed", hash, minute, {
+      status,
+      exit: status === "FAILED" ? 1 : 0,
+      start,
+      complete: start + 9_000,
+      realtime: 9_000,
+    });
+  };
+  const completed = (minute: number, workflow: object) => message("completed", minute, { metadata: { workflow } });
+  const after = async (...messages: object[]) => {
+    await system.post("/v1/nextflow/batch?workflow=weblog", messages);
+    await system.settle();
+    return system.post("/v1/timeline", { workflow: "weblog", run: "nf" });
+  };
+
+  const submitted = ["aa/000001", "bb/000001", "cc/000001"].map((hash) =>
+    task("process_submitted", hash, 1, { status: "SUBMITTED" }),
+  );
+  expect(await after(message("started", 0), ...submitted)).toMatchObject({ state: "running", tasks: { queued: 3 } });
+  const failing = [
+    task("process_started", "bb/000001", 1, { start: beganMs + 61_000 }),
+    end("aa/000001", 1, "FAILED"),
+    task("process_completed", "cc/000001", 1, { status: "ABORTED", start: 0, complete: beganMs + 70_000 }),
+  ];
+  expect(await after(...failing, completed(2, { success: false }))).toMatchObject({
+    outcome: "failed",
+    endedBy: "engine",
+    failure: { task: "ALIGN", subject: "aa" },
+    stages: [{ failed: 1, interrupted: 1, cancelled: 1, queued: 0 }],
+  });
+  expect((await after(message("started", 60))).state).toBe("running");
+  expect((await after(completed(61, { success: false, cancelled: true }))).outcome).toBe("cancelled");
+  const resumed = await after(
+    message("started", 70),
+    end("aa/000002", 71, "COMPLETED"),
+    completed(72, { success: true }),
+  );
+  expect([resumed.outcome, resumed.failure]).toEqual(["succeeded", undefined]);
+});
+
 test("`replay` writes each run's time left at every tick, from the past alone", async () => {
   const replayed = async (events: object[]) => {
     const output = join(temporaryFolder(), "finish.jsonl");

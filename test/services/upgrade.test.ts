@@ -245,10 +245,10 @@ test("counts, workflow runs, their outcomes and their deadlines outlast the runs
   const runs = replicas.runsOf("rnaseq")!;
   const logOf = (name: string) => runs.all().find(({ facts }) => facts.name === name)!;
   expect(["day-0", "day-1", "day-6"].map((name) => logOf(name).size)).toEqual([20, 20, 20]);
-  expect(["day-0", "day-1", "day-7"].map((name) => logOf(name).facts.closed?.hasFailed)).toEqual([
-    true,
+  expect(["day-0", "day-1", "day-7"].map((name) => logOf(name).facts.closed?.outcome)).toEqual([
+    "failed",
     undefined,
-    false,
+    "succeeded",
   ]);
   expect(["day-6", "day-9"].map((name) => new Date(runs.deadlineMsOf(logOf(name))!).toISOString())).toEqual([
     "2024-01-07T02:00:00.000Z",

@@ -47,6 +47,10 @@ export const eventFieldsSchema = taskSpecSchema.extend({
       "For a task that its engine and its batch system both report. Among a workflow's latest 100,000, only the side that comes first counts.",
     ),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
+  runOutcome: z
+    .enum(["succeeded", "failed", "cancelled"])
+    .optional()
+    .describe("On the last task of a workflow run: how the engine says that the run ended"),
   graph: z
     .array(z.object({ task: nameSchema, after: z.array(nameSchema).max(LIMITS.graphTasks) }))
     .max(LIMITS.graphTasks)

@@ -82,9 +82,10 @@ export function moment(at: number | string): string {
   return new Date(at).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 }
 
-/** The time of day, with the date unless it is that of `today`. */
+/** The time of day, with the date unless it is that of `today`, and the year likewise. */
 export function clockTime(at: string, today: string): string {
   const isToday = new Date(at).toDateString() === new Date(today).toDateString();
   const date = isToday ? {} : ({ month: "short", day: "numeric" } as const);
-  return new Date(at).toLocaleString(LOCALE, { ...date, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+  const year = new Date(at).getFullYear() === new Date(today).getFullYear() ? undefined : "numeric";
+  return new Date(at).toLocaleString(LOCALE, { ...date, year, hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 }

@@ -1,6 +1,6 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
-import { groupBy, mean, statedSpan } from "@runcast/model";
-import { atOnce, forecastsUnderWay, type RunSource } from "@runcast/planning";
+import { type Engine, groupBy, mean, statedSpan } from "@runcast/model";
+import { atOnce, forecastsUnderWay } from "@runcast/planning";
 
 /** What was said of one workflow run at one moment. The quantiles are of the time left. */
 export interface FinishTime {
@@ -34,16 +34,16 @@ interface RunSpan {
 
 /** Asks for every run's finish time at each multiple of a period, as a replay goes on, and scores the answers. */
 export class FinishTimes {
-  readonly #source: RunSource;
+  readonly #engine: Engine;
   readonly #everyMs: number;
   readonly #onAnswer: FinishTimeOptions["onAnswer"];
   readonly #spans = new Map<string, RunSpan>();
   /** Absent while no run is under way, so that the years between two runs cost nothing. */
   #nextTick: number | undefined;
 
-  constructor(source: RunSource, { everySeconds, onAnswer }: FinishTimeOptions) {
+  constructor(engine: Engine, { everySeconds, onAnswer }: FinishTimeOptions) {
     if (!(everySeconds >= 1)) throw new RangeError("finish times are asked for at most once a second");
-    this.#source = source;
+    this.#engine = engine;
     this.#everyMs = 1000 * everySeconds;
     this.#onAnswer = onAnswer;
   }
@@ -77,7 +77,9 @@ export class FinishTimes {
   }
 
   #askAt(atMs: number): boolean {
-    const forecasts = atOnce(forecastsUnderWay(this.#source, atMs));
+    const forecasts = atOnce(forecastsUnderWay({ source: this.#engine.knowledge, nowMs: atMs }), (request) =>
+      this.#engine.forecast(request),
+    );
     for (const { workflow, run, at, remainingSeconds, quantiles } of forecasts) {
       this.#onAnswer?.({ workflow, run, at, remainingSeconds, quantiles });
       if (quantiles) this.#spanOf(workflow, run).said.push({ atMs, quantiles });

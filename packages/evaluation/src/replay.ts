@@ -63,7 +63,7 @@ export function replay(events: Iterable<TaskEvent>, options: ReplayOptions = {})
   const loop = new LiveLoop(settings, { trainingMs, fit: threads.fit });
   const types = new Map<TaskKey, { baselines: Baselines; scored: ScoredRun[] }>();
   const jobs = new JobScores();
-  const finishTimes = options.finishTimes && new FinishTimes(loop.engine.knowledge, options.finishTimes);
+  const finishTimes = options.finishTimes && new FinishTimes(loop.engine, options.finishTimes);
 
   const typeOf = (event: TaskEvent) => {
     const key = taskKey(event);

@@ -1,4 +1,4 @@
-export { readWeblogMessage, weblogRunEnd } from "./formats/nextflow/weblog.ts";
+export { readWeblogMessage, weblogRunNews } from "./formats/nextflow/weblog.ts";
 export { type Attempt, attemptsOf } from "./formats/openlineage/attempts.ts";
 export { lineageEvent, notesOn, type RunNotes, wasSkipped } from "./formats/openlineage/events.ts";
 export type { RunHalf } from "./formats/openlineage/half.ts";

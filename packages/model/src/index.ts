@@ -22,7 +22,7 @@ export * from "./settings.ts";
 export { statedSpan } from "./state/event-time.ts";
 export * from "./state/journal.ts";
 export type { Start, Submission } from "./state/running.ts";
-export { Shared } from "./state/shared.ts";
+export { bareName, Shared } from "./state/shared.ts";
 export type { TrainingJob } from "./training/job.ts";
 export { decodeModel, encodeModel, NewerModelError } from "./training/model-codec.ts";
 export type { TaskModel } from "./training/task-model.ts";

@@ -5,6 +5,7 @@ export { chooseMachine } from "./machines.ts";
 export { checked, inSlices, type Oracle, PlanningError } from "./oracle.ts";
 export { findOverruns, isOverdue } from "./overruns.ts";
 export { engineUnits, pasteForms, slurmTime } from "./paste.ts";
+export { atOnce, inTurns, type Work } from "./work.ts";
 export { forecastWorkflow } from "./workflow/forecast.ts";
 export { asForecastRequest, type WfFormatTasks } from "./workflow/read.ts";
 export {
@@ -13,7 +14,6 @@ export {
   forecastsWithDeadlines,
   isAboutEvents,
   listRuns,
-  type RunSource,
   runTimeline,
 } from "./workflow-runs/questions.ts";
-export { atOnce, inTurns } from "./workflow-runs/work.ts";
+export type { Circumstances, RunSource, WaitOf } from "./workflow-runs/source.ts";

@@ -19,7 +19,7 @@ export class PlanningError extends Error {
   }
 }
 
-const SLICE_ITEMS = 20;
+export const SLICE_ITEMS = 20;
 
 /** `within` is the path to the value, where it is part of a larger request. */
 export function checked<T>(schema: z.ZodType<T>, value: unknown, within?: string): T {

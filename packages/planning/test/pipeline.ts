@@ -1,7 +1,7 @@
 // Made-up workflow runs, played by a small scheduler, and a way to ask about one of them part of the way through.
 import { eventSchema } from "@runcast/contract";
 import { seededRandom } from "@runcast/learners";
-import { WorkflowRuns } from "@runcast/model";
+import { DEFAULT_SETTINGS, Engine } from "@runcast/model";
 import { atOnce, forecastFromEvents } from "../src/index.ts";
 
 const FIRST_START_MS = Date.UTC(2026, 2, 1);
@@ -57,24 +57,25 @@ export function playRun(day, options = {}) {
 export const startOf = (event) => Date.parse(event.startedAt);
 export const endOf = (event) => Date.parse(event.finishedAt);
 
-/** What had been reported by `nowMs`. */
+/** An engine that has learned what had been reported by `nowMs`. It trains no models, so past runs answer. */
 export function runsAt(events, nowMs, { reportsStarts = true } = {}) {
-  const runs = new WorkflowRuns();
-  for (const event of events) {
-    if (reportsStarts && startOf(event) <= nowMs) runs.started(event, startOf(event));
-    if (endOf(event) <= nowMs) runs.ended(event, endOf(event));
-  }
-  return runs;
+  const reports = events.flatMap((event) => [
+    ...(reportsStarts
+      ? [[startOf(event), { ...event, status: "running", finishedAt: undefined, durationSeconds: undefined }]]
+      : []),
+    [endOf(event), event],
+  ]);
+  const engine = new Engine(DEFAULT_SETTINGS);
+  for (const [atMs, event] of reports.sort((a, b) => a[0] - b[0])) if (atMs <= nowMs) engine.learn(event, atMs);
+  return engine;
 }
 
-export const sourceOf = (runs) => ({
-  workflows: () => ["w"],
-  runsOf: (workflow) => (workflow === "w" ? runs : undefined),
-});
-
-export function ask(runs, run, nowMs, fields = {}) {
-  return atOnce(forecastFromEvents({ workflow: "w", run, ...fields }, sourceOf(runs), nowMs));
+export function answer(question, params, engine, nowMs, waitOf) {
+  return atOnce(question(params, { source: engine.knowledge, nowMs, waitOf }), (request) => engine.forecast(request));
 }
+
+export const ask = (engine, run, nowMs, fields = {}) =>
+  answer(forecastFromEvents, { workflow: "w", run, ...fields }, engine, nowMs);
 
 /** The forecast when this share of the run's length had passed, with the truth and the error as a share of that length. */
 export function partWay(history, events, share, { reportsStarts, ...fields } = {}) {

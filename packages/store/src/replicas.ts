@@ -1,4 +1,4 @@
-import { type TaskKey, type TaskType, taskTypeOf } from "@runcast/contract";
+import { type PredictionRequest, type TaskKey, type TaskType, taskTypeOf } from "@runcast/contract";
 import {
   type Knowledge,
   type ModelLookup,
@@ -77,6 +77,14 @@ export class Replicas {
 
   runsOf(workflow: string): WorkflowRuns | undefined {
     return this.#held.get(this.#store.shardOf(workflow))?.knowledge.runsOf(workflow);
+  }
+
+  behaviourOf(workflow: string, run: string) {
+    return this.of(workflow).behaviourOf(workflow, run);
+  }
+
+  familiarityOf(request: PredictionRequest) {
+    return this.of(request.workflow).familiarityOf(request);
   }
 
   /** Whether `models.cached` has all that this task type needs. */

@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import type { RunForecast } from "@runcast/contract";
 import { groupBy } from "@runcast/model";
-import { forecastsWithDeadlines, inTurns, type RunSource } from "@runcast/planning";
+import { forecastsWithDeadlines, inTurns } from "@runcast/planning";
 import { within } from "@runcast/service-kit";
+import type { Replicas } from "@runcast/store";
 import type { Gauge } from "prom-client";
 
 /** Each takes some milliseconds of the thread that folds, at every scrape. */
@@ -13,11 +14,13 @@ const WAIT_MS = 2_000;
 type GaugeMaker = (name: string, help: string, labelNames?: string[]) => Gauge;
 
 /** Gives the function that sets the gauges. No run has a label, since each new one would add a series for good. */
-export function deadlineReporter(source: RunSource): (gauge: GaugeMaker) => Promise<void> {
+export function deadlineReporter(source: Replicas): (gauge: GaugeMaker) => Promise<void> {
   let runs: RunForecast[] = [];
   let refreshing: Promise<void> | undefined;
   const refresh = async () => {
-    runs = await inTurns(forecastsWithDeadlines(source, Date.now(), MAX_RUNS_JUDGED), {
+    runs = await inTurns(forecastsWithDeadlines({ source, nowMs: Date.now() }, MAX_RUNS_JUDGED), {
+      forecasts: (requests) =>
+        requests.map((each) => source.of(each.workflow).forecast(each, source.models.cached, source.models.shared)),
       giveWay: () => setImmediate(),
     });
   };

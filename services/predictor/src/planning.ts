@@ -1,4 +1,5 @@
 import {
+  type Circumstances,
   chooseMachine,
   findOverruns,
   forecastFromEvents,
@@ -22,26 +23,22 @@ let forecastsUnderWay = 0;
 
 export const machines = planned(chooseMachine);
 
-export const forecast = planned(async (params, oracle, { knowledge }) => {
+export const forecast = planned(async (params, oracle, view) => {
   if (forecastsUnderWay >= MAX_FORECASTS_AT_ONCE) {
     throw new Unavailable(`${MAX_FORECASTS_AT_ONCE} forecasts are under way; try again later`);
   }
   forecastsUnderWay += 1;
   try {
-    if (isAboutEvents(params)) return await inTurns(forecastFromEvents(params, knowledge, Date.now()), oracle);
+    if (isAboutEvents(params)) return await inTurns(forecastFromEvents(params, circumstancesIn(view)), oracle);
     return await forecastWorkflow(params, { ...oracle, readWfFormat }, Date.now());
   } finally {
     forecastsUnderWay -= 1;
   }
 });
 
-export const runs = planned((params, oracle, { knowledge }) =>
-  inTurns(listRuns(params, knowledge, Date.now()), oracle),
-);
+export const runs = planned((params, oracle, view) => inTurns(listRuns(params, circumstancesIn(view)), oracle));
 
-export const timeline = planned((params, oracle, { knowledge }) =>
-  inTurns(runTimeline(params, knowledge, Date.now()), oracle),
-);
+export const timeline = planned((params, oracle, view) => inTurns(runTimeline(params, circumstancesIn(view)), oracle));
 
 export const overruns = planned(async (params, oracle, view) => {
   const nowMs = Date.now();
@@ -49,6 +46,10 @@ export const overruns = planned(async (params, oracle, view) => {
   await oracle.giveWay();
   return findOverruns(params, running, nowMs);
 });
+
+function circumstancesIn(view: View): Circumstances {
+  return { source: view.knowledge, nowMs: Date.now(), waitOf: (request, nowMs) => view.queues.waitOf(request, nowMs) };
+}
 
 function planned(plan: (params: unknown, oracle: Oracle, view: View) => unknown): Method {
   return async (params, view, hasLeft) => {

@@ -1,15 +1,15 @@
-import type { RunForecast } from "@runcast/contract";
-import { statedSpan, WorkflowRuns } from "@runcast/model";
-import { atOnce, forecastFromEvents, listRuns } from "@runcast/planning";
+import { hasEnded, isWrappingUp, type RunForecast, type TaskEvent } from "@runcast/contract";
+import { Predictor, Shared } from "@runcast/model";
+import { atOnce, type Circumstances, forecastFromEvents, listRuns, type Work } from "@runcast/planning";
 import { connect } from "../connection.ts";
 import { loadHistory } from "../history-options.ts";
 import { secondsOf } from "../planning/arguments.ts";
 import { type ForecastOptions, finishLines } from "../planning/forecast.ts";
-import { show } from "../planning/output.ts";
+import { durationText, show } from "../planning/output.ts";
 import { inWorkflow } from "../planning/planner.ts";
 import { printable } from "../terminal.ts";
 import { chosenRun } from "./choose.ts";
-import { endText, lengthText, nameOf, progressText } from "./wording.ts";
+import { endText, failureText, lengthText, nameOf, progressText, WRAPPING_UP } from "./wording.ts";
 
 const NEED_A_FILE = ["slots", "finished", "running", "machine", "price", "queue", "fallback"] as const;
 
@@ -26,35 +26,45 @@ export async function showRunForecast(options: ForecastOptions): Promise<void> {
 }
 
 async function fromHistory(paths: string[], options: ForecastOptions) {
-  const events = await loadHistory(paths, { ...options, workflow: undefined, run: undefined });
+  const all = await loadHistory(paths, { ...options, workflow: undefined, run: undefined });
+  const events = inWorkflow(all, options.workflow);
   const nowMs = Date.now();
-  const byWorkflow = new Map<string, WorkflowRuns>();
-  for (const event of inWorkflow(events, options.workflow)) {
-    const runs = byWorkflow.get(event.workflow) ?? new WorkflowRuns();
-    byWorkflow.set(event.workflow, runs);
-    const { startedAtMs = nowMs, finishedAtMs = nowMs } = statedSpan(event) ?? {};
-    if (event.status === "running") runs.started(event, startedAtMs);
-    else if (event.status !== "queued") runs.ended(event, finishedAtMs);
+  const predictor = Predictor.fromHistory(events);
+  const { knowledge } = predictor;
+  const idOf = ({ workflow, id }: TaskEvent) => JSON.stringify([workflow, id]);
+  const endedIds = new Set(events.filter(hasEnded).map(idOf));
+  for (const event of events) {
+    if (endedIds.has(idOf(event))) continue;
+    const entry = knowledge.digest(
+      { kind: "event", event, receivedAtMs: nowMs },
+      (key) => predictor.model(key),
+      new Shared(),
+    );
+    knowledge.apply(entry);
   }
-  const source = { workflows: () => byWorkflow.keys(), runsOf: (workflow: string) => byWorkflow.get(workflow) };
-  return {
-    runs: (params: unknown) => atOnce(listRuns(params, source, nowMs)),
-    forecast: (params: unknown) => atOnce(forecastFromEvents(params, source, nowMs)),
-  };
+  const answer =
+    <Result>(ask: (params: unknown, circumstances: Circumstances) => Work<Result>) =>
+    (params: unknown) =>
+      atOnce(ask(params, { source: knowledge, nowMs }), (request) => predictor.forecast(request));
+  return { runs: answer(listRuns), forecast: answer(forecastFromEvents) };
 }
 
 function linesOf(forecast: RunForecast): string[] {
-  const { state, seconds, pace, size, holdingUp } = forecast;
+  const { state, seconds, atLeastSeconds, pace, size, holdingUp, failure } = forecast;
   if (state === "unknown") throw new Error(`${nameOf(forecast)} is not known; \`runcast runs\` lists those that are`);
   if (state === "ended") return [endText(forecast)];
   const standing = `${nameOf(forecast)} is ${state}, after ${lengthText(forecast)}`;
-  if (seconds === null)
+  if (seconds === null && atLeastSeconds === undefined && !failure)
     throw new Error(`${standing} and ${forecast.tasks.finished} finished tasks. Its finish time is not known`);
   return [
     `Run        ${standing}`,
-    `Progress   ${progressText(forecast)} of the work`,
-    ...finishLines(forecast),
-    `Compared   ${pace?.toFixed(1)} times the usual time for its work, and ${size?.toFixed(1)} times the usual tasks`,
-    ...(holdingUp ? [`Held up    ${printable(holdingUp.summary)}`] : []),
-  ];
+    failure && `Failure    ${failureText(failure)}`,
+    seconds !== null && `Progress   ${progressText(forecast)} of the work`,
+    ...finishLines(isWrappingUp(forecast) ? { ...forecast, quantiles: undefined, finishAt: undefined } : forecast),
+    isWrappingUp(forecast) && `Time left  ${WRAPPING_UP}`,
+    atLeastSeconds !== undefined && `Time left  at least ${durationText(atLeastSeconds)}, for the tasks known so far`,
+    pace &&
+      `Compared   its tasks take ${pace.toFixed(1)} times the usual time, and are ${size?.toFixed(1)} times as many`,
+    holdingUp && `Held up    ${printable(holdingUp.summary)}`,
+  ].filter((line) => typeof line === "string");
 }

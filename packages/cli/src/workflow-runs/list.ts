@@ -1,4 +1,4 @@
-import type { RunForecast } from "@runcast/contract";
+import { isGuessedSuccess, type RunForecast } from "@runcast/contract";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { numberOf } from "../planning/arguments.ts";
@@ -18,11 +18,11 @@ export async function showRuns(options: RunsOptions): Promise<void> {
     const rows = [...underWay, ...recent].map((each) => [
       each.workflow,
       each.run,
-      each.outcome ?? each.state,
-      each.finishAt ? timeText(each.finishAt.p50) : "not known",
+      stateText(each),
+      each.finishAt && (each.outcome || !each.failure) ? timeText(each.finishAt.p50) : "not known",
       progressText(each),
       lengthText(each),
-      each.seconds === null || each.outcome ? "-" : durationText(each.seconds),
+      leftText(each),
       onTimeText(each),
     ]);
     if (rows.length === 0) return ["No workflow runs are known. Events name theirs in the field `run`."];
@@ -31,7 +31,20 @@ export async function showRuns(options: RunsOptions): Promise<void> {
   });
 }
 
-function onTimeText({ outcome, deadlineChance }: Pick<RunForecast, "outcome" | "deadlineChance">): string {
+function stateText(run: RunForecast): string {
+  const { outcome, state, failure, endedBy } = run;
+  if (!outcome) return failure ? "failing" : state;
+  if (isGuessedSuccess(run)) return "silent";
+  return endedBy === "silence" && outcome !== "unfinished" ? `${outcome} (inferred)` : outcome;
+}
+
+function leftText({ outcome, failure, seconds, atLeastSeconds }: RunForecast): string {
+  if (outcome || failure) return "-";
+  if (seconds !== null) return durationText(seconds);
+  return atLeastSeconds === undefined ? "-" : `at least ${durationText(atLeastSeconds)}`;
+}
+
+function onTimeText({ outcome, deadlineChance }: RunForecast): string {
   if (!outcome || deadlineChance === undefined) return chanceText(deadlineChance);
   return deadlineChance ? "yes" : "no";
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { type RuncastClient, RuncastError } from "@runcast/client";
-import type { RunForecast } from "@runcast/contract";
+import { isGuessedSuccess, isWrappingUp, type RunForecast } from "@runcast/contract";
 import { SingleBar } from "cli-progress";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
@@ -8,7 +8,7 @@ import { periodMsOf, secondsOf } from "../planning/arguments.ts";
 import { durationText, rangeText, warn } from "../planning/output.ts";
 import { chanceText, printable } from "../terminal.ts";
 import { chosenRun, type RunChoice } from "./choose.ts";
-import { endText, nameOf, progressText } from "./wording.ts";
+import { endText, failureText, nameOf, progressText, WRAPPING_UP } from "./wording.ts";
 
 export interface WatchOptions extends ConnectionOptions, RunChoice {
   deadline?: string;
@@ -16,7 +16,7 @@ export interface WatchOptions extends ConnectionOptions, RunChoice {
   json?: boolean;
 }
 
-/** Follows a run until it ends. The exit code is 0 only if it succeeded. */
+/** Follows a run until it ends. The exit code is 0 only if it is known to have succeeded. */
 export async function watchRun(options: WatchOptions): Promise<void> {
   const periodMs = periodMsOf(options.every);
   const ask = asker(connect(options), options);
@@ -32,7 +32,7 @@ export async function watchRun(options: WatchOptions): Promise<void> {
     screen?.stop();
   }
   console.log(screen ? endText(forecast) : JSON.stringify(forecast));
-  if (forecast.outcome !== "succeeded") process.exitCode = 1;
+  if (forecast.outcome !== "succeeded" || isGuessedSuccess(forecast)) process.exitCode = 1;
 }
 
 /** Asks about one run, which is chosen as soon as there is one. */
@@ -86,9 +86,12 @@ class Screen {
 }
 
 function statusText(forecast: RunForecast): string {
-  const { state, quantiles, tasks, deadlineChance, holdingUp } = forecast;
+  const { state, quantiles, tasks, deadlineChance, holdingUp, failure, atLeastSeconds } = forecast;
   if (state === "unknown") return `Waiting for the first event of ${nameOf(forecast)}`;
-  const counts = `${tasks.finished} tasks finished, ${tasks.running} running`;
+  const counts = `${tasks.finished} tasks finished, ${tasks.running} running${tasks.queued ? `, ${tasks.queued} queued` : ""}`;
+  if (failure) return `${failureText(failure)}; ${counts}`;
+  if (isWrappingUp(forecast)) return `${counts}; ${WRAPPING_UP}`;
+  if (atLeastSeconds !== undefined) return `${counts}; time left at least ${durationText(atLeastSeconds)}`;
   if (!quantiles) return `${counts}; the finish time is not known`;
   const isLate = state === "stalled" || holdingUp?.cause === "late-task";
   const parts = [

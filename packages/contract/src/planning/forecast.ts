@@ -48,12 +48,20 @@ export const forecastRequestSchema = z.strictObject({
 });
 
 export const holdUpSchema = z.object({
-  cause: z.enum(["late-task", "chain", "slots", "wait"]),
+  cause: z.enum(["late-task", "chain", "slots", "queue", "wait"]),
   summary: z.string().describe("A sentence for people"),
   task: z.string(),
   id: z.string().optional(),
   subject: z.string().optional(),
   elapsedSeconds: z.number().optional().describe("Of that task, or of the wait"),
+});
+
+export const failureSchema = z.object({
+  task: z.string(),
+  subject: z.string().optional(),
+  endReason: z.string().optional(),
+  at: z.string(),
+  others: z.int().describe("How many other tasks have failed for good"),
 });
 
 /** These are in the answer when it is about a run's events, and not about a list of tasks. */
@@ -62,13 +70,19 @@ export const RUN_FIELDS = {
   run: z.string(),
   at: z.string().describe("When the forecast was made"),
   state: z.enum(["running", "stalled", "ended", "unknown"]),
-  outcome: z.enum(["succeeded", "failed", "unfinished"]).optional().describe("Once it has ended"),
+  outcome: z.enum(["succeeded", "failed", "cancelled", "unfinished"]).optional().describe("Once it has ended"),
+  endedBy: z
+    .enum(["engine", "history", "silence"])
+    .optional()
+    .describe("How the end is known: it was stated, the run's history file ends there, or no more events came"),
+  failure: failureSchema.optional().describe("The first task that failed, and has not been tried again with success"),
   remainingSeconds: z.number().nullable().describe("The same as seconds"),
+  atLeastSeconds: z.number().optional().describe("With no finish time: the time left for the tasks known so far"),
   startedAt: z.string().optional(),
   endedAt: z.string().optional(),
   deadlineAt: z.string().optional(),
   progress: z.number().optional().describe("The share of the work that is done, from 0 to 1"),
-  pace: z.number().optional().describe("Time taken for the same work, as a multiple of earlier runs'"),
+  pace: z.number().optional().describe("The time that its tasks take, as a multiple of earlier runs'"),
   size: z.number().optional().describe("Tasks expected, as a multiple of earlier runs'"),
   holdingUp: holdUpSchema.optional(),
   earlierRuns: z.int().describe("How many the forecast rests on"),
@@ -85,7 +99,12 @@ export const workflowForecastSchema = z.object({
     .array(z.object({ id: z.string(), task: z.string(), seconds: z.number() }))
     .describe("The longest chain of unfinished tasks, with each one's median time left"),
   criticalPathSeconds: z.number(),
-  tasks: z.object({ finished: z.int(), running: z.int(), pending: z.int() }),
+  tasks: z.object({
+    finished: z.int(),
+    running: z.int(),
+    pending: z.int(),
+    queued: z.int().optional().describe("Of those pending"),
+  }),
   unknown: z
     .array(z.object({ workflow: z.string(), task: z.string(), tasks: z.int() }))
     .optional()

@@ -23,12 +23,12 @@ export const timelineRequestSchema = z.strictObject({
 });
 
 export const timelineBarSchema = z.object({
-  state: z.enum(["finished", "failed", "running", "expected"]),
+  state: z.enum(["finished", "failed", "cancelled", "interrupted", "running", "queued", "expected"]),
   from: z.string(),
-  to: z.string().describe("Now, for a running task"),
+  to: z.string().describe("Now, for a task that is running or queued"),
   expectedEnd: z.string().optional().describe("Of a running task"),
   tasks: z.int().describe("More than one where bars were merged, and for those expected"),
-  id: z.string().optional().describe("Of a running task"),
+  id: z.string().optional().describe("Of a task that is running or queued"),
   subject: z.string().optional(),
 });
 
@@ -36,7 +36,10 @@ export const timelineStageSchema = z.object({
   task: z.string(),
   finished: z.int(),
   failed: z.int(),
+  cancelled: z.int(),
+  interrupted: z.int().describe("Still running when the run ended"),
   running: z.int(),
+  queued: z.int(),
   expected: z.int(),
   bars: z.array(timelineBarSchema),
 });
@@ -58,3 +61,13 @@ export type RunTimeline = z.output<typeof runTimelineSchema>;
 export type TimelineBar = z.output<typeof timelineBarSchema>;
 export type TimelineStage = z.output<typeof timelineStageSchema>;
 export type DeadlineRequest = z.output<typeof deadlineRequestSchema>;
+
+/** Every task that was expected has finished, and the run is not yet known to have ended. */
+export function isWrappingUp({ state, tasks, seconds }: RunForecast): boolean {
+  return state !== "ended" && seconds !== null && tasks.finished > 0 && tasks.running + tasks.pending === 0;
+}
+
+/** Its events stopped with nothing amiss, but no earlier run shows whether more tasks should have come. */
+export function isGuessedSuccess({ warnings = [] }: RunForecast): boolean {
+  return warnings.some((warning) => warning.startsWith("guessed-end:"));
+}

@@ -51,6 +51,7 @@ export function digestEnd(received: TaskEvent, receivedAtMs: number, sources: So
   const key = taskKey(hasType ? event : { workflow: event.workflow, task: ONE_OFF_TASK });
   const run = { event, finishedAtMs, ordinal: task.samples + 1, context: {} };
   const entry: FinishedDigest = { kind: "finished", key, run, receivedAtMs };
+  if (imported) entry.isImported = true;
   if (!hasType) return entry;
 
   const { driftThreshold, driftWindow } = settings;

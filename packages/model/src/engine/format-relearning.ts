@@ -8,7 +8,7 @@ import type { RunLog } from "../workflow-runs/run-log.ts";
 import { Knowledge } from "./knowledge.ts";
 
 /** What start events have told of a workflow run. A history holds only ends. */
-export type FactsFromStarts = Pick<RunLog["facts"], "reportsStarts" | "isAnnounced" | "graph">;
+export type FactsFromStarts = Pick<RunLog["facts"], "reportsStarts" | "openedMs" | "graph">;
 
 type EndedRun = Pick<Run, "event" | "finishedAtMs">;
 
@@ -54,7 +54,10 @@ export class Relearning {
   }
 
   restoreFacts(workflow: string, byRun: ReadonlyMap<string, FactsFromStarts>): void {
-    for (const { facts } of this.knowledge.runsOf(workflow)?.all() ?? []) Object.assign(facts, byRun.get(facts.name));
+    for (const { facts } of this.knowledge.runsOf(workflow)?.all() ?? []) {
+      // Being learned again does not make a live run history.
+      Object.assign(facts, byRun.get(facts.name), { isImported: undefined });
+    }
   }
 
   #digest(event: TaskEvent, receivedAtMs: number) {

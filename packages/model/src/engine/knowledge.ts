@@ -61,7 +61,7 @@ export class Knowledge {
     const name = workflowOf(entry);
     const state = this.#workflows.get(name) ?? new WorkflowState();
     state.apply(entry);
-    if ("event" in entry || entry.kind === "finished") this.#workflows.set(name, state);
+    if ("event" in entry || entry.kind === "finished" || entry.kind === "opened") this.#workflows.set(name, state);
     else if (entry.kind === "forgotten" && state.tasks.size + state.oneOffs.size === 0) this.#workflows.delete(name);
   }
 

@@ -4,7 +4,7 @@ import type { SimilarRecord } from "../context/similar-jobs.ts";
 import type { SavedRun } from "../context/timelines.ts";
 import type { SavedExperience } from "../familiarity/experience.ts";
 import type { SavedRunLog } from "../workflow-runs/run-log.ts";
-import { type RunsHeader, WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
+import type { RunsHeader } from "../workflow-runs/workflow-runs.ts";
 import { Clocks, type SavedClocks } from "./clocks.ts";
 import type { Start, Submission } from "./running.ts";
 import type { TaskState } from "./task-state.ts";
@@ -82,7 +82,7 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
     if (workflow) {
       workflows.set(workflow.name, (state = new WorkflowState()));
       state.clocks = new Clocks(workflow.clocks);
-      state.runs = new WorkflowRuns(workflow.runs);
+      state.runs.header = workflow.runs;
       state.rules = workflow.rules;
       state.context.similar = workflow.similar;
       state.context.timelines.sweepAt = workflow.sweepAt;

@@ -109,7 +109,9 @@ export type Notice =
   | { kind: "published"; key: TaskKey; model: ModelSummary; backtest?: Backtest }
   | { kind: "forgotten"; key: TaskKey }
   /** Ends one queued or running task, or else a workflow run, without using up any id. */
-  | { kind: "closed"; workflow: string; run?: string; id?: string; atMs: number; failed?: true }
+  | { kind: "closed"; workflow: string; run?: string; id?: string; atMs: number; failed?: true; cancelled?: true }
+  /** The engine has started a workflow run, or resumed it. */
+  | { kind: "opened"; workflow: string; run: string; atMs: number }
   | ({ kind: "deadline"; workflow: string } & Deadline);
 
 /** What was said about a task at its start, and is judged at its end. */
@@ -146,6 +148,7 @@ export interface FinishedEntry {
   /** Absent where the run's start has it. */
   expectation?: Expectation;
   surprise?: Surprise;
+  isImported?: true;
   isBacklog?: true;
   /** Task types with runs that came first, though this one is upstream of them. */
   lateFor?: string[];

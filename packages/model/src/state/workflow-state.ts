@@ -33,7 +33,7 @@ export class WorkflowState {
   readonly experience = new Experience();
   readonly queued = new QueuedTasks();
   readonly running = new RunningTasks();
-  runs = new WorkflowRuns();
+  readonly runs: WorkflowRuns = new WorkflowRuns(this);
   clocks = new Clocks();
   /** How the simple rules have done on all its task types together. */
   rules = newRuleRecord();
@@ -87,7 +87,7 @@ export class WorkflowState {
         const { event, startedAtMs, context, predicted, expectation } = entry;
         this.#observeClock(event, statedSpan(event)?.startedAtMs, startedAtMs);
         this.queued.end(event.id);
-        this.runs.started(event, startedAtMs, predicted);
+        this.runs.started(event, startedAtMs);
         return this.running.start({ event, startedAtMs, context, predicted, expectation });
       }
       case "finished":
@@ -99,9 +99,12 @@ export class WorkflowState {
       }
       case "forgotten":
         return this.#forget(taskTypeOf(entry.key).task);
+      case "opened":
+        this.runs.opened(entry.run, entry.atMs);
+        return this.#endOpenTasks(entry.run, entry.atMs);
       case "closed":
-        this.runs.close(entry);
-        return entry.id === undefined ? this.#close(entry.run) : void this.#end(entry.id);
+        if (entry.id !== undefined) return void this.#end(entry.id);
+        return this.runs.close(entry) ? this.#endOpenTasks(entry.run) : undefined;
       case "deadline":
         return this.runs.setDeadline(entry);
     }
@@ -113,7 +116,7 @@ export class WorkflowState {
     const start = this.#end(event.id);
     const task = this.stateOf(event.task);
     this.#observeClock(event, statedSpan(event)?.finishedAtMs, atMs);
-    if (atMs !== AGELESS_MS) this.runs.ended(event, atMs);
+    if (atMs !== AGELESS_MS) this.runs.ended(event, atMs, entry.isImported);
     if (isSucceeded(event) && !isStraggler) {
       const startedAtMs = startOf(entry.run);
       const askedAtMs =
@@ -133,7 +136,7 @@ export class WorkflowState {
     }
     if (event.parents && !this.context.knowsAll(event.parents)) task.lacksParents = true;
     for (const name of entry.lateFor ?? []) (this.tasks.get(name)!.lateUpstream ??= []).push(event.task);
-    if (event.wholeRun) this.#close(event.run);
+    if (event.wholeRun || event.runOutcome) this.#endOpenTasks(event.run);
   }
 
   /** A time that was in the future has been cut back to that of its arrival. */
@@ -146,9 +149,11 @@ export class WorkflowState {
     return this.running.end(id);
   }
 
-  #close(run: string | undefined): void {
+  /** Nothing outlives its run, and a resumed run has nothing left of its earlier launch. */
+  #endOpenTasks(run: string | undefined, beforeMs = Infinity): void {
     if (run === undefined) return;
-    for (const open of [this.queued, this.running]) for (const { event } of open.inRun(run)) open.end(event.id);
+    for (const { event, submittedAtMs } of this.queued.inRun(run)) if (submittedAtMs < beforeMs) this.#end(event.id);
+    for (const { event, startedAtMs } of this.running.inRun(run)) if (startedAtMs < beforeMs) this.#end(event.id);
   }
 
   #forget(task: string): void {

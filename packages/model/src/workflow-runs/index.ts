@@ -1,8 +1,8 @@
 export {
-  type EndedAttempt,
+  type Attempt,
   MAX_TASK_TYPES_PER_RUN,
   MAX_TASKS_PER_RUN,
   type RunLog,
-  type RunningAttempt,
+  withoutRetried,
 } from "./run-log.ts";
-export { WorkflowRuns } from "./workflow-runs.ts";
+export { cpusOf, type OpenTasks, WorkflowRuns } from "./workflow-runs.ts";

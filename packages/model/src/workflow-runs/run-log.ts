@@ -1,26 +1,26 @@
-import type { Quantiles, TaskEvent } from "@runcast/contract";
+import type { TaskEvent } from "@runcast/contract";
 import { hashText } from "../numbers/hash.ts";
 
 /** Past either limit a run's tasks are no longer recorded, and it gets no finish time. */
 export const MAX_TASKS_PER_RUN = 100_000;
 export const MAX_TASK_TYPES_PER_RUN = 10_000;
 
-/** One attempt at a task of a workflow run. */
-interface Attempt {
+export type StatedOutcome = "succeeded" | "failed" | "cancelled";
+
+/** An attempt at a task, once it is over. */
+export interface Attempt {
   task: string;
   subject?: string;
+  /** Its start, where the events do not say when it was queued. */
+  submittedMs: number;
   startMs: number;
-}
-
-export interface EndedAttempt extends Attempt {
   endMs: number;
-  hasFailed: boolean;
-}
-
-export interface RunningAttempt extends Attempt {
-  id: string;
-  /** What the task's model said when it started. */
-  predicted?: Quantiles;
+  /** The part of that span in which the task itself did not run, as while its files were staged. */
+  overheadMs: number;
+  cpus?: number;
+  /** `interrupted` if it was still running when its run ended. */
+  status: StatedOutcome | "interrupted";
+  endReason?: TaskEvent["endReason"];
 }
 
 /** What is known of a workflow run as a whole. */
@@ -29,28 +29,19 @@ interface RunFacts {
   /** The earliest and the latest time in its events. */
   firstMs: number;
   lastMs: number;
+  /** When the engine last announced that it started or was resumed. The engine will then announce its end too. */
+  openedMs?: number;
+  closed?: { atMs: number; outcome: StatedOutcome };
   /** Whether any of its tasks had a start event. */
   reportsStarts?: true;
-  /** Whether the engine announced the run itself, and so will announce its end. */
-  isAnnounced?: true;
+  /** Whether the last of its tasks to arrive came from a history file. */
+  isImported?: true;
   /** Whether some of its tasks had no timestamps, and were placed by their arrival. */
   isUntimed?: true;
   isTooLarge?: true;
-  closed?: { atMs: number; hasFailed: boolean };
   /** The engine's own graph: each task type, and those that it waits for. */
   graph?: TaskEvent["graph"];
   deadlineMs?: number;
-}
-
-/** Ended attempts are kept by column, which takes a third of the memory that objects would. */
-interface Columns {
-  idHash: number[];
-  /** Positions in the list of task types. */
-  type: number[];
-  subject: (string | null)[];
-  startMs: number[];
-  spanMs: number[];
-  hasFailed: (0 | 1)[];
 }
 
 interface TaskType {
@@ -59,63 +50,86 @@ interface TaskType {
   parentTypes: number[] | null;
 }
 
+/** Attempts that succeeded are kept by column, which takes a third of the memory that objects would. */
+const emptyColumns = () => ({
+  idHash: [] as number[],
+  /** Positions in the list of task types. */
+  type: [] as number[],
+  subject: [] as (string | null)[],
+  startMs: [] as number[],
+  waitMs: [] as number[],
+  spanMs: [] as number[],
+  overheadMs: [] as number[],
+  cpus: [] as (number | null)[],
+});
+
 export interface SavedRunLog {
   facts: RunFacts;
   types: TaskType[];
-  ended: Columns;
-  running: RunningAttempt[];
+  succeeded: ReturnType<typeof emptyColumns>;
+  /** By id, so that a late report of the end can take the place of an interruption. */
+  unsuccessful: [string, Attempt][];
 }
 
-/** The tasks of one workflow run. It only records them, so their order of arrival does not matter. */
+/** The attempts of one workflow run that are over. It only records them, so their order of arrival does not matter. */
 export class RunLog {
   readonly facts: RunFacts;
-  /** Rises with every change, so that a reader can tell whether what it worked out still holds. */
+  /** Rises when the attempts change, so that a reader can tell whether what it worked out still holds. */
   revision = 0;
   readonly #types: TaskType[];
-  #ended: Columns;
-  readonly #running: Map<string, RunningAttempt>;
   readonly #typeNumbers: Map<string, number>;
+  readonly #succeeded: SavedRunLog["succeeded"];
+  readonly #unsuccessful: Map<string, Attempt>;
   /** Built on first use, since most engines send no parents. */
   #typeByIdHash: Map<number, number> | undefined;
+  #setbacks: { revision: number; attempts: Attempt[] } | undefined;
 
-  constructor({ facts, types, ended, running }: SavedRunLog) {
+  constructor({ facts, types, succeeded, unsuccessful }: SavedRunLog) {
     this.facts = facts;
     this.#types = types;
-    this.#ended = ended;
-    this.#running = new Map(running.map((attempt) => [attempt.id, attempt]));
     this.#typeNumbers = new Map(types.map(({ task }, type) => [task, type]));
+    this.#succeeded = succeeded;
+    this.#unsuccessful = new Map(unsuccessful);
   }
 
   static empty(name: string, atMs: number): RunLog {
-    const ended = { idHash: [], type: [], subject: [], startMs: [], spanMs: [], hasFailed: [] };
-    return new RunLog({ facts: { name, firstMs: atMs, lastMs: atMs }, types: [], ended, running: [] });
+    const facts = { name, firstMs: atMs, lastMs: atMs };
+    return new RunLog({ facts, types: [], succeeded: emptyColumns(), unsuccessful: [] });
   }
 
   toJSON(): SavedRunLog {
-    return { facts: this.facts, types: this.#types, ended: this.#ended, running: this.running() };
+    return { facts: this.facts, types: this.#types, succeeded: this.#succeeded, unsuccessful: [...this.#unsuccessful] };
   }
 
   get size(): number {
-    return this.#ended.type.length + this.#running.size;
+    return this.#succeeded.type.length + this.#unsuccessful.size;
   }
 
-  get runningCount(): number {
-    return this.#running.size;
-  }
-
-  running(): RunningAttempt[] {
-    return [...this.#running.values()];
-  }
-
-  ended(): EndedAttempt[] {
-    const { type, subject, startMs, spanMs, hasFailed } = this.#ended;
+  succeeded(): Attempt[] {
+    const { type, subject, startMs, waitMs, spanMs, overheadMs, cpus } = this.#succeeded;
     return startMs.map((start, row) => ({
       task: this.#types[type[row]!]!.task,
       subject: subject[row] ?? undefined,
+      submittedMs: start - waitMs[row]!,
       startMs: start,
       endMs: start + spanMs[row]!,
-      hasFailed: hasFailed[row] === 1,
+      overheadMs: overheadMs[row]!,
+      cpus: cpus[row] ?? undefined,
+      status: "succeeded",
     }));
+  }
+
+  unsuccessful(): Attempt[] {
+    return [...this.#unsuccessful.values()];
+  }
+
+  /** The attempts that did not succeed and were never made good, in the order of their ends. */
+  setbacks(): Attempt[] {
+    if (this.#unsuccessful.size === 0) return [];
+    if (this.#setbacks?.revision === this.revision) return this.#setbacks.attempts;
+    const attempts = withoutRetried(this.unsuccessful(), this.succeeded()).sort((a, b) => a.endMs - b.endMs);
+    this.#setbacks = { revision: this.revision, attempts };
+    return this.#setbacks.attempts;
   }
 
   /** What each task type waits for, where the engine's graph or the events' `parents` say so. */
@@ -126,66 +140,48 @@ export class RunLog {
     return new Map([...fromParents, ...(this.facts.graph ?? [])].map(({ task, after }) => [task, after]));
   }
 
-  /** Stretches the run over these times. Work that starts after the run was closed opens it again. */
-  cover(startMs: number, endMs: number): void {
+  /** Stretches the run over these times. Work that begins after the run was closed opens it again. */
+  cover(beginMs: number, endMs = beginMs): void {
     const { facts } = this;
-    if (facts.closed && startMs > facts.closed.atMs) facts.closed = undefined;
-    facts.firstMs = Math.min(facts.firstMs, startMs);
+    if (facts.closed && beginMs > facts.closed.atMs) facts.closed = undefined;
+    facts.firstMs = Math.min(facts.firstMs, beginMs);
     facts.lastMs = Math.max(facts.lastMs, endMs);
+  }
+
+  add({ id, parents = [] }: Pick<TaskEvent, "id" | "parents">, attempt: Attempt): void {
+    const { task, subject, submittedMs, startMs, endMs, overheadMs, cpus, status } = attempt;
     this.revision++;
-  }
-
-  start({ id, task, subject }: TaskEvent, startMs: number, predicted?: Quantiles): void {
-    this.cover(startMs, startMs);
-    this.facts.reportsStarts = true;
-    if (!this.facts.closed && this.#hasRoomFor(task)) this.#running.set(id, { id, task, subject, startMs, predicted });
-  }
-
-  end({ id, task, subject, status, parents = [] }: TaskEvent, startMs: number, endMs: number): void {
-    this.cover(startMs, endMs);
-    this.#running.delete(id);
+    this.#unsuccessful.delete(id);
     if (!this.#hasRoomFor(task)) return;
+    if (status !== "succeeded") return void this.#unsuccessful.set(id, attempt);
     const type = this.#typeNumberOf(task);
-    const ended = this.#ended;
     const idHash = hashText(id) | 0;
-    ended.idHash.push(idHash);
-    ended.type.push(type);
-    ended.subject.push(subject ?? null);
-    ended.startMs.push(startMs);
-    ended.spanMs.push(endMs - startMs);
-    ended.hasFailed.push(status === "succeeded" ? 0 : 1);
+    const columns = this.#succeeded;
+    columns.idHash.push(idHash);
+    columns.type.push(type);
+    columns.subject.push(subject ?? null);
+    columns.startMs.push(startMs);
+    columns.waitMs.push(startMs - submittedMs);
+    columns.spanMs.push(endMs - startMs);
+    columns.overheadMs.push(overheadMs);
+    columns.cpus.push(cpus ?? null);
     this.#typeByIdHash?.set(idHash, type);
     if (parents.length > 0) this.#noteParents(this.#types[type]!, parents);
   }
 
-  /** Gives up on one running task, whose end will never come. */
-  drop(id: string): void {
-    if (this.#running.delete(id)) this.revision++;
-  }
-
   forget(matches: (task: string) => boolean): void {
-    for (const attempt of this.running()) if (matches(attempt.task)) this.drop(attempt.id);
-    const isForgotten = this.#types.map(({ task }) => matches(task));
-    if (!isForgotten.includes(true)) return;
-    const { idHash, type, subject, startMs, spanMs, hasFailed } = this.#ended;
-    const kept = <Cell>(column: Cell[]) => column.filter((_, row) => !isForgotten[type[row]!]);
-    this.#ended = {
-      idHash: kept(idHash),
-      type: kept(type),
-      subject: kept(subject),
-      startMs: kept(startMs),
-      spanMs: kept(spanMs),
-      hasFailed: kept(hasFailed),
-    };
+    for (const [id, { task }] of this.#unsuccessful) if (matches(task)) this.#unsuccessful.delete(id);
+    const isKept = this.#succeeded.type.map((type) => !matches(this.#types[type]!.task));
+    for (const [name, column] of Object.entries<unknown[]>(this.#succeeded)) {
+      Object.assign(this.#succeeded, { [name]: column.filter((_, row) => isKept[row]) });
+    }
     this.#typeByIdHash = undefined;
     this.revision++;
   }
 
-  close(atMs: number, hasFailed: boolean): void {
-    this.facts.closed = { atMs, hasFailed };
-    this.#running.clear();
+  close(atMs: number, outcome: StatedOutcome): void {
+    this.facts.closed = { atMs, outcome };
     this.#typeByIdHash = undefined;
-    this.revision++;
   }
 
   #hasRoomFor(task: string): boolean {
@@ -200,7 +196,7 @@ export class RunLog {
   }
 
   #noteParents(child: TaskType, parents: string[]): void {
-    const { idHash, type } = this.#ended;
+    const { idHash, type } = this.#succeeded;
     this.#typeByIdHash ??= new Map(idHash.map((hash, row) => [hash, type[row]!]));
     for (const id of parents) {
       const parentType = this.#typeByIdHash.get(hashText(id) | 0);
@@ -208,4 +204,18 @@ export class RunLog {
       else if (child.parentTypes?.includes(parentType) === false) child.parentTypes.push(parentType);
     }
   }
+}
+
+type Try = Pick<Attempt, "task" | "subject" | "submittedMs">;
+
+/** Leaves out the attempts that one of `later` has taken up again, on the same task and subject. */
+export function withoutRetried(attempts: Attempt[], later: Iterable<Try>): Attempt[] {
+  const tasks = new Set(attempts.map(({ task }) => task));
+  const workOf = ({ task, subject }: Try) => JSON.stringify([task, subject]);
+  const latestMs = new Map<string, number>();
+  for (const each of later) {
+    if (tasks.has(each.task)) latestMs.set(workOf(each), Math.max(each.submittedMs, latestMs.get(workOf(each)) ?? 0));
+  }
+  // Engines round their times, so a retry may seem to begin a little before the end of the attempt that it follows.
+  return attempts.filter((each) => (latestMs.get(workOf(each)) ?? -1) < (each.startMs + each.endMs) / 2);
 }

@@ -1,9 +1,7 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
-import { sum } from "../numbers/statistics.ts";
-import { statedSpan } from "../state/event-time.ts";
-import { MAX_TASKS_PER_RUN, RunLog, type SavedRunLog } from "./run-log.ts";
+import { type Attempt, MAX_TASKS_PER_RUN, RunLog, type SavedRunLog, type StatedOutcome } from "./run-log.ts";
 
-/** Of the runs that are plainly over. A forecast learns from the latest eight that succeeded. */
+/** This many past runs that went well are kept, and as many again that did not. */
 const KEPT_PAST_RUNS = 12;
 const MAX_RUNS = 1_000;
 /** Room for a run of the largest size and one like it to learn from. */
@@ -26,16 +24,23 @@ export interface RunsHeader {
   withinSeconds?: number;
 }
 
+/** The workflow's tasks that have not ended. The fold keeps them, and they are only read here. */
+export interface OpenTasks {
+  queued: { inRun(run: string): ReadonlySet<{ event: TaskEvent; submittedAtMs: number }> };
+  running: { inRun(run: string): ReadonlySet<{ event: TaskEvent; startedAtMs: number; predicted?: Quantiles }> };
+}
+
 /**
  * The latest runs of one workflow, from which finish times are forecast. It is part of the fold: bounded, and the
  * same for the same calls. Events that name no `run` are ignored.
  */
 export class WorkflowRuns {
-  readonly header: RunsHeader;
+  readonly open: OpenTasks;
+  header: RunsHeader = { eventsSinceSweep: 0 };
   readonly #runs = new Map<string, RunLog>();
 
-  constructor(header: RunsHeader = { eventsSinceSweep: 0 }) {
-    this.header = header;
+  constructor(open: OpenTasks) {
+    this.open = open;
   }
 
   saved(): SavedRunLog[] {
@@ -50,48 +55,64 @@ export class WorkflowRuns {
     return [...this.#runs.values()];
   }
 
+  hasOpenTasks({ facts: { name } }: RunLog): boolean {
+    return this.open.queued.inRun(name).size + this.open.running.inRun(name).size > 0;
+  }
+
   deadlineMsOf({ facts }: RunLog): number | undefined {
     const { withinSeconds } = this.header;
     return facts.deadlineMs ?? (withinSeconds === undefined ? undefined : facts.firstMs + 1000 * withinSeconds);
   }
 
   queued(event: TaskEvent, submittedMs: number): void {
-    this.#runOf(event, submittedMs)?.cover(submittedMs, submittedMs);
+    if (event.wholeRun) this.opened(event.run, submittedMs);
+    else this.#runOf(event.run, submittedMs)?.cover(submittedMs);
   }
 
-  started(event: TaskEvent, startMs: number, predicted?: Quantiles): void {
-    const run = this.#runOf(event, startMs);
-    if (!event.wholeRun) return run?.start(event, startMs, predicted);
+  started(event: TaskEvent, startMs: number): void {
+    const run = this.#runOf(event.run, startMs);
     if (!run) return;
-    run.cover(startMs, startMs);
-    run.facts.isAnnounced = true;
+    run.cover(startMs);
+    if (event.wholeRun) this.opened(event.run, startMs);
+    else run.facts.reportsStarts = true;
     run.facts.graph = event.graph ?? run.facts.graph;
   }
 
-  ended(event: TaskEvent, endMs: number): void {
-    const stated = statedSpan(event);
-    const spanMs = stated ? stated.finishedAtMs - stated.startedAtMs : Math.round(1000 * (event.durationSeconds ?? 0));
-    const run = this.#runOf(event, endMs);
+  ended(event: TaskEvent, endMs: number, isImported?: true): void {
+    const run = this.#runOf(event.run, endMs);
     if (!run) return;
-    if (!stated) run.facts.isUntimed = true;
-    if (!event.wholeRun) return run.end(event, endMs - spanMs, endMs);
-    run.cover(endMs - spanMs, endMs);
+    const { startedAt, finishedAt, durationSeconds = 0 } = event;
+    const spanMs = startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : 1000 * durationSeconds;
+    const attempt = attemptOf(event, endMs - Math.round(spanMs), endMs, event.status as StatedOutcome);
+    run.cover(attempt.startMs, endMs);
+    run.facts.isImported = isImported;
     run.facts.graph = event.graph ?? run.facts.graph;
-    run.close(endMs, event.status !== "succeeded");
+    if (!startedAt && !finishedAt) run.facts.isUntimed = true;
+    if (!event.wholeRun) run.add(event, attempt);
+    const outcome = event.wholeRun ? (event.status as StatedOutcome) : event.runOutcome;
+    if (outcome) this.#close(run, endMs, outcome);
   }
 
-  /** Gives up on the running task `id`, whose end will never come, or else ends the whole run. */
-  close({ run, id, atMs, failed = false }: { run?: string; id?: string; atMs: number; failed?: boolean }): void {
-    if (id !== undefined) for (const each of this.#runs.values()) each.drop(id);
-    else if (run !== undefined) this.#runs.get(run)?.close(atMs, failed);
+  /** The engine has started the run, or resumed it. */
+  opened(name: string | undefined, atMs: number): void {
+    const run = this.#runOf(name, atMs);
+    if (!run) return;
+    run.cover(atMs);
+    run.facts.openedMs = Math.max(run.facts.openedMs ?? atMs, atMs);
+  }
+
+  /** Call it while the run's tasks are still open. False if the run has been resumed since. */
+  close({ run, atMs, failed, cancelled }: { run?: string; atMs: number; failed?: true; cancelled?: true }): boolean {
+    const log = run === undefined ? undefined : this.#runs.get(run);
+    return !log || this.#close(log, atMs, cancelled ? "cancelled" : failed ? "failed" : "succeeded");
   }
 
   /** Takes task types out of every run, so that their events can be sent again. */
   forget(matches: (task: string) => boolean): void {
     for (const run of this.all()) {
-      const { size } = run;
+      const wasUsed = run.size > 0 || run.facts.reportsStarts;
       run.forget(matches);
-      if (size > 0 && run.size === 0) this.#runs.delete(run.facts.name);
+      if (wasUsed && run.size === 0 && !this.hasOpenTasks(run)) this.#runs.delete(run.facts.name);
     }
   }
 
@@ -101,7 +122,17 @@ export class WorkflowRuns {
     if (facts) facts.deadlineMs = withinSeconds === undefined ? dueAtMs : facts.firstMs + 1000 * withinSeconds;
   }
 
-  #runOf({ run: name }: TaskEvent, atMs: number): RunLog | undefined {
+  #close(run: RunLog, atMs: number, outcome: StatedOutcome): boolean {
+    // The end of an earlier launch can be reported after the run was resumed.
+    if (atMs < (run.facts.openedMs ?? atMs)) return false;
+    for (const { event, startedAtMs } of this.open.running.inRun(run.facts.name)) {
+      if (!event.wholeRun) run.add(event, attemptOf(event, startedAtMs, run.facts.lastMs, "interrupted"));
+    }
+    run.close(atMs, outcome);
+    return true;
+  }
+
+  #runOf(name: string | undefined, atMs: number): RunLog | undefined {
     if (name === undefined) return undefined;
     if (++this.header.eventsSinceSweep >= EVENTS_PER_SWEEP) this.#sweep();
     if (!this.#runs.has(name)) this.#runs.set(name, RunLog.empty(name, atMs));
@@ -113,21 +144,43 @@ export class WorkflowRuns {
     this.header.eventsSinceSweep = 0;
     const latestFirst = this.all().sort((a, b) => b.facts.lastMs - a.facts.lastMs);
     const nowMs = latestFirst[0]?.facts.lastMs ?? 0;
-    for (const { facts } of latestFirst.filter((run) => isPlainlyOver(run, nowMs)).slice(KEPT_PAST_RUNS)) {
-      this.#runs.delete(facts.name);
-    }
-    const kept = latestFirst.filter(({ facts }) => this.#runs.has(facts.name));
-    for (let tasks = sum(kept.map(({ size }) => size)); tasks > MAX_TASKS || kept.length > MAX_RUNS; ) {
-      const oldest = kept.pop()!;
-      tasks -= oldest.size;
-      this.#runs.delete(oldest.facts.name);
-    }
+    const past = new Set(latestFirst.filter((run) => this.#isPlainlyOver(run, nowMs)));
+    const [good, bad] = [true, false].map((went) => [...past].filter((run) => wentWell(run) === went));
+    const byWorth = [
+      ...good!.slice(0, 1),
+      ...latestFirst.filter((run) => !past.has(run)),
+      ...good!.slice(1, KEPT_PAST_RUNS),
+      ...bad!.slice(0, KEPT_PAST_RUNS),
+    ];
+    let tasks = 0;
+    const kept = new Set(byWorth.slice(0, MAX_RUNS).filter(({ size }) => (tasks += size) <= MAX_TASKS));
+    for (const run of latestFirst) if (!kept.has(run)) this.#runs.delete(run.facts.name);
+  }
+
+  /** Errs towards keeping a run. Telling exactly when one has ended takes its workflow's shape, and is left to readers. */
+  #isPlainlyOver(run: RunLog, nowMs: number): boolean {
+    const { closed, openedMs, firstMs, lastMs } = run.facts;
+    const isAwaited = openedMs !== undefined || this.hasOpenTasks(run);
+    return closed !== undefined || nowMs - lastMs > Math.max(lastMs - firstMs, (isAwaited ? 14 * 24 : 6) * HOUR_MS);
   }
 }
 
-/** Errs towards keeping a run. Telling exactly when one has ended takes its workflow's shape, and is left to readers. */
-function isPlainlyOver({ facts, runningCount }: RunLog, nowMs: number): boolean {
-  const isAwaited = runningCount > 0 || facts.isAnnounced;
-  const patienceMs = Math.max(facts.lastMs - facts.firstMs, isAwaited ? 14 * 24 * HOUR_MS : 6 * HOUR_MS);
-  return facts.closed !== undefined || nowMs - facts.lastMs > patienceMs;
+function wentWell(run: RunLog): boolean {
+  const { closed, openedMs } = run.facts;
+  return closed
+    ? closed.outcome === "succeeded"
+    : openedMs === undefined && run.size > 0 && run.setbacks().length === 0;
+}
+
+export function cpusOf({ inputs }: TaskEvent): number | undefined {
+  return typeof inputs?.cpus === "number" && inputs.cpus > 0 ? inputs.cpus : undefined;
+}
+
+function attemptOf(event: TaskEvent, startMs: number, endMs: number, status: Attempt["status"]): Attempt {
+  const { task, subject, submittedAt, startedAt, durationSeconds = Infinity, endReason } = event;
+  // The start may have been moved to make up for a host's clock, so the wait is taken from the stated times.
+  const waitMs = submittedAt ? (startedAt ? Date.parse(startedAt) : startMs) - Date.parse(submittedAt) : 0;
+  const submittedMs = startMs - Math.max(0, waitMs);
+  const overheadMs = Math.max(0, Math.round(endMs - startMs - 1000 * durationSeconds));
+  return { task, subject, submittedMs, startMs, endMs, overheadMs, cpus: cpusOf(event), status, endReason };
 }

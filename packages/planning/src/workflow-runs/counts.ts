@@ -1,82 +1,69 @@
-import { sortedQuantile } from "@runcast/model";
-import { type Observed, type ObservedStage, UNSEEN } from "./observed.ts";
-import type { Order } from "./order.ts";
-import type { Shape, Stage } from "./shape.ts";
+import { largestOf } from "@runcast/model";
+import type { Blueprint, UsualStage } from "./blueprint.ts";
+import { type Present, type SeenStage, seenIn } from "./present.ts";
+import { countUpTo } from "./shape.ts";
 
 export interface Count {
   /** How many tasks the stage will have in all. */
   tasks: number;
-  /** It has outgrown the reference and is still starting tasks, or follows a stage that has. More may come. */
+  /** As a multiple of the earlier run's. A stage that is left out passes on the size of those before it. */
+  size: number;
+  /** It has outgrown the earlier run and is still getting tasks. More may come. */
   isGrowing: boolean;
 }
 
+/** This run's stages, by the names that they have in the blueprint. */
+export type Matches = Map<string, SeenStage>;
+
 /**
- * How many tasks each stage of the reference will have in this run. A stage that has more tasks than before, or has
- * stopped at fewer, passes that ratio on to the later stages that had about as many: those work sample by sample.
+ * How many tasks each stage of the blueprint will have in this run. A stage that has more tasks than before, or has
+ * stopped at fewer, passes that ratio on to the later stages that work sample by sample.
  */
-export function expectedCounts(
-  observed: Observed,
-  reference: Shape,
-  order: Order,
-  planned?: Set<string>,
-): Map<string, Count> {
-  const passed = passedStages(observed, order);
+export function expectedCounts(present: Present, { stages }: Blueprint, matches: Matches): Map<string, Count> {
+  const passed = passedStages(stages, matches);
+  const planned = present.log.facts.graph && new Set(present.log.facts.graph.map(({ task }) => task));
   const counts = new Map<string, Count>();
-  for (const stage of reference.stages.values()) {
-    const seen = observed.stages.get(stage.task) ?? UNSEEN;
-    const started = seen.finished.length + seen.running.length;
-    const leaders = (order.get(stage.task) ?? []).flatMap(({ task }) => {
-      const [leader, count] = [reference.stages.get(task), counts.get(task)];
-      return leader && count?.tasks && growsWith(stage, leader)
-        ? [{ ...count, size: count.tasks / leader.spans.length }]
-        : [];
-    });
-    const size = leaders.length > 0 ? Math.max(...leaders.map((leader) => leader.size)) : 1;
+  for (const stage of stages) {
+    const seen = matches.get(stage.task);
+    const known = seen ? seenIn(seen) : 0;
+    const leaders = stage.links.filter(({ scales }) => scales).map(({ task }) => counts.get(task)!);
+    const size = leaders.length > 0 ? largestOf(leaders.map((leader) => leader.size)) : 1;
     const expected = Math.max(1, Math.round(size * stage.spans.length));
-    const isOver = passed.has(stage.task) || (started === 0 && planned?.has(stage.task) === false);
-    const hasStopped = isOver || (leaders.length === 0 && hasRunDry(seen, stage, observed.elapsed));
-    counts.set(stage.task, {
-      tasks: hasStopped ? started : Math.max(started, expected),
-      isGrowing:
-        !hasStopped &&
-        (leaders.some(({ isGrowing }) => isGrowing) ||
-          (started > expected && isStarting(seen, stage, observed.elapsed))),
-    });
+    const isDry = seen !== undefined && hasRunDry(present, seen, stage);
+    const isLeftOut = !seen && planned?.has(stage.task) === false;
+    // A link may be an accident of the earlier run's order, so no stage is given up before its turn has come.
+    const isDue = stage.links.every(({ task }) => (matches.get(task)?.finished.length ?? 0) >= counts.get(task)!.tasks);
+    const hasStopped = (isDue && passed.has(stage.task)) || isLeftOut || (leaders.length === 0 && isDry);
+    const tasks = hasStopped ? known : Math.max(known, expected);
+    // Tasks that wait in a queue show that the engine has handed over all that it had.
+    const isGrowing = !hasStopped && !isDry && known > expected && seen!.queued.length === 0;
+    counts.set(stage.task, { tasks, size: tasks > 0 ? tasks / stage.spans.length : size, isGrowing });
   }
   return counts;
 }
 
-function growsWith(stage: Stage, leader: Stage): boolean {
-  const [count, leaderCount] = [stage.spans.length, leader.spans.length];
-  if (count > 1 && leaderCount > 1) return count >= leaderCount;
-  const [subject] = leader.bySubject.keys();
-  return leaderCount === 1 && subject !== undefined && stage.bySubject.has(subject);
-}
-
 /** Stages that a later one shows to be over, or left out: a skipped branch, or the cached part of a resumed run. */
-function passedStages({ stages }: Observed, order: Order): Set<string> {
+function passedStages(stages: UsualStage[], matches: Matches): Set<string> {
   const passed = new Set<string>();
-  const ahead = new Set(stages.keys());
-  for (const later of ahead) {
-    for (const { task, isBarrier } of order.get(later) ?? []) {
-      const seen = stages.get(task);
-      if (seen && (!isBarrier || seen.running.length > 0)) continue;
-      passed.add(task);
-      ahead.add(task);
+  for (const { task: later, links } of stages.toReversed()) {
+    if (!matches.has(later) && !passed.has(later)) continue;
+    for (const { task, isBarrier } of links) {
+      const seen = matches.get(task);
+      if (!seen || (isBarrier && seen.running.length + seen.queued.length === 0)) passed.add(task);
     }
   }
   return passed;
 }
 
-/** Whether all its tasks have ended and no other has followed, for much longer than the reference ever waited. */
-function hasRunDry({ finished, running }: ObservedStage, stage: Stage, elapsed: number): boolean {
-  if (running.length > 0 || finished.length === 0) return false;
-  return elapsed - finished.at(-1)!.end > 2 * stage.longestLull + sortedQuantile(stage.seconds, 0.5) / 4;
-}
-
-/** Where the tasks queue for slots, a new one starts about whenever one ends. */
-function isStarting({ finished, running, peak }: ObservedStage, stage: Stage, elapsed: number): boolean {
-  const isQueued = finished.length + running.length > peak;
-  const lastStart = finished.concat(running).reduce((last, { start }) => Math.max(last, start), 0);
-  return elapsed - lastStart <= 2 * stage.longestLull + (isQueued ? stage.seconds.at(-1)! : 0);
+/** Whether many more tasks have ended since its last submission than ever did between two in the earlier run. */
+function hasRunDry(
+  { shape, log, peak }: Present,
+  { finished, running, queued }: SeenStage,
+  { lull }: UsualStage,
+): boolean {
+  const open = [...running, ...queued].map(({ submitted }) => submitted);
+  const last = largestOf(open, finished.at(-1)?.submitted ?? 0);
+  // Without start events, a submission shows only once the tasks that ran beside it have ended too.
+  const unseen = log.facts.reportsStarts ? 0 : (2 * peak) / (finished[0]?.width ?? 1);
+  return shape.ends.length - countUpTo(shape.ends, last) > 2 * lull + 1 + unseen;
 }

@@ -1,74 +1,101 @@
 import type { RunForecast } from "@runcast/contract";
 import {
+  type Attempt,
   MAX_TASK_TYPES_PER_RUN,
   MAX_TASKS_PER_RUN,
-  mean,
   quantilesOf,
   type RunLog,
   rounded,
   sum,
 } from "@runcast/model";
 import { datesIn, isoOf } from "../dates.ts";
-import type { Comparison } from "./comparison.ts";
-import { holdUpOf } from "./hold-up.ts";
-import { type Outlook, outlookOf } from "./outlook.ts";
-import { shapeOf } from "./shape.ts";
-import { type Outcome, type Survey, type SurveyedRun, succeededIn } from "./survey.ts";
-import { weightedMean, weightedQuantile } from "./weighted.ts";
-import type { Work } from "./work.ts";
+import type { Work } from "../work.ts";
+import { quantilesAmong, shareWithin } from "../workflow/simulate.ts";
+import { asLongAgain, beliefOf } from "./belief.ts";
+import { chainOf, holdUpOf } from "./hold-up.ts";
+import { layOut, play } from "./layout.ts";
+import { type Outlook, outlookOf, type Scenario } from "./outlook.ts";
+import { knownPlanOf } from "./plan.ts";
+import { failuresOf, type OpenTasks, openTasksOf, type Present, presentOf, tasksIn } from "./present.ts";
+import { lengthOf } from "./shape.ts";
+import type { Circumstances } from "./source.ts";
+import type { Ending, Survey, SurveyedRun } from "./survey.ts";
 
 const FEW_RUNS = 3;
 const MAX_NAMED = 20;
+/** Each costs a pass over the cluster's queue. */
+const MAX_WAITS_ASKED = 10;
 
 type Outline = Omit<RunForecast, "state">;
 
+export interface Answer {
+  forecast: RunForecast;
+  open: OpenTasks;
+  likeliest?: Scenario;
+}
+
 /** The finish time of a run from its events alone. */
-export function* forecastRun(
-  survey: Survey,
-  { log, outcome, deadlineMs }: SurveyedRun,
-): Work<{ forecast: RunForecast; outlook?: Outlook }> {
+export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Circumstances): Work<Answer> {
+  const { log, ending, deadlineMs } = run;
+  const { workflow, nowMs } = survey;
+  const open = openTasksOf(survey.store, log);
+  const [running, queued] = ending ? [0, 0] : [open.running.length, open.queued.length];
   const outline: Outline = {
-    ...emptyAnswer(survey.workflow, log.facts.name, survey.nowMs),
+    ...emptyAnswer(workflow, log.facts.name, nowMs),
     startedAt: isoOf(log.facts.firstMs),
     deadlineAt: deadlineMs === undefined ? undefined : isoOf(deadlineMs),
-    tasks: { finished: succeededIn(shapeOf(log)), running: outcome ? 0 : log.runningCount, pending: 0 },
+    failure: ending?.outcome === "succeeded" ? undefined : failureAmong(failuresOf(log, open)),
+    tasks: { finished: log.size - log.unsuccessful().length, running, queued, pending: queued },
   };
-  if (outcome) return { forecast: ended(outline, log, outcome, deadlineMs) };
-  const references = survey.referencesFor(log);
-  const secondsToDeadline = deadlineMs === undefined ? undefined : (deadlineMs - survey.nowMs) / 1000;
-  if (references.length === 0 || log.facts.isTooLarge) return { forecast: unknowable(outline, log, secondsToDeadline) };
+  if (ending) return { forecast: ended(outline, log, ending, deadlineMs), open };
 
-  const outlook = yield* outlookOf(log, references, survey.nowMs);
-  const { secondsLeft, scenarios, likeliest, chain } = outlook;
-  const quantiles = quantilesOf({ quantile: (level) => weightedQuantile(secondsLeft, level) });
-  const meanOf = (valueOf: (scenario: typeof likeliest) => number) =>
-    rounded(weightedMean(scenarios.map((scenario) => ({ value: valueOf(scenario), weight: scenario.weight }))));
-  const { holdingUp, isStalled } = holdUpOf(outlook);
-  const unstarted = likeliest.comparison.stages.map(({ pending, running }) => {
-    return pending + running.filter(({ span }) => !span.attempt).length;
+  const present = yield* presentOf(log, open, nowMs);
+  addQueueWaits(present, circumstances);
+  const whole = survey.wholeRunsBeside(log);
+  const earlier = log.facts.isTooLarge ? [] : whole.length > 0 ? whole : survey.partialRunsBeside(log);
+  const doubt = doubtAbout(workflow, present, circumstances);
+  const outlook = yield* outlookOf(present, earlier, {
+    isUnfamiliar: doubt !== undefined,
+    isPartial: whole.length === 0,
   });
-  const warnings = warningsOn(log, references, likeliest.comparison);
+  const secondsToDeadline = deadlineMs === undefined ? undefined : (deadlineMs - nowMs) / 1000;
+  if (!outlook) return { forecast: withoutFinish(outline, present, whole.length > 0, secondsToDeadline), open };
+
+  const { secondsLeft, scenarios } = outlook;
+  const likeliest = scenarios[0]!;
+  const quantiles = quantilesAmong(secondsLeft);
+  const meanOf = (valueOf: (scenario: Scenario) => number) =>
+    rounded(sum(scenarios.map((each) => each.weight * valueOf(each))));
+  const chain = chainOf(likeliest);
+  const { holdingUp, isStalled } = holdUpOf(present, scenarios, chain);
+  const left = likeliest.plan.nodes.flatMap(({ piece }) => piece ?? []);
+  const warnings = [
+    ...(outline.failure ? [`failed-task: ${outline.failure.task} has failed, and the time left assumes a retry`] : []),
+    ...(doubt ? [`unfamiliar-run: ${doubt}`] : []),
+    ...(whole.length > 0 ? [] : ["no-whole-run: the earlier runs stopped short, so there may be much more to come"]),
+    ...warningsOn(present, outlook),
+  ];
   const forecast: RunForecast = {
     ...outline,
-    state: isStalled ? "stalled" : "running",
+    state: isStalled && (!doubt || holdingUp?.cause === "wait") ? "stalled" : "running",
     seconds: quantiles.p50,
     remainingSeconds: quantiles.p50,
     quantiles,
-    finishAt: datesIn(quantiles, survey.nowMs),
-    deadlineChance: secondsToDeadline === undefined ? undefined : chanceWithin(outlook, secondsToDeadline),
-    progress: meanOf(({ comparison }) => progressOf(comparison)),
-    pace: meanOf(({ pace }) => pace),
-    size: meanOf(({ comparison }) => comparison.size),
+    finishAt: datesIn(quantiles, nowMs),
+    deadlineChance: secondsToDeadline === undefined ? undefined : shareWithin(secondsLeft, secondsToDeadline),
+    progress: progressOf(present, likeliest),
+    pace: meanOf(({ plan }) => plan.pace.overall),
+    size: meanOf(({ plan }) => plan.size),
     holdingUp,
-    criticalPath: chain.map(({ stage: { task }, seconds, behind }) => {
-      return { id: task, task, seconds: rounded(seconds - (behind?.seconds ?? 0)) };
+    criticalPath: chain.map(({ node: { task, piece }, seconds }) => {
+      return { id: piece!.event?.id ?? task, task, seconds: rounded(seconds) };
     }),
-    criticalPathSeconds: rounded(chain.at(-1)?.seconds ?? 0),
-    tasks: { ...outline.tasks, pending: sum(unstarted) },
-    earlierRuns: references.length,
+    criticalPathSeconds: rounded(sum(chain.map(({ seconds }) => seconds))),
+    tasks: { ...outline.tasks, pending: tasksIn(left) - running },
+    earlierRuns: scenarios.length,
     warnings: warnings.length > 0 ? warnings : undefined,
   };
-  return { forecast, outlook };
+  return { forecast, open, likeliest };
 }
 
 export function unknownRun(workflow: string, run: string, nowMs: number): RunForecast {
@@ -90,13 +117,19 @@ function emptyAnswer(workflow: string, run: string, nowMs: number): Outline {
   };
 }
 
-function ended(outline: Outline, { facts }: RunLog, outcome: Outcome, deadlineMs: number | undefined): RunForecast {
+function failureAmong([first, ...others]: Attempt[]): RunForecast["failure"] {
+  if (!first) return undefined;
+  const { task, subject, endReason, endMs } = first;
+  return { task, subject, endReason, at: isoOf(endMs), others: others.length };
+}
+
+function ended(outline: Outline, { facts }: RunLog, ending: Ending, deadlineMs: number | undefined): RunForecast {
   const quantiles = { p05: 0, p50: 0, p95: 0 };
-  const hasSucceeded = outcome === "succeeded";
+  const hasSucceeded = ending.outcome === "succeeded";
   return {
     ...outline,
+    ...ending,
     state: "ended",
-    outcome,
     endedAt: isoOf(facts.lastMs),
     seconds: 0,
     remainingSeconds: 0,
@@ -107,48 +140,91 @@ function ended(outline: Outline, { facts }: RunLog, outcome: Outcome, deadlineMs
   };
 }
 
-function unknowable(outline: Outline, log: RunLog, secondsToDeadline: number | undefined): RunForecast {
-  const unstarted = plannedButUnseen(log, []);
+/**
+ * The queue says when a stage's first task will start, and the others follow as the run's slots allow.
+ * Where the queue is not known, a run that has nothing running is given as long again as it has waited.
+ */
+function addQueueWaits({ stages, now, shape }: Present, { waitOf, nowMs }: Circumstances): void {
+  const isIdle = [...stages.values()].every(({ running }) => running.length === 0);
+  const waiting = [...stages.values()].filter(({ queued }) => queued.length > 0);
+  for (const [at, stage] of waiting.entries()) {
+    const event = stage.queued[0]!.event!;
+    const wait = event.queue && at < MAX_WAITS_ASKED ? waitOf?.(event, nowMs) : undefined;
+    const waited = Math.min(stage.queued[0]!.elapsed, now - (shape.ends.at(-1) ?? 0));
+    stage.queueWait = wait ? beliefOf(quantilesOf(wait)) : isIdle ? asLongAgain(Math.max(0, waited)) : undefined;
+  }
+}
+
+/** Why earlier runs may not describe this one: by what its finished tasks did, or by what its open ones state. */
+function doubtAbout(workflow: string, { log, stages }: Present, { source }: Circumstances): string | undefined {
+  const behaviour = source.behaviourOf(workflow, log.facts.name);
+  if (behaviour === "larger" || behaviour === "slower") return `this run is ${behaviour} than earlier ones`;
+  for (const { task, running, queued } of stages.values()) {
+    const event = (running[0] ?? queued[0])?.event;
+    const familiarity = event && source.familiarityOf({ ...event, run: undefined, limits: undefined });
+    if (familiarity?.doubt && familiarity.pool.seen.runs > 0) return `for ${task}, ${familiarity.doubt}`;
+  }
+  return undefined;
+}
+
+/** With no earlier run to tell what is to come, the tasks that are known give a lower bound. */
+function withoutFinish(
+  outline: Outline,
+  present: Present,
+  hasEarlier: boolean,
+  secondsToDeadline?: number,
+): RunForecast {
+  const { log, stages, peak } = present;
+  const known = layOut(Array.from(stages.values(), (stage) => knownPlanOf(stage)));
+  const unstarted = plannedButUnseen(present);
   const warning = log.facts.isTooLarge
     ? `too-large: the run has over ${MAX_TASKS_PER_RUN} tasks or ${MAX_TASK_TYPES_PER_RUN} task types`
-    : log.facts.graph
-      ? "first-run: no earlier run of this workflow has succeeded, so how long its tasks take is not known"
-      : "first-run: no earlier run of this workflow has succeeded, so which tasks are still to come is not known";
+    : hasEarlier
+      ? "unfamiliar-run: no earlier run had most of its tasks, so which are still to come is not known"
+      : "first-run: no earlier run of this workflow has succeeded, so what is still to come is not known";
   return {
     ...outline,
     state: "running",
+    atLeastSeconds: rounded(play(known, peak || Infinity)(0.5).seconds) || undefined,
+    holdingUp: holdUpOf(present, [], []).holdingUp,
     deadlineChance: secondsToDeadline !== undefined && secondsToDeadline < 0 ? 0 : undefined,
-    tasks: { ...outline.tasks, pending: unstarted.length },
+    tasks: { ...outline.tasks, pending: outline.tasks.pending + unstarted.length },
     unknown:
       unstarted.length > 0 ? unstarted.map((task) => ({ workflow: outline.workflow, task, tasks: 1 })) : undefined,
     warnings: [warning],
   };
 }
 
-function chanceWithin({ secondsLeft }: Outlook, seconds: number): number {
-  return rounded(weightedMean(secondsLeft.map(({ value, weight }) => ({ value: Number(value <= seconds), weight }))));
+/** In seconds of its tasks. */
+function progressOf({ shape }: Present, { plan, played }: Scenario): number {
+  let [done, left] = [sum(shape.spans.map(lengthOf)), 0];
+  for (const [at, { piece }] of plan.nodes.entries()) {
+    if (!piece) continue;
+    done += piece.tasks * piece.elapsed;
+    left += piece.tasks * (piece.state === "running" ? played.lengths[at]! : piece.seconds.median);
+  }
+  return left > 0 ? rounded(done / (done + left)) : Number(shape.spans.length > 0);
 }
 
-function progressOf({ stages }: Comparison): number {
-  const workOf = ({ usual, tasks }: (typeof stages)[number]) => (usual ? tasks * mean(usual.seconds) : 0);
-  return weightedMean(stages.map((stage) => ({ value: stage.fraction, weight: workOf(stage) })));
-}
-
-function warningsOn(log: RunLog, references: RunLog[], { stages }: Comparison): string[] {
-  const isNew = (task: string) => references.every((reference) => !shapeOf(reference).stages.has(task));
-  const newTasks = [...stages.map(({ task }) => task), ...plannedButUnseen(log, references)].filter(isNew);
-  const growing = stages.find(({ isGrowing }) => isGrowing);
+function warningsOn(present: Present, { scenarios }: Outlook): string[] {
+  const usual = new Set(
+    scenarios.flatMap(({ plan: { blueprint, matches } }) => [
+      ...blueprint.stages.map(({ task }) => matches.get(task)?.task ?? task),
+      ...(blueprint.log.facts.graph ?? []).map(({ task }) => task),
+    ]),
+  );
+  const newTasks = [...present.stages.keys(), ...plannedButUnseen(present)].filter((task) => !usual.has(task));
+  const { growing } = scenarios[0]!.plan;
   return [
-    ...(references.length < FEW_RUNS ? [`few-runs: it rests on ${references.length} of the workflow's runs`] : []),
-    ...(log.facts.reportsStarts ? [] : ["no-start-events: which tasks are running is inferred from earlier runs"]),
-    ...(growing ? [`larger-run: ${growing.task} has more tasks than before, and more may come`] : []),
+    ...(scenarios.length < FEW_RUNS ? [`few-runs: it rests on ${scenarios.length} of the workflow's runs`] : []),
+    ...(present.log.facts.reportsStarts || present.started === 0
+      ? []
+      : ["no-start-events: which tasks are running is inferred from earlier runs"]),
+    ...(growing ? [`larger-run: ${growing} has more tasks than before, and more may come`] : []),
     ...newTasks.slice(0, MAX_NAMED).map((task) => `new-task: ${task} is in no earlier run, so it may add time`),
   ];
 }
 
-/** Task types in the engine's graph that have not started, and that the earlier runs' graphs did not have. */
-function plannedButUnseen(log: RunLog, references: RunLog[]): string[] {
-  const earlier = references.flatMap(({ facts }) => facts.graph ?? []);
-  const known = new Set([...earlier, ...log.running(), ...shapeOf(log).spans].map(({ task }) => task));
-  return (log.facts.graph ?? []).map(({ task }) => task).filter((task) => !known.has(task));
+function plannedButUnseen({ log, stages }: Present): string[] {
+  return (log.facts.graph ?? []).map(({ task }) => task).filter((task) => !stages.has(task));
 }

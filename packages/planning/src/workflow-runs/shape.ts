@@ -1,199 +1,140 @@
-import { ascending, type EndedAttempt, groupBy, mean, type RunLog, sum } from "@runcast/model";
+import { type Attempt, ascending, groupBy, largestOf, median, type RunLog, sum, withoutRetried } from "@runcast/model";
 
-/** Engines that count whole seconds report spans of zero, and such a task must still count as some work. */
-const MIN_SPAN_SECONDS = 0.001;
-const CURVE_STEPS = 16;
+/** A shorter gap is never taken for a pause unless something shows that it was one. */
+const MIN_UNEXPLAINED_PAUSE_MS = 3_600_000;
+const MAX_PAUSES = 10;
 
-/** An attempt on its run's own clock, in seconds. */
+/** A task that succeeded. Times are in seconds on its run's clock, which stands still while the run is paused. */
 export interface Span {
   task: string;
   subject?: string;
+  /** Its CPUs, or 1. */
+  width: number;
+  submitted: number;
   start: number;
   end: number;
-  hasFailed: boolean;
-}
-
-/** The tasks of one type in one run. Apart from `share` and `curve`, it describes those that succeeded. */
-export interface Stage {
-  task: string;
-  spans: Span[];
-  /** Their lengths, in ascending order. */
-  seconds: Float64Array;
-  secondsByStart: number[];
-  bySubject: Map<string, { seconds: number; firstStart: number; firstEnd: number }>;
-  firstStart: number;
-  lastStart: number;
-  firstEnd: number;
-  lastEnd: number;
-  /** The most that ran at once. */
-  peak: number;
-  /** The longest time between two of their starts. */
-  longestLull: number;
-  /** Its part of the run's length, in seconds. */
-  share: number;
-  /** How much of `share` had passed at each equal step of the stage's work. */
-  curve: number[];
+  overhead: number;
 }
 
 /** How a run went, or has gone so far. */
 export interface Shape {
-  seconds: number;
-  /** By task type, in the order of their last ends. */
-  stages: Map<string, Stage>;
-  /** In the order of their ends. */
+  /** In the order of their submission. */
   spans: Span[];
-  /** The seconds that all its tasks took together. */
-  work: number;
-  /** The time from its last task's end to the end that its engine stated. */
-  closing: number;
-  /** The longest time between tasks in which nothing ran. */
-  longestPause: number;
-  /** The same as far as its events showed: where starts are not reported, the longest time between two ends. */
+  /** The same by task type, in the order of their last ends. The tasks of one type in one run are a stage. */
+  stages: Map<string, Span[]>;
+  /** In ascending order. */
+  ends: Float64Array;
+  /** Up to its latest event. */
+  seconds: number;
+  /** The longest time in which its events showed nothing going on. */
   longestSilence: number;
+  secondsAt: (timeMs: number) => number;
 }
 
-export function spansOf(attempts: EndedAttempt[], originMs: number): Span[] {
-  return attempts.map(({ task, subject, startMs, endMs, hasFailed }) => {
-    const start = (startMs - originMs) / 1000;
-    return { task, subject, start, end: Math.max((endMs - originMs) / 1000, start + MIN_SPAN_SECONDS), hasFailed };
+const shapes = new WeakMap<RunLog, { state: string; shape: Shape }>();
+
+/** It is kept until the run changes. */
+export function shapeOf(log: RunLog): Shape {
+  const { firstMs, lastMs, openedMs, reportsStarts } = log.facts;
+  const state = `${log.revision} ${firstMs} ${openedMs}`;
+  const known = shapes.get(log);
+  if (known?.state === state) return Object.assign(known.shape, { seconds: known.shape.secondsAt(lastMs) });
+
+  const succeeded = log.succeeded().sort((a, b) => a.submittedMs - b.submittedMs);
+  const gaps = gapsBetween(succeeded.concat(log.unsuccessful()));
+  const pauses = pausesAmong(gaps, log, succeeded);
+  const secondsAt = (timeMs: number) =>
+    pauses.reduce((ms, { fromMs, toMs }) => ms - Math.max(0, Math.min(timeMs, toMs) - fromMs), timeMs - firstMs) / 1000;
+  const spans = succeeded.map(({ task, subject, cpus = 1, submittedMs, startMs, endMs, overheadMs }): Span => {
+    const [submitted, start, end] = [secondsAt(submittedMs), secondsAt(startMs), secondsAt(endMs)];
+    return { task, subject, width: cpus, submitted, start, end, overhead: overheadMs / 1000 };
   });
-}
-
-const shapes = new WeakMap<RunLog, { revision: number; shape: Shape }>();
-
-/** Of the run's ended tasks. It is kept until the run changes. */
-export function shapeOf(run: RunLog): Shape {
-  const known = shapes.get(run);
-  if (known?.revision === run.revision) return known.shape;
-  const spans = spansOf(run.ended(), run.facts.firstMs).sort((a, b) => a.end - b.end);
-  const clock = new SharedClock(spans);
-  const stages = Array.from(groupBy(spans, ({ task }) => task).values(), (own) => stageOf(own, clock))
-    .filter((stage) => stage !== undefined)
-    .sort((a, b) => a.lastEnd - b.lastEnd);
-  const seconds = (run.facts.lastMs - run.facts.firstMs) / 1000;
+  const ends = ascending(spans.map(({ end }) => end));
+  const stages = Array.from(groupBy(spans, ({ task }) => task)).map((stage) => ({ stage, end: lastEndOf(stage[1]) }));
+  const silences = reportsStarts
+    ? gaps.map(({ fromMs, toMs }) => secondsAt(toMs) - secondsAt(fromMs))
+    : ends.map((end, at) => end - (ends[at - 1] ?? end));
   const shape = {
-    seconds,
-    closing: Math.max(0, seconds - (spans.at(-1)?.end ?? 0)),
-    stages: new Map(stages.map((stage) => [stage.task, stage])),
     spans,
-    work: sum(spans.map(lengthOf)),
-    longestPause: clock.longestPause,
-    longestSilence: run.facts.reportsStarts ? clock.longestPause : longestGap(spans.map(({ end }) => end)),
+    stages: new Map(stages.sort((a, b) => a.end - b.end).map(({ stage }) => stage)),
+    ends,
+    seconds: secondsAt(lastMs),
+    longestSilence: largestOf(silences, 0),
+    secondsAt,
   };
-  shapes.set(run, { revision: run.revision, shape });
+  shapes.set(log, { state, shape });
   return shape;
 }
 
-/**
- * Shares a run's length among its tasks. Each second is split evenly among the tasks that ran in it, and a pause goes
- * to the task that ended it. The shares add up to the length, so they allow for waits and for the parallelism reached.
- */
-export class SharedClock {
-  longestPause = 0;
-  readonly #times: number[] = [];
-  /** The share that a task would have by each of those times, had it run from the beginning. */
-  readonly #readings: number[] = [];
-  readonly #pauseBefore = new Map<Span, number>();
+export const lengthOf = ({ start, end }: Span) => end - start;
 
-  constructor(spans: Span[]) {
-    let [before, reading, running] = [0, 0, 0];
-    for (const { at, change, span } of changesIn(spans)) {
-      if (running > 0) reading += (at - before) / running;
-      else {
-        this.#pauseBefore.set(span, at - before);
-        this.longestPause = Math.max(this.longestPause, at - before);
-      }
-      this.#times.push(at);
-      this.#readings.push(reading);
-      running += change;
-      before = at;
-    }
-  }
+export const lastEndOf = (spans: Span[]) => spans.reduce((last, { end }) => Math.max(last, end), 0);
 
-  /** What these tasks had been given by `at`. */
-  shareOf(spans: Span[], at = Number.POSITIVE_INFINITY): number {
-    const started = spans.filter(({ start }) => start <= at);
-    const reading = (time: number) => interpolate(this.#times, this.#readings, time);
-    const shareOfOne = (span: Span) =>
-      (this.#pauseBefore.get(span) ?? 0) + reading(Math.min(at, span.end)) - reading(span.start);
-    return sum(started.map(shareOfOne));
-  }
+/** The time from a run's last task to the end that its engine stated. */
+export const closingOf = ({ seconds, ends }: Shape) => Math.max(0, seconds - (ends.at(-1) ?? 0));
+
+/** The usual time in a queue of a task that has no others before it. */
+export function queueWaitOf({ stages }: Shape): number {
+  return median(Array.from(stages.values(), ([first]) => first!.start - first!.submitted)) || 0;
 }
 
-function stageOf(attempts: Span[], clock: SharedClock): Stage | undefined {
-  const spans = attempts.filter(({ hasFailed }) => !hasFailed);
-  if (spans.length === 0) return undefined;
-  const starts = ascending(spans.map(({ start }) => start));
-  const bySubject: Stage["bySubject"] = new Map();
-  for (const [subject, own] of groupBy(spans, (span) => span.subject)) {
-    const firstStart = own.reduce((first, { start }) => Math.min(first, start), Number.POSITIVE_INFINITY);
-    if (subject !== undefined)
-      bySubject.set(subject, { seconds: mean(own.map(lengthOf)), firstStart, firstEnd: own[0]!.end });
-  }
-  const { times, work, peak } = workOverTime(spans);
-  const timeAtStep = (step: number) => interpolate(work, times, (work.at(-1)! * step) / CURVE_STEPS);
-  return {
-    task: spans[0]!.task,
-    spans,
-    seconds: ascending(spans.map(lengthOf)),
-    secondsByStart: spans.toSorted((a, b) => a.start - b.start).map(lengthOf),
-    bySubject,
-    firstStart: starts[0]!,
-    lastStart: starts.at(-1)!,
-    firstEnd: spans[0]!.end,
-    lastEnd: spans.at(-1)!.end,
-    peak,
-    longestLull: longestGap(starts),
-    share: clock.shareOf(attempts),
-    curve: Array.from({ length: CURVE_STEPS + 1 }, (_, step) => clock.shareOf(attempts, timeAtStep(step))),
-  };
-}
+export const overheadOf = (spans: Span[]) => median(spans.map(({ overhead }) => overhead));
 
-/** The part of its share that had passed when the stage had done this fraction of its work. */
-export function shareAt({ curve, share }: Stage, fraction: number): number {
-  if (fraction <= 0 || fraction >= 1) return fraction <= 0 ? 0 : share;
-  const step = Math.floor(fraction * CURVE_STEPS);
-  return curve[step]! + (fraction * CURVE_STEPS - step) * (curve[step + 1]! - curve[step]!);
-}
-
-export function lengthOf({ start, end }: Span): number {
-  return end - start;
-}
-
-/** The seconds of work done by each start and end, and the most tasks at once. */
-export function workOverTime(spans: Span[]): { times: number[]; work: number[]; peak: number } {
-  const [times, work] = [[] as number[], [] as number[]];
-  let [running, peak] = [0, 0];
-  for (const { at, change } of changesIn(spans)) {
-    work.push((work.at(-1) ?? 0) + running * (at - (times.at(-1) ?? at)));
-    times.push(at);
-    running += change;
-    peak = Math.max(peak, running);
-  }
-  return { times, work, peak };
-}
-
-/** At one instant, ends come before starts. */
-function changesIn(spans: Span[]): { at: number; change: number; span: Span }[] {
-  const starts = spans.map((span) => ({ at: span.start, change: 1, span }));
-  const ends = spans.map((span) => ({ at: span.end, change: -1, span }));
-  return ends.concat(starts).sort((a, b) => a.at - b.at);
-}
-
-function longestGap(times: ArrayLike<number>): number {
-  let longest = 0;
-  for (let at = 1; at < times.length; at++) longest = Math.max(longest, times[at]! - times[at - 1]!);
-  return longest;
-}
-
-/** Reads the line through these points at the first place where it reaches `x`. */
-function interpolate(xs: number[], ys: number[], x: number): number {
-  let [low, high] = [0, xs.length - 1];
+export function countUpTo(sorted: Float64Array, bound: number): number {
+  let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (xs[middle]! < x) low = middle + 1;
+    if (sorted[middle]! <= bound) low = middle + 1;
     else high = middle;
   }
-  if (low === 0 || xs[low]! <= x) return ys[low]!;
-  return ys[low]! - ((xs[low]! - x) / (xs[low]! - xs[low - 1]!)) * (ys[low]! - ys[low - 1]!);
+  return low;
+}
+
+/** The slots in use once each of these tasks had started, in the order of their starts. */
+export function loadsOf<Task extends Pick<Span, "start" | "end" | "width">>(tasks: Task[]): [Task, number][] {
+  const byEnd = tasks.toSorted((a, b) => a.end - b.end);
+  let [busy, ended] = [0, 0];
+  return tasks
+    .toSorted((a, b) => a.start - b.start)
+    .map((task) => {
+      for (; ended < byEnd.length && byEnd[ended]!.end <= task.start; ended++) busy -= byEnd[ended]!.width;
+      return [task, Math.max((busy += task.width), task.width)];
+    });
+}
+
+interface Gap {
+  fromMs: number;
+  toMs: number;
+}
+
+/** The times in which no task was queued or running. */
+function gapsBetween(attempts: Attempt[]): Gap[] {
+  const gaps: Gap[] = [];
+  let fromMs: number | undefined;
+  for (const { submittedMs, endMs } of attempts.sort((a, b) => a.submittedMs - b.submittedMs)) {
+    if (fromMs !== undefined && submittedMs > fromMs) gaps.push({ fromMs, toMs: submittedMs });
+    fromMs = Math.max(fromMs ?? endMs, endMs);
+  }
+  return gaps;
+}
+
+/**
+ * A gap is a pause if the engine resumed the run in it, or if a setback was waiting to be made good. A resumed run's
+ * trace shows neither, so a gap that is longer than all the rest of the run is one too.
+ */
+function pausesAmong(gaps: Gap[], log: RunLog, succeeded: Attempt[]): Gap[] {
+  const { firstMs, lastMs, openedMs = 0 } = log.facts;
+  const lengthMs = ({ fromMs, toMs }: Gap) => toMs - fromMs;
+  const busyMs = lastMs - firstMs - sum(gaps.map(lengthMs));
+  const followsSetback = ({ fromMs }: Gap) => {
+    const [setbacks, successes] = [log.unsuccessful(), succeeded].map((all) => all.filter((it) => it.endMs <= fromMs));
+    return withoutRetried(setbacks!, successes!).length > 0;
+  };
+  const longest = gaps.toSorted((a, b) => lengthMs(b) - lengthMs(a)).slice(0, MAX_PAUSES);
+  return longest.filter(
+    (gap) =>
+      (gap.fromMs <= openedMs && openedMs <= gap.toMs) ||
+      lengthMs(gap) > Math.max(busyMs, MIN_UNEXPLAINED_PAUSE_MS) ||
+      followsSetback(gap),
+  );
 }

@@ -1,105 +1,87 @@
-import type { RunForecast, TimelineBar, TimelineStage } from "@runcast/contract";
-import { clamp, groupBy, type RunLog, sum } from "@runcast/model";
+import type { TimelineBar, TimelineStage } from "@runcast/contract";
+import { groupBy, largestOf, type RunLog } from "@runcast/model";
 import { isoOf } from "../dates.ts";
-import { observe } from "./observed.ts";
-import type { Outlook } from "./outlook.ts";
-import { lengthOf, shapeOf } from "./shape.ts";
-import { timeLeft } from "./task-times.ts";
+import type { Answer } from "./forecast.ts";
+import { tasksIn } from "./present.ts";
 
 /** For each state. Beyond it, tasks that started one after another share a bar. */
 const MAX_BARS_PER_STAGE = 40;
 
-/** Times are in seconds on the run's own clock. */
-type Bar = Pick<TimelineBar, "state" | "tasks" | "id" | "subject"> & {
+interface Bar extends Pick<TimelineBar, "state" | "tasks" | "id" | "subject"> {
   task: string;
-  start: number;
-  end: number;
-  expectedEnd?: number;
-};
+  fromMs: number;
+  toMs: number;
+}
 
-export function stagesOf(log: RunLog, forecast: RunForecast, outlook: Outlook | undefined): TimelineStage[] {
-  const ended = shapeOf(log).spans.map(({ hasFailed, ...span }): Bar => {
-    return { ...span, state: hasFailed ? "failed" : "finished", tasks: 1 };
+export function stagesOf(log: RunLog, { forecast, open, likeliest }: Answer): TimelineStage[] {
+  const nowMs = Date.parse(forecast.at);
+  const hasEnded = forecast.state === "ended";
+  const bars = [...log.succeeded(), ...log.unsuccessful()].map(({ task, subject, status, startMs, endMs }): Bar => {
+    return {
+      task,
+      subject,
+      state: status === "succeeded" ? "finished" : status,
+      tasks: 1,
+      fromMs: startMs,
+      toMs: endMs,
+    };
   });
-  const ahead = outlook ? expectedBars(outlook, forecast.seconds ?? 0) : runningBars(log, forecast);
-  const bars = ended.concat(ahead).sort((a, b) => a.start - b.start);
-  const dateOf = (seconds: number) => isoOf(log.facts.firstMs + 1000 * seconds);
+  for (const state of hasEnded ? (["running"] as const) : (["running", "queued"] as const)) {
+    for (const { event, sinceMs } of open[state]) {
+      const shown = hasEnded ? ({ state: "interrupted", toMs: log.facts.lastMs } as const) : { state, toMs: nowMs };
+      bars.push({ task: event.task, subject: event.subject, id: event.id, tasks: 1, fromMs: sinceMs, ...shown });
+    }
+  }
+
+  // The likeliest plan is stretched to end at the median of all of them.
+  const { nodes = [] } = likeliest?.plan ?? {};
+  const { ends = [], lengths = [], seconds = 0 } = likeliest?.played ?? {};
+  const timeOf = (played: number) => nowMs + (seconds > 0 ? (1000 * forecast.seconds! * played) / seconds : 0);
+  const expectedEnds = new Map<string | undefined, number>();
+  const expected: Bar[] = [];
+  for (const [at, { task, piece }] of nodes.entries()) {
+    const [fromMs, toMs] = [timeOf(Math.max(0, ends[at]! - lengths[at]!)), timeOf(ends[at]!)];
+    if (piece?.event) expectedEnds.set(piece.event.id, toMs);
+    else if (piece) expected.push({ task, state: "expected", tasks: piece.tasks, fromMs, toMs });
+  }
+
+  const byStart = (a: Bar, b: Bar) => a.fromMs - b.fromMs;
   return Array.from(
-    groupBy(bars, ({ task }) => task),
+    groupBy([...bars.sort(byStart), ...expected.sort(byStart)], ({ task }) => task),
     ([task, own]) => {
       const byState = groupBy(own, ({ state }) => state);
-      const count = (state: Bar["state"]) => sum(byState.get(state)?.map(({ tasks }) => tasks) ?? []);
-      const shown = [...byState.values()]
-        .flatMap(merged)
-        .map(({ state, start, end, expectedEnd, tasks, id, subject }) => {
-          const times = { from: dateOf(start), to: dateOf(end) };
-          return {
-            state,
-            ...times,
-            expectedEnd: expectedEnd === undefined ? undefined : dateOf(expectedEnd),
-            tasks,
-            id,
-            subject,
-          };
-        });
+      const count = (state: Bar["state"]) => tasksIn(byState.get(state) ?? []);
       return {
         task,
         finished: count("finished"),
         failed: count("failed"),
+        cancelled: count("cancelled"),
+        interrupted: count("interrupted"),
         running: count("running"),
+        queued: count("queued"),
         expected: count("expected"),
-        bars: shown,
+        bars: [...byState].flatMap(([state, all]) =>
+          merged(all, state === "expected" ? 1 : MAX_BARS_PER_STAGE, expectedEnds),
+        ),
       };
     },
   );
 }
 
-/** With no forecast, the running tasks have no expected end. */
-function runningBars(log: RunLog, { state, at }: RunForecast): Bar[] {
-  if (state === "ended") return [];
-  return [...observe(log, Date.parse(at)).stages.values()].flatMap(({ running }) =>
-    running.map((span): Bar => ({ ...span, state: "running", tasks: 1, id: span.attempt?.id })),
-  );
-}
-
-/** The tasks to come lie where they did in the earlier run, with its rest stretched to the time that is left. */
-function expectedBars({ likeliest, ends }: Outlook, secondsLeft: number): Bar[] {
-  const { stages, reference, observed } = likeliest.comparison;
-  const now = observed.elapsed;
-  const shareLeft = sum(stages.map(({ left }) => left)) / (sum(stages.map(({ done, left }) => done + left)) || 1);
-  const stretched = (then: number) =>
-    secondsLeft * (1 - clamp((reference.seconds - then) / (reference.seconds * shareLeft || 1), 0, 1));
-  return ends.flatMap(({ stage: { task, running, pending, usual, lag }, seconds, behind }) => {
-    const bars = running.map(({ span, expected }): Bar => {
-      const expectedEnd = now + Math.min(secondsLeft, timeLeft(expected, lengthOf(span), 0.5));
-      if (!span.attempt) return { task, state: "expected", start: span.start, end: expectedEnd, tasks: 1 };
-      return { ...span, state: "running", expectedEnd, tasks: 1, id: span.attempt.id };
-    });
-    if (!usual || pending === 0) return bars;
-    const end = Math.min(secondsLeft, Math.max(seconds, stretched(usual.lastEnd)));
-    const length = Math.max(lag, usual.lastEnd - usual.firstStart) * likeliest.pace;
-    const start = Math.max(
-      0,
-      behind && pending === 1 ? end - length : Math.min(end - length, stretched(usual.firstStart)),
-    );
-    return [...bars, { task, state: "expected", start: now + start, end: now + end, tasks: pending } satisfies Bar];
-  });
-}
-
 /** `bars` are of one state, in the order of their starts. */
-function merged(bars: Bar[]): Bar[] {
-  const size = Math.ceil(bars.length / MAX_BARS_PER_STAGE);
-  if (size === 1) return bars;
+function merged(bars: Bar[], limit: number, expectedEnds: Map<string | undefined, number>): TimelineBar[] {
+  const size = Math.ceil(bars.length / limit);
   return Array.from({ length: Math.ceil(bars.length / size) }, (_, at) => {
     const group = bars.slice(at * size, (at + 1) * size);
-    const { task, state, start, expectedEnd } = group[0]!;
+    const { state, fromMs, id, subject } = group[0]!;
+    const expectedMs = state === "running" ? largestOf(group.map((bar) => expectedEnds.get(bar.id) ?? 0)) : 0;
     return {
-      task,
       state,
-      start,
-      end: Math.max(...group.map(({ end }) => end)),
-      expectedEnd: expectedEnd && Math.max(...group.map((bar) => bar.expectedEnd ?? 0)),
-      tasks: sum(group.map(({ tasks }) => tasks)),
+      from: isoOf(fromMs),
+      to: isoOf(largestOf(group.map(({ toMs }) => toMs))),
+      expectedEnd: expectedMs > 0 ? isoOf(expectedMs) : undefined,
+      tasks: tasksIn(group),
+      ...(group.length === 1 ? { id, subject } : {}),
     };
   });
 }

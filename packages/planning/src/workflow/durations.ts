@@ -12,6 +12,8 @@ const LEVELS = Array.from({ length: POINTS }, (_, point) => {
   return SCORES.findIndex((other) => other > score) / SCORES.length;
 });
 
+/** Independent errors would average out, and promise a large workflow's finish to the minute. */
+export const DEFAULT_CORRELATION = 0.3;
 /** Of the error that tasks of one type share, this part is shared by the whole run, as with a slow file system. */
 const WHOLE_RUN_SHARE = 1 / 3;
 /** Some of a task's error is always its own. */

@@ -1,14 +1,16 @@
-import type { Quantiles, WorkflowForecast } from "@runcast/contract";
-import { quantilesOf, rounded, sortedQuantile, sum } from "@runcast/model";
+import type { WorkflowForecast } from "@runcast/contract";
+import { ascending, rounded, sum } from "@runcast/model";
 import { datesIn } from "../dates.ts";
 import { type Oracle, PlanningError } from "../oracle.ts";
+import { inTurns } from "../work.ts";
+import { DEFAULT_CORRELATION } from "./durations.ts";
 import { estimateSteps } from "./estimates.ts";
 import { longestChain, remainingGraph, type Step } from "./graph.ts";
 import { readWorkflow, type WfFormatReader } from "./read.ts";
-import { queueSecondsOf, simulate } from "./simulate.ts";
+import { type Job, quantilesAmong, Scheduler, shareWithin, simulate, trialsFor } from "./simulate.ts";
 
-/** Independent errors would average out, and promise a large workflow's finish to the minute. */
-const DEFAULT_CORRELATION = 0.3;
+/** Tasks played in all trials together, so that a large workflow takes about as long as a middling one. */
+const BUDGET = { tasks: 2_000_000, minTrials: 200, maxTrials: 4_000 };
 
 export interface WorkflowOracle extends Oracle {
   readWfFormat: WfFormatReader;
@@ -31,8 +33,14 @@ export async function forecastWorkflow(
   const { durations, unknown, warnings } = await estimateSteps(graph, oracle, {
     learnsCorrelation: settings.correlation === undefined,
   });
-  const outcomes = await simulate(steps, durations, { slots, correlation }, oracle);
-  const medians = steps.map((step, at) => queueSecondsOf(step) + durations.median(at));
+  const jobs = steps.map(jobOf);
+  const scheduler = new Scheduler(jobs, slots);
+  const prices = Float64Array.from(steps, ({ task }) => (task.pricePerHour ?? 0) / 3600);
+  const costs: number[] = [];
+  const onDraw = (drawn: Float64Array) => void costs.push(costOf(drawn, prices));
+  const trials = trialsFor(jobs, BUDGET);
+  const seconds = await inTurns(simulate(scheduler, durations, { correlation, trials, onDraw }), oracle);
+  const medians = jobs.map(({ waitSeconds }, at) => waitSeconds + durations.median(at));
   const chain = longestChain(graph, medians);
   const running = steps.filter(({ elapsedSeconds }) => elapsedSeconds !== undefined).length;
   if (early[0])
@@ -48,14 +56,14 @@ export async function forecastWorkflow(
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 
-  const quantiles = quantilesAmong(outcomes.seconds);
+  const quantiles = quantilesAmong(seconds);
   if (unknown.length > 0) return { seconds: null, unknown, withoutUnknown: quantiles, ...outline };
   return {
     seconds: quantiles.p50,
     quantiles,
     finishAt: datesIn(quantiles, nowMs),
-    cost: isPriced ? quantilesAmong(outcomes.costs) : undefined,
-    deadlineChance: deadlineSeconds === undefined ? undefined : shareWithin(outcomes.seconds, deadlineSeconds),
+    cost: isPriced ? quantilesAmong(ascending(costs)) : undefined,
+    deadlineChance: deadlineSeconds === undefined ? undefined : shareWithin(seconds, deadlineSeconds),
     ...outline,
   };
 }
@@ -71,10 +79,13 @@ function requireRunnable(steps: Step[], slots: number, isPriced: boolean): void 
   }
 }
 
-function quantilesAmong(sorted: Float64Array): Quantiles {
-  return quantilesOf({ quantile: (level) => sortedQuantile(sorted, level) });
+function jobOf({ task, parents, elapsedSeconds }: Step): Job {
+  const isRunning = elapsedSeconds !== undefined;
+  return { parents, isRunning, width: task.slots ?? 1, waitSeconds: isRunning ? 0 : (task.queueSeconds ?? 0) };
 }
 
-function shareWithin(values: Float64Array, bound: number): number {
-  return rounded(values.filter((value) => rounded(value) <= bound).length / values.length);
+function costOf(seconds: Float64Array, pricesPerSecond: Float64Array): number {
+  let cost = 0;
+  for (let at = 0; at < seconds.length; at++) cost += seconds[at]! * pricesPerSecond[at]!;
+  return cost;
 }

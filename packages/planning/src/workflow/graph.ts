@@ -101,7 +101,10 @@ function cycleAmong(steps: Step[], awaited: number[]): string {
 }
 
 /** The chain with the greatest total of `seconds`, from first to last. */
-export function longestChain({ steps, order }: Graph, seconds: ArrayLike<number>): number[] {
+export function longestChain(
+  { steps, order }: { steps: Pick<Step, "parents">[]; order: Iterable<number> },
+  seconds: ArrayLike<number>,
+): number[] {
   const ends = new Float64Array(steps.length);
   const previous = new Int32Array(steps.length).fill(-1);
   let last = -1;

@@ -1,91 +1,111 @@
+import type { Quantiles } from "@runcast/contract";
 import { seededRandom } from "@runcast/learners";
-import { clamp, sum } from "@runcast/model";
-import type { Oracle } from "../oracle.ts";
+import { clamp, quantilesOf, rounded, sortedQuantile, sum } from "@runcast/model";
+import type { Work } from "../work.ts";
 import type { Durations } from "./durations.ts";
 import { EndTimes } from "./end-times.ts";
-import type { Step } from "./graph.ts";
 
-/** Trials are spent from a budget of work, so that a large workflow takes about as long as a middling one. */
-const TASK_BUDGET = 2_000_000;
 const EDGES_PER_TASK_OF_WORK = 20;
-const MIN_TRIALS = 200;
-const MAX_TRIALS = 4_000;
 /** The same question gets the same answer. */
 const SEED = 1;
 
-/** Each in ascending order, one per trial. */
-export interface Outcomes {
-  seconds: Float64Array;
-  costs: Float64Array;
+/** A task that is not finished, as a scheduler sees it. */
+export interface Job {
+  /** Positions in the list of jobs. */
+  parents: number[];
+  /** The slots that it takes. A job that takes none does not stand in line. */
+  width: number;
+  /** Between taking its slots and starting. */
+  waitSeconds: number;
+  isRunning: boolean;
 }
 
-export async function simulate(
-  steps: Step[],
-  durations: Durations,
-  { slots, correlation }: { slots: number; correlation: number },
-  oracle: Oracle,
-): Promise<Outcomes> {
-  const work = steps.length + sum(steps.map(({ parents }) => parents.length)) / EDGES_PER_TASK_OF_WORK;
-  const trials = Math.round(clamp(TASK_BUDGET / work, MIN_TRIALS, MAX_TRIALS));
-  const finishTimeOf = engineFor(steps, slots);
-  await oracle.giveWay();
-  const pricesPerSecond = Float64Array.from(steps, ({ task }) => (task.pricePerHour ?? 0) / 3600);
-  const random = seededRandom(SEED);
-  const drawn = new Float64Array(steps.length);
-  const seconds = new Float64Array(trials);
-  const costs = new Float64Array(trials);
-  for (let trial = 0; trial < trials; trial++) {
-    durations.draw(drawn, correlation, random);
-    seconds[trial] = finishTimeOf(drawn);
-    costs[trial] = costOf(drawn, pricesPerSecond);
-    await oracle.giveWay();
+/** Plays a workflow as engines do: tasks take slots in the order in which they became ready. */
+export class Scheduler {
+  readonly jobs: Job[];
+  readonly #slots: number;
+  readonly #widths: Float64Array;
+  readonly #waits: Float64Array;
+  readonly #children: number[][];
+  readonly #parentCounts: Int32Array;
+  readonly #readyNow: number[];
+  readonly #line: Int32Array;
+  readonly #ends: EndTimes;
+
+  constructor(jobs: Job[], slots: number) {
+    this.jobs = jobs;
+    this.#slots = slots;
+    this.#widths = Float64Array.from(jobs, ({ width }) => width);
+    this.#waits = Float64Array.from(jobs, ({ waitSeconds }) => waitSeconds);
+    this.#children = jobs.map(() => []);
+    for (const [at, { parents }] of jobs.entries()) for (const parent of parents) this.#children[parent]!.push(at);
+    this.#parentCounts = Int32Array.from(jobs, ({ parents }) => parents.length);
+    this.#readyNow = [...jobs.keys()].filter((at) => this.#parentCounts[at] === 0);
+    this.#line = new Int32Array(jobs.length);
+    this.#ends = new EndTimes(jobs.length);
   }
-  return { seconds: seconds.sort(), costs: costs.sort() };
-}
 
-function costOf(seconds: Float64Array, pricesPerSecond: Float64Array): number {
-  let cost = 0;
-  for (let at = 0; at < seconds.length; at++) cost += seconds[at]! * pricesPerSecond[at]!;
-  return cost;
-}
-
-export function queueSecondsOf({ task, elapsedSeconds }: Step): number {
-  return elapsedSeconds === undefined ? (task.queueSeconds ?? 0) : 0;
-}
-
-/** Plays the workflow as engines do: tasks take slots in the order in which they became ready. */
-function engineFor(steps: Step[], slots: number): (secondsLeft: Float64Array) => number {
-  const widths = Float64Array.from(steps, ({ task }) => task.slots ?? 1);
-  const waits = Float64Array.from(steps, queueSecondsOf);
-  const parentCounts = Int32Array.from(steps, ({ parents }) => parents.length);
-  const childrenOf = steps.map(({ children }) => children);
-  const isRunning = (at: number) => steps[at]!.elapsedSeconds !== undefined;
-  const running = [...steps.keys()].filter(isRunning);
-  const readyNow = [...steps.keys()].filter((at) => parentCounts[at] === 0 && !isRunning(at));
-  const firstInLine = Int32Array.from([...running, ...readyNow]);
-  const awaited = new Int32Array(steps.length);
-  const line = new Int32Array(steps.length);
-  const ends = new EndTimes(steps.length);
-
-  return (secondsLeft) => {
-    awaited.set(parentCounts);
-    line.set(firstInLine);
-    let head = 0;
-    let tail = firstInLine.length;
-    let free = slots;
-    let now = 0;
+  /** The seconds until the last job ends. */
+  play(secondsLeft: ArrayLike<number>): number {
+    const [widths, waits, line, ends] = [this.#widths, this.#waits, this.#line, this.#ends];
+    const awaited = this.#parentCounts.slice();
+    let [head, tail, free, now] = [0, 0, this.#slots, 0];
+    const start = (job: number) => {
+      free -= widths[job]!;
+      ends.add(job, now + waits[job]! + secondsLeft[job]!);
+    };
+    for (const job of this.#readyNow) {
+      if (this.jobs[job]!.isRunning || widths[job] === 0) start(job);
+      else line[tail++] = job;
+    }
     for (;;) {
-      // Tasks that are running already start whether or not there is a slot for them.
-      while (head < tail && (head < running.length || widths[line[head]!]! <= free)) {
-        const next = line[head++]!;
-        free -= widths[next]!;
-        ends.add(next, now + waits[next]! + secondsLeft[next]!);
-      }
+      // A job that is wider than all the slots gets them to itself.
+      while (head < tail && (widths[line[head]!]! <= free || ends.size === 0)) start(line[head++]!);
       if (ends.size === 0) return now;
       const done = ends.takeFirst();
       now = ends.endOf(done);
       free += widths[done]!;
-      for (const child of childrenOf[done]!) if (--awaited[child]! === 0) line[tail++] = child;
+      for (const child of this.#children[done]!) {
+        if (--awaited[child]! > 0) continue;
+        if (widths[child] === 0) start(child);
+        else line[tail++] = child;
+      }
     }
-  };
+  }
+
+  /** In the latest play. */
+  endOf(job: number): number {
+    return this.#ends.endOf(job);
+  }
+}
+
+export function trialsFor(jobs: Job[], budget: { tasks: number; minTrials: number; maxTrials: number }): number {
+  const work = jobs.length + sum(jobs.map(({ parents }) => parents.length)) / EDGES_PER_TASK_OF_WORK;
+  return Math.round(clamp(budget.tasks / work, budget.minTrials, budget.maxTrials));
+}
+
+/** The seconds to the finish in each trial, in ascending order. */
+export function* simulate(
+  scheduler: Scheduler,
+  durations: Durations,
+  { correlation, trials, onDraw }: { correlation: number; trials: number; onDraw?: (drawn: Float64Array) => void },
+): Work<Float64Array> {
+  const random = seededRandom(SEED);
+  const drawn = new Float64Array(scheduler.jobs.length);
+  const seconds = new Float64Array(trials);
+  for (let trial = 0; trial < trials; trial++) {
+    yield;
+    durations.draw(drawn, correlation, random);
+    seconds[trial] = scheduler.play(drawn);
+    onDraw?.(drawn);
+  }
+  return seconds.sort();
+}
+
+export function quantilesAmong(sorted: Float64Array): Quantiles {
+  return quantilesOf({ quantile: (level) => sortedQuantile(sorted, level) });
+}
+
+export function shareWithin(values: Float64Array, bound: number): number {
+  return rounded(values.filter((value) => rounded(value) <= bound).length / values.length);
 }

@@ -18,6 +18,7 @@ __all__ = [
     "Event",
     "EventBatchJob",
     "EventGraph",
+    "Failure",
     "ForecastRequest",
     "ForecastRequestRunning",
     "ForgetRequest",
@@ -209,6 +210,8 @@ _EventOptional = TypedDict("_EventOptional", {
     "batchJob": EventBatchJob,
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
+    # On the last task of a workflow run: how the engine says that the run ended
+    "runOutcome": Literal["succeeded", "failed", "cancelled"],
     # At the start of a whole run: each of its task types, and those that it waits for
     "graph": Sequence[EventGraph],
 }, total=False)
@@ -677,8 +680,21 @@ ForecastRequest = TypedDict("ForecastRequest", {
 }, total=False)
 
 
+_FailureRequired = TypedDict("_FailureRequired", {
+    "task": str,
+    "at": str,
+    # How many other tasks have failed for good
+    "others": int,
+})
+_FailureOptional = TypedDict("_FailureOptional", {
+    "subject": str,
+    "endReason": str,
+}, total=False)
+class Failure(_FailureRequired, _FailureOptional): ...
+
+
 _HoldUpRequired = TypedDict("_HoldUpRequired", {
-    "cause": Literal["late-task", "chain", "slots", "wait"],
+    "cause": Literal["late-task", "chain", "slots", "queue", "wait"],
     # A sentence for people
     "summary": str,
     "task": str,
@@ -706,11 +722,16 @@ WorkflowForecastCriticalPath = TypedDict("WorkflowForecastCriticalPath", {
 })
 
 
-WorkflowForecastTasks = TypedDict("WorkflowForecastTasks", {
+_WorkflowForecastTasksRequired = TypedDict("_WorkflowForecastTasksRequired", {
     "finished": int,
     "running": int,
     "pending": int,
 })
+_WorkflowForecastTasksOptional = TypedDict("_WorkflowForecastTasksOptional", {
+    # Of those pending
+    "queued": int,
+}, total=False)
+class WorkflowForecastTasks(_WorkflowForecastTasksRequired, _WorkflowForecastTasksOptional): ...
 
 
 WorkflowForecastUnknown = TypedDict("WorkflowForecastUnknown", {
@@ -735,15 +756,21 @@ _WorkflowForecastOptional = TypedDict("_WorkflowForecastOptional", {
     "at": str,
     "state": Literal["running", "stalled", "ended", "unknown"],
     # Once it has ended
-    "outcome": Literal["succeeded", "failed", "unfinished"],
+    "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
+    # How the end is known: it was stated, the run's history file ends there, or no more events came
+    "endedBy": Literal["engine", "history", "silence"],
+    # The first task that failed, and has not been tried again with success
+    "failure": Failure,
     # The same as seconds
     "remainingSeconds": float | None,
+    # With no finish time: the time left for the tasks known so far
+    "atLeastSeconds": float,
     "startedAt": str,
     "endedAt": str,
     "deadlineAt": str,
     # The share of the work that is done, from 0 to 1
     "progress": float,
-    # Time taken for the same work, as a multiple of earlier runs'
+    # The time that its tasks take, as a multiple of earlier runs'
     "pace": float,
     # Tasks expected, as a multiple of earlier runs'
     "size": float,
@@ -786,11 +813,16 @@ RunForecastCriticalPath = TypedDict("RunForecastCriticalPath", {
 })
 
 
-RunForecastTasks = TypedDict("RunForecastTasks", {
+_RunForecastTasksRequired = TypedDict("_RunForecastTasksRequired", {
     "finished": int,
     "running": int,
     "pending": int,
 })
+_RunForecastTasksOptional = TypedDict("_RunForecastTasksOptional", {
+    # Of those pending
+    "queued": int,
+}, total=False)
+class RunForecastTasks(_RunForecastTasksRequired, _RunForecastTasksOptional): ...
 
 
 RunForecastUnknown = TypedDict("RunForecastUnknown", {
@@ -819,13 +851,19 @@ _RunForecastRequired = TypedDict("_RunForecastRequired", {
 })
 _RunForecastOptional = TypedDict("_RunForecastOptional", {
     # Once it has ended
-    "outcome": Literal["succeeded", "failed", "unfinished"],
+    "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
+    # How the end is known: it was stated, the run's history file ends there, or no more events came
+    "endedBy": Literal["engine", "history", "silence"],
+    # The first task that failed, and has not been tried again with success
+    "failure": Failure,
+    # With no finish time: the time left for the tasks known so far
+    "atLeastSeconds": float,
     "startedAt": str,
     "endedAt": str,
     "deadlineAt": str,
     # The share of the work that is done, from 0 to 1
     "progress": float,
-    # Time taken for the same work, as a multiple of earlier runs'
+    # The time that its tasks take, as a multiple of earlier runs'
     "pace": float,
     # Tasks expected, as a multiple of earlier runs'
     "size": float,
@@ -877,11 +915,16 @@ RunTimelineCriticalPath = TypedDict("RunTimelineCriticalPath", {
 })
 
 
-RunTimelineTasks = TypedDict("RunTimelineTasks", {
+_RunTimelineTasksRequired = TypedDict("_RunTimelineTasksRequired", {
     "finished": int,
     "running": int,
     "pending": int,
 })
+_RunTimelineTasksOptional = TypedDict("_RunTimelineTasksOptional", {
+    # Of those pending
+    "queued": int,
+}, total=False)
+class RunTimelineTasks(_RunTimelineTasksRequired, _RunTimelineTasksOptional): ...
 
 
 RunTimelineUnknown = TypedDict("RunTimelineUnknown", {
@@ -892,9 +935,9 @@ RunTimelineUnknown = TypedDict("RunTimelineUnknown", {
 
 
 _TimelineBarRequired = TypedDict("_TimelineBarRequired", {
-    "state": Literal["finished", "failed", "running", "expected"],
+    "state": Literal["finished", "failed", "cancelled", "interrupted", "running", "queued", "expected"],
     "from": str,
-    # Now, for a running task
+    # Now, for a task that is running or queued
     "to": str,
     # More than one where bars were merged, and for those expected
     "tasks": int,
@@ -902,7 +945,7 @@ _TimelineBarRequired = TypedDict("_TimelineBarRequired", {
 _TimelineBarOptional = TypedDict("_TimelineBarOptional", {
     # Of a running task
     "expectedEnd": str,
-    # Of a running task
+    # Of a task that is running or queued
     "id": str,
     "subject": str,
 }, total=False)
@@ -913,7 +956,11 @@ TimelineStage = TypedDict("TimelineStage", {
     "task": str,
     "finished": int,
     "failed": int,
+    "cancelled": int,
+    # Still running when the run ended
+    "interrupted": int,
     "running": int,
+    "queued": int,
     "expected": int,
     "bars": list[TimelineBar],
 })
@@ -940,13 +987,19 @@ _RunTimelineRequired = TypedDict("_RunTimelineRequired", {
 })
 _RunTimelineOptional = TypedDict("_RunTimelineOptional", {
     # Once it has ended
-    "outcome": Literal["succeeded", "failed", "unfinished"],
+    "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
+    # How the end is known: it was stated, the run's history file ends there, or no more events came
+    "endedBy": Literal["engine", "history", "silence"],
+    # The first task that failed, and has not been tried again with success
+    "failure": Failure,
+    # With no finish time: the time left for the tasks known so far
+    "atLeastSeconds": float,
     "startedAt": str,
     "endedAt": str,
     "deadlineAt": str,
     # The share of the work that is done, from 0 to 1
     "progress": float,
-    # Time taken for the same work, as a multiple of earlier runs'
+    # The time that its tasks take, as a multiple of earlier runs'
     "pace": float,
     # Tasks expected, as a multiple of earlier runs'
     "size": float,

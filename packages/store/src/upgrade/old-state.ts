@@ -10,7 +10,13 @@ interface OldStart {
 }
 
 export interface OldRunLog {
-  facts: FactsFromStarts & { name: string; closed?: { atMs: number; hasFailed: boolean }; deadlineMs?: number };
+  facts: FactsFromStarts & {
+    name: string;
+    firstMs: number;
+    isAnnounced?: true;
+    closed?: { atMs: number; hasFailed: boolean };
+    deadlineMs?: number;
+  };
   types: { task: string }[];
   ended: { type: number[]; subject: (string | null)[]; startMs: number[]; spanMs: number[]; hasFailed: (0 | 1)[] };
 }
@@ -48,9 +54,9 @@ export class OldWorkflow {
   readonly runLogs: OldRunLog[] = [];
 
   addRunLog(workflow: string, log: OldRunLog): void {
-    const { name: run, closed, deadlineMs, reportsStarts, isAnnounced, graph } = log.facts;
+    const { name: run, firstMs, closed, deadlineMs, reportsStarts, isAnnounced, graph } = log.facts;
     this.runLogs.push(log);
-    this.facts.set(run, { reportsStarts, isAnnounced, ...(graph && { graph }) });
+    this.facts.set(run, { reportsStarts, openedMs: isAnnounced && firstMs, ...(graph && { graph }) });
     if (deadlineMs !== undefined) this.deadlines.push({ kind: "deadline", workflow, run, dueAtMs: deadlineMs });
     if (!closed) return;
     this.closings.set(run, { kind: "closed", workflow, run, atMs: closed.atMs, failed: closed.hasFailed || undefined });
@@ -75,7 +81,9 @@ export class OldWorkflow {
     this.starts.set(id, start);
     this.#reopen(run, start.startedAtMs);
     if (run === undefined) return;
-    const told: FactsFromStarts = wholeRun ? { isAnnounced: true, ...(graph && { graph }) } : { reportsStarts: true };
+    const told: FactsFromStarts = wholeRun
+      ? { openedMs: start.startedAtMs, ...(graph && { graph }) }
+      : { reportsStarts: true };
     this.facts.set(run, { ...this.facts.get(run), ...told });
   }
 

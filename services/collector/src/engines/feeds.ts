@@ -8,7 +8,7 @@ import {
   refusal,
   type TaskEvent,
 } from "@runcast/contract";
-import { applyNaming, isObject, parseJson, readWeblogMessage, weblogRunEnd } from "@runcast/importers";
+import { applyNaming, isObject, parseJson, readWeblogMessage, weblogRunNews } from "@runcast/importers";
 import { InvalidInput, needing, type Service, Unavailable, valueOrThrow } from "@runcast/service-kit";
 import { appendNotice, type Store } from "@runcast/store";
 import type { preParsingAsyncHookHandler } from "fastify";
@@ -66,7 +66,7 @@ export class EngineFeeds {
         if (error instanceof TypeError || error instanceof RangeError) throw error;
         return needing<never>("Redis", Promise.reject(error));
       });
-      if (news.over) await this.#close(news.over, address);
+      if (news.over) await this.#tell("closed", news.over, address);
       // An event that is not valid was refused when its half first came.
       return this.#named(news, address).filter(({ ok }) => ok);
     } catch (error) {
@@ -105,12 +105,15 @@ export class EngineFeeds {
       throw new InvalidInput(`body: expected an array of at most ${LIMITS.batchItems} messages`, "body");
     }
     const byMessage: Reading[] = [];
-    for (const message of body) byMessage.push(await this.#read(message, read, address));
+    const ends: NonNullable<News["over"]>[] = [];
+    for (const message of body) byMessage.push(await this.#read(message, read, address, ends));
     const origins = byMessage.flatMap(({ events }, index) => events.map(() => index));
     const receipt = await intake({
       events: byMessage.flatMap(({ events }) => events),
       notes: byMessage.flatMap(({ notes }) => notes),
     });
+    // A run must not be seen to end before its last tasks do.
+    for (const end of ends) await this.#tell("closed", end, address);
     return { ...receipt, rejected: receipt.rejected.map(({ index, reason }) => ({ index: origins[index], reason })) };
   }
 
@@ -124,11 +127,14 @@ export class EngineFeeds {
     };
   };
 
-  async #read(message: unknown, read: Reader, address: Address): Promise<Reading> {
+  /** With `ends`, a run's end is added to that list, for the caller to tell. */
+  async #read(message: unknown, read: Reader, address: Address, ends?: NonNullable<News["over"]>[]): Promise<Reading> {
     const news = isObject(message) ? await read(message, address) : refusal("the message is not a JSON object");
     if (!news.ok) return { events: [news], notes: [] };
-    const { over, half } = news.value;
-    if (over) await this.#close(over, address);
+    const { opened, over, half } = news.value;
+    if (opened) await this.#tell("opened", opened, address);
+    if (over && ends) ends.push({ ...over, atMs: over.atMs ?? Date.now() });
+    else if (over) await this.#tell("closed", over, address);
     return { events: this.#named(news.value, address), notes: half ? [lineageNote(half, address)] : [] };
   }
 
@@ -137,9 +143,10 @@ export class EngineFeeds {
     return events.flatMap((event) => applyNaming(event, rules) ?? []).map((event) => parseEvent(event, Date.now()));
   }
 
-  async #close(over: NonNullable<News["over"]>, address: Address): Promise<void> {
-    const { workflow = over.workflow, run = over.run } = { ...this.#config.rules, ...address };
-    const notice = { kind: "closed", ...over, workflow, run: over.run && run, atMs: Date.now() } as const;
+  async #tell(kind: "opened" | "closed", news: NonNullable<News["over"]>, address: Address): Promise<void> {
+    const { workflow = news.workflow, run = news.run } = { ...this.#config.rules, ...address };
+    const atMs = Math.min(news.atMs ?? Infinity, Date.now());
+    const notice = { ...news, kind, workflow, run: (news.run && run)!, atMs };
     await needing("Redis", appendNotice(this.#store, notice));
   }
 }
@@ -147,9 +154,12 @@ export class EngineFeeds {
 const readWeblog: Reader = (message) => {
   const event = readWeblogMessage(message);
   if (!event.ok) return event;
-  const end = weblogRunEnd(message);
-  const over = end && { workflow: DEFAULT_WORKFLOW, run: end.run, failed: end.hasFailed || undefined };
-  return { ok: true, value: { events: event.value ? [event.value] : [], over } };
+  const said = weblogRunNews(message);
+  if (!said) return { ok: true, value: { events: event.value ? [event.value] : [] } };
+  const { outcome, ...rest } = said;
+  const run = { workflow: DEFAULT_WORKFLOW, ...rest };
+  const over = outcome && { ...run, ...(outcome !== "succeeded" && { [outcome]: true }) };
+  return { ok: true, value: over ? { events: [], over } : { events: [], opened: run } };
 };
 
 /** The server's limit on bodies applies to what comes out, and it checks Content-Length against what went in. */

@@ -72,7 +72,10 @@ export class LineagePairing {
       // The start was lost or is late, but the run is over either way.
       const { workflow, run, wholeRun } = half.spec;
       const failed = half.status !== "succeeded" || undefined;
-      return { events: [], over: wholeRun ? { workflow, run, failed } : undefined };
+      return {
+        events: [],
+        over: wholeRun ? { workflow, run, failed, cancelled: half.status === "cancelled" || undefined } : undefined,
+      };
     }
 
     const { spec } = attempt.start;

@@ -11,5 +11,7 @@ export interface News {
   /** The OpenLineage half that brought it. */
   half?: string;
   /** A workflow run, or one task, that is over although no event says so. */
-  over?: { workflow: string; run?: string; id?: string; failed?: true };
+  over?: { workflow: string; run?: string; id?: string; failed?: true; cancelled?: true; atMs?: number };
+  /** A workflow run that has started, or been resumed. */
+  opened?: { workflow: string; run: string; atMs?: number };
 }

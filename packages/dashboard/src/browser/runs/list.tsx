@@ -1,17 +1,18 @@
-import type { RunForecast, RunList } from "@runcast/contract";
+import { isWrappingUp, type RunForecast, type RunList } from "@runcast/contract";
 import { ABSENT, age, clockTime, count, counted, duration } from "../../format.ts";
 import { usePolled } from "../api.ts";
 import { Badge, Bar, Card, Pending, Title } from "../parts.tsx";
 import { type Route, runQuery } from "../route.ts";
 import { type Column, Table } from "../table.tsx";
-import { elapsedSeconds, lookOf, roughly, wholePercent } from "./wording.ts";
+import { Breakable } from "./breakable.tsx";
+import { elapsedSeconds, lookOf, roughly, wholePercent, withoutPromises } from "./wording.ts";
 
 const RUN: Column<RunForecast> = {
   heading: "Run",
   cell: (run) => (
     <>
       <a class="name" href={`#/${runQuery(run)}`}>
-        {run.run}
+        <Breakable>{run.run}</Breakable>
       </a>{" "}
       <span class="name muted">{run.workflow}</span>
     </>
@@ -37,21 +38,29 @@ const UNDER_WAY: Column<RunForecast>[] = [
   {
     heading: "Time left, nine in ten",
     look: "number wide",
-    cell: ({ quantiles }) => (quantiles ? `${roughly(quantiles.p05)} to ${roughly(quantiles.p95)}` : ABSENT),
+    cell: timeLeftText,
   },
   {
     heading: "Finish",
     look: "number",
-    cell: ({ finishAt, seconds, at }) =>
-      finishAt && seconds !== null ? (
+    cell: (run) => {
+      const { finishAt, seconds, at } = run;
+      if (isWrappingUp(run)) return <span class="muted">tasks done</span>;
+      if (!finishAt || seconds === null) return <span class="muted">not known</span>;
+      return (
         <>
           <strong>{clockTime(finishAt.p50, at)}</strong> <span class="muted aside">in {roughly(seconds)}</span>
         </>
-      ) : (
-        <span class="muted">not known</span>
-      ),
+      );
+    },
   },
 ];
+
+function timeLeftText(run: RunForecast): string {
+  const { quantiles, atLeastSeconds } = run;
+  if (atLeastSeconds !== undefined) return `at least ${roughly(atLeastSeconds)}`;
+  return quantiles && !isWrappingUp(run) ? `${roughly(quantiles.p05)} to ${roughly(quantiles.p95)}` : ABSENT;
+}
 
 const ENDED: Column<RunForecast>[] = [
   RUN,
@@ -84,7 +93,7 @@ export function UnderWayCard({ runs: { underWay, underWayCount } }: { runs: RunL
   const cut = underWay.length < underWayCount ? `These ${underWay.length} started last.` : undefined;
   return (
     <Card title={`${counted(underWayCount, "run")} under way`} note={cut}>
-      <Table columns={UNDER_WAY} rows={underWay} keyOf={runQuery} />
+      <Table columns={UNDER_WAY} rows={underWay.map(withoutPromises)} keyOf={runQuery} />
     </Card>
   );
 }

@@ -1,9 +1,10 @@
-import type { RunTimeline, TimelineBar, TimelineStage } from "@runcast/contract";
+import { isWrappingUp, type RunTimeline, type TimelineBar, type TimelineStage } from "@runcast/contract";
 import { count, counted, duration } from "../../format.ts";
 import { taskQuery } from "../route.ts";
+import { Breakable } from "./breakable.tsx";
 import { endMsOf, inLanes, type TimeAxis, timeAxisOf } from "./layout.ts";
 
-const STATES = ["finished", "failed", "running", "expected"] as const;
+const STATES = ["finished", "failed", "cancelled", "interrupted", "running", "queued", "expected"] as const;
 /** A label centred on a tick nearer to an edge than this would stick out. */
 const EDGE_SHARE = 0.07;
 /** Many lanes get thinner, to fit their row. */
@@ -19,7 +20,7 @@ export function Timeline({ run }: { run: RunTimeline }) {
   const { workflow, stages, finishAt, state, at } = run;
   const axis = timeAxisOf(run);
   const isUnderWay = state !== "ended";
-  const finish = isUnderWay ? finishAt : undefined;
+  const finish = isUnderWay && !isWrappingUp(run) ? finishAt : undefined;
   const backdrop = (
     <>
       {finish && <span class="finish" style={spanning(axis, Date.parse(finish.p05), Date.parse(finish.p95))} />}
@@ -49,7 +50,7 @@ export function Timeline({ run }: { run: RunTimeline }) {
           <li key={stage.task}>
             <div>
               <a class="name" href={`#/${taskQuery({ workflow, task: stage.task })}`}>
-                {stage.task}
+                <Breakable>{stage.task}</Breakable>
               </a>
               <span class="muted aside">{countsText(stage)}</span>
             </div>

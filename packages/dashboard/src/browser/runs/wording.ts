@@ -1,5 +1,5 @@
-import type { RunForecast } from "@runcast/contract";
-import { counted, duration, percent } from "../../format.ts";
+import { isGuessedSuccess, isWrappingUp, type RunForecast } from "@runcast/contract";
+import { clockTime, counted, duration, percent } from "../../format.ts";
 import type { Look } from "../parts.tsx";
 
 /** Below this chance, a deadline counts as at risk. */
@@ -8,13 +8,49 @@ const LIKELY = 0.5;
 export const isAtRisk = ({ deadlineChance = 1 }: RunForecast) => deadlineChance < LIKELY;
 
 export function lookOf(run: RunForecast): Look {
-  const { state, outcome } = run;
+  const { state, outcome, failure, holdingUp } = run;
+  if (isGuessedSuccess(run))
+    return { label: "Silent", tone: "quiet", meaning: "It is not known whether it is complete" };
   if (outcome === "succeeded") return { label: "Succeeded", tone: "good" };
+  if (outcome === "cancelled") return { label: "Cancelled", tone: "quiet" };
   if (outcome === "failed") return { label: "Failed", tone: "bad" };
   if (outcome) return { label: "Unfinished", tone: "quiet", meaning: "Its events stopped before it was done" };
+  if (failure) return { label: "Failing", tone: "bad", meaning: "A task has failed, and has not been tried again" };
   if (state === "stalled") return { label: "Stalled", tone: "bad", meaning: "It has waited far longer than usual" };
   if (isAtRisk(run)) return { label: "Late", tone: "warning", meaning: "It will probably miss its deadline" };
+  if (holdingUp?.cause === "queue") return { label: "Queued", tone: "active", meaning: "Its tasks wait to start" };
+  if (isWrappingUp(run)) return { label: "Finishing", tone: "active", meaning: "Every expected task is done" };
   return { label: "Running", tone: "active" };
+}
+
+/** A run with a failure will not finish unless something changes, so nothing is promised for it. */
+export function withoutPromises<Run extends RunForecast>(run: Run): Run {
+  if (!run.failure || run.state === "ended") return run;
+  const nothing = { seconds: null, quantiles: undefined, finishAt: undefined, atLeastSeconds: undefined };
+  return { ...run, ...nothing, deadlineChance: run.deadlineChance === 0 ? 0 : undefined };
+}
+
+const REASONS: Record<string, string> = {
+  timeout: "it ran out of time",
+  memory: "it ran out of memory",
+  preempted: "its machine was taken away",
+  error: "it ended with an error",
+};
+
+export function failureText(
+  { task, subject, endReason, at, others }: NonNullable<RunForecast["failure"]>,
+  now: string,
+) {
+  const which = subject === undefined ? task : `${task} of ${subject}`;
+  const more = others > 0 ? ` ${counted(others, "other task")} failed too.` : "";
+  return `${which} failed at ${clockTime(at, now)}${endReason ? `: ${REASONS[endReason]}` : ""}.${more}`;
+}
+
+export function deadlineText({ at, deadlineAt, deadlineChance }: RunForecast): string | undefined {
+  if (!deadlineAt) return undefined;
+  const due = clockTime(deadlineAt, at);
+  if (deadlineChance) return `met its deadline, ${due}`;
+  return Date.parse(deadlineAt) < Date.parse(at) ? `missed its deadline, ${due}` : `due at ${due}`;
 }
 
 /** To its end, or to the time of the forecast. */

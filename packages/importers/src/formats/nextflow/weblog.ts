@@ -1,22 +1,34 @@
-import { type Parsed, refusal, type TaskEventInput } from "@runcast/contract";
+import { hasEnded, type Parsed, refusal, type TaskEventInput } from "@runcast/contract";
 import { isObject, type JsonRecord } from "../../text/json.ts";
 import { AmbiguityError, ValueError } from "../../values/errors.ts";
 import { jsonFields } from "../../values/fields.ts";
 import { known } from "../../values/records.ts";
+import { timeline } from "../../values/timeline.ts";
 import type { JsonFormat, Outcome, Reader } from "../format.ts";
 import { attemptRecord } from "../rows.ts";
 import { isStubRun, mergeKeyOf, NEXTFLOW_MISSING, nextflowEvent, STUB_RUN } from "./task.ts";
 
-const TASK_EVENTS = ["process_started", "process_completed", "process_cached"];
+const TASK_EVENTS = ["process_submitted", "process_started", "process_completed", "process_cached"];
+const SIGNAL = /^SIG(INT|TERM|HUP)$/;
 
-/** The event in a weblog message, or `undefined` for one that is not a task's start or end. */
+/** The event in a weblog message, or `undefined` for one that is not about a task. */
 function weblogEvent(message: Record<string, unknown>): TaskEventInput | undefined {
   if (typeof message.event !== "string") throw new ValueError("event: expected the name of a weblog event");
   if (!TASK_EVENTS.includes(message.event)) return undefined;
   if (!isObject(message.trace)) throw new ValueError("trace: expected an object");
   // The record is shared with the running task, so a start can already carry the status of the end.
-  const trace = message.event === "process_started" ? { ...message.trace, status: "RUNNING" } : message.trace;
-  const event = nextflowEvent(jsonFields(trace, NEXTFLOW_MISSING));
+  const isUnderWay = message.event === "process_submitted" || message.event === "process_started";
+  const isAbortedInQueue = message.trace.status === "ABORTED" && !message.trace.start && !message.trace.realtime;
+  const trace = jsonFields(
+    { ...message.trace, ...((isUnderWay || isAbortedInQueue) && { status: "RUNNING" }) },
+    NEXTFLOW_MISSING,
+  );
+  const event = nextflowEvent(trace);
+  if (message.event === "process_submitted") Object.assign(event, { status: "queued", startedAt: undefined });
+  else if (!isUnderWay && isAbortedInQueue) {
+    const endMs = Number(message.trace.complete) || timeOf(message);
+    Object.assign(event, { status: "cancelled" }, timeline({ finishedMs: endMs }));
+  }
   return { ...event, ...addedByGlue(message.runcast, event), run: runOf(message) };
 }
 
@@ -32,12 +44,27 @@ function runOf({ runId }: Record<string, unknown>): string | undefined {
   return typeof runId === "string" ? runId : undefined;
 }
 
-/** The workflow run that a message reports as over, if it is the last of its run. */
-export function weblogRunEnd(message: Record<string, unknown>): { run: string; hasFailed: boolean } | undefined {
-  const run = runOf(message);
-  if (message.event !== "completed" || !run) return undefined;
-  const workflow = isObject(message.metadata) ? message.metadata.workflow : undefined;
-  return { run, hasFailed: isObject(workflow) && workflow.success === false };
+function timeOf({ utcTime }: Record<string, unknown>): number | undefined {
+  return (typeof utcTime === "string" && Date.parse(utcTime)) || undefined;
+}
+
+export interface RunNews {
+  run: string;
+  atMs?: number;
+  /** Absent where the run has started, or been resumed. */
+  outcome?: TaskEventInput["runOutcome"];
+}
+
+/** What a message says of its workflow run as a whole. */
+export function weblogRunNews(message: Record<string, unknown>): RunNews | undefined {
+  const [run, atMs] = [runOf(message), timeOf(message)];
+  if (!run || (message.event !== "started" && message.event !== "completed")) return undefined;
+  if (message.event === "started") return { run, atMs };
+  const workflow = isObject(message.metadata) && isObject(message.metadata.workflow) ? message.metadata.workflow : {};
+  const isCancelled = workflow.cancelled === true || SIGNAL.test(String(workflow.errorMessage));
+  const outcome = workflow.success !== false ? "succeeded" : isCancelled ? "cancelled" : "failed";
+  // Nextflow drops the milliseconds, and a task may have started within them.
+  return { run, outcome, atMs: atMs && atMs - (atMs % 1000) + 999 };
 }
 
 /** As `weblogEvent`, for a feed. A refusal never quotes the message. */
@@ -58,9 +85,13 @@ export const nextflowWeblog: JsonFormat = {
   createReader: () => new WeblogFiles(),
 };
 
-/** A start is reported only if neither its task nor its workflow run is seen to end. */
+/**
+ * A task is reported as queued or running only if neither it nor its workflow run is seen to end.
+ * A run's last task carries the run's outcome.
+ */
 class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
   readonly #startsByRun = new Map<string | undefined, Map<string, Outcome>>();
+  readonly #lastByRun = new Map<string | undefined, Outcome & { event: TaskEventInput }>();
   /** A resumed run keeps its id, so its latest start decides. */
   readonly #stubRuns = new Set<string | undefined>();
 
@@ -71,8 +102,10 @@ class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
       if (event) yield* this.#follow(event, { ...outcome, mergeKey: mergeKeyOf(event) });
       else yield outcome.skipped ? outcome : { ...outcome, skipped: "not the start or end of a task" };
 
-      const ended = record.ok && isObject(record.value) ? weblogRunEnd(record.value) : undefined;
-      if (!ended) continue;
+      const ended = record.ok && isObject(record.value) ? weblogRunNews(record.value) : undefined;
+      if (!ended?.outcome) continue;
+      const last = this.#lastByRun.get(ended.run)?.event;
+      if (last) last.runOutcome = ended.outcome;
       for (const start of this.#startsByRun.get(ended.run)?.values() ?? []) {
         yield { path: start.path, line: start.line, skipped: "its workflow run ended without it" };
       }
@@ -89,17 +122,22 @@ class WeblogFiles implements Reader<AsyncIterable<JsonRecord>> {
     return weblogEvent(message);
   }
 
-  *#follow({ id, run, status }: TaskEventInput, outcome: Outcome): Iterable<Outcome> {
+  *#follow(event: TaskEventInput, outcome: Outcome): Iterable<Outcome> {
+    const { id, run, status } = event;
     const starts = this.#startsByRun.get(run) ?? new Map<string, Outcome>();
     this.#startsByRun.set(run, starts);
     const start = starts.get(id);
     if (start) yield { path: start.path, line: start.line };
-    if (status === "running") return void starts.set(id, outcome);
+    const last = this.#lastByRun.get(run);
+    delete last?.event.runOutcome;
+    if (!hasEnded({ status })) return void starts.set(id, outcome);
     starts.delete(id);
-    yield outcome;
+    if (last) yield last;
+    this.#lastByRun.set(run, { ...outcome, event });
   }
 
   *finish(): Iterable<Outcome> {
+    yield* this.#lastByRun.values();
     for (const starts of this.#startsByRun.values()) yield* starts.values();
   }
 }
