@@ -16,6 +16,17 @@ const LAYERS = [
   ["learners", "contract", "redis"],
 ];
 
+/** The same for the model's folders, from the highest down. */
+const MODEL_LAYERS = [
+  ["engine"],
+  ["state"],
+  ["limits", "workflow-runs"],
+  ["learner", "context"],
+  ["level", "calibration", "machines", "familiarity"],
+  ["features"],
+  ["numbers"],
+];
+
 /** These are handed the clock and the seed, so that a replay gives what the live services gave. */
 const PURE = ["learners", "model", "planning", "waits", "decisions"];
 const IO_MODULES = /^(node:(fs|net|http|https|os|child_process|worker_threads|timers)\b|ioredis|kafkajs|bullmq)/;
@@ -70,6 +81,19 @@ describe.each(workspaces)("$folder", ({ name, folder }) => {
     const named = imports.filter(({ from }) => !from.startsWith(".") && !isBuiltin(from));
     expect(named.filter(({ from }) => !declared.includes(packageOf(from)))).toEqual([]);
   });
+
+  if (name === "model") {
+    test("imports only from lower folders", () => {
+      const folderOf = (file: string) => dirname(file).split("/")[3];
+      const rankOf = (file: string) => MODEL_LAYERS.findIndex((layer) => layer.includes(folderOf(file)!));
+      const upward = imports.filter(({ file, from }) => {
+        const target = join(dirname(file), from);
+        if (!from.startsWith(".") || file.endsWith("src/index.ts") || !folderOf(target)) return false;
+        return folderOf(file) !== folderOf(target) && (rankOf(file) < 0 || rankOf(target) <= rankOf(file));
+      });
+      expect(upward).toEqual([]);
+    });
+  }
 
   if (PURE.includes(name)) {
     test("does no I/O, and reads neither the clock nor chance", () => {

@@ -30,9 +30,14 @@ const taskSchema = z.object({
     .describe('Over the latest runs: total error over total duration, ours and that of "same as last time"'),
   drifting: z.boolean(),
   drift: z
-    .object({ factor: z.number(), sinceMs: z.number(), recoveredAtMs: z.number().optional() })
+    .object({
+      kind: z.enum(["slower", "faster", "erratic"]),
+      factor: z.number(),
+      sinceMs: z.number(),
+      recoveredAtMs: z.number().optional(),
+    })
     .optional()
-    .describe("The latest drift: how many times longer than predicted its first runs took"),
+    .describe("The latest drift. The factor is how many times longer than predicted its first runs took"),
   changePointsMs: z.array(z.number()),
   lastFinishedAtMs: z.number().optional(),
   model: modelSchema.optional(),

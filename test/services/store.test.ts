@@ -187,12 +187,12 @@ test("collectors divide the shards evenly, and no shard has two", async () => {
 });
 
 test("drift is never downgraded to growth, an unfinished training is taken over, and its old claim is void", async () => {
-  const request = (reason: "drift" | "growth", changePointsMs: number[]) =>
-    store.requestTraining(data, { key, reason, changePointsMs });
-  await request("drift", [1]);
-  await request("growth", [1, 2]);
+  const request = (reason: "drift" | "growth", lateUpstream: string[]) =>
+    store.requestTraining(data, { key, reason, lateUpstream });
+  await request("drift", ["a"]);
+  await request("growth", ["a", "b"]);
   const crashed = (await store.claimTraining(data, key))!;
-  expect(crashed.request).toEqual({ key, reason: "drift", changePointsMs: [1, 2] });
+  expect(crashed.request).toEqual({ key, reason: "drift", lateUpstream: ["a", "b"] });
   expect(await store.unfinishedTraining(data)).toEqual([{ key, reason: "drift" }]);
 
   const successor = (await store.claimTraining(data, key))!;
@@ -205,7 +205,7 @@ test("drift is never downgraded to growth, an unfinished training is taken over,
 
 test("a backlog is trained only once its shard is quiet, and its backtest replaces the stored predictions", async () => {
   await store.admit(shard, candidatesOf(runsOf("align", 0, 1)), IDS);
-  await store.requestTraining(data, { key, reason: "backlog", changePointsMs: [] });
+  await store.requestTraining(data, { key, reason: "backlog" });
   expect([await store.unfinishedTraining(data), await store.claimTraining(data, key)]).toEqual([[], undefined]);
 
   const stale = { p05: 1, p50: 2, p95: 3 };
@@ -227,7 +227,7 @@ test("a rollback voids the training under way, and the log of changes is bounded
   const verdict = { atMs: 0, reason: "manual", outcome: "published", detail: "" } as const;
   const modelOf = (version: number) => ({ bytes: new Uint8Array(1), summary: { version } as ModelSummary });
   const claim = async () => {
-    await store.requestTraining(data, { key, reason: "manual", changePointsMs: [] });
+    await store.requestTraining(data, { key, reason: "manual" });
     return (await store.claimTraining(data, key))!;
   };
   for (let version = 1; version <= 60; version++)

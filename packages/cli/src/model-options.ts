@@ -23,7 +23,10 @@ export function addModelOptions(command: Command, { withPolicy }: { withPolicy: 
   const model = [
     new Option("--two-stage <learner[,learner]>", "pin the published method, with these learners in its two stages"),
     new Option("--clustering <em|dbscan>", "with --two-stage: fit one model per cluster"),
-    new Option("--without <kinds>", "leave out context: upstream, repeats, recent, slowness, machines, running"),
+    new Option(
+      "--without <kinds>",
+      "leave out context: upstream, repeats, recent, slowness, pieces, machines, running",
+    ),
   ];
   const policy = [
     new Option("--drift-threshold <ratio>", "rolling RAE below which nothing counts as drift (default: 0.25)"),

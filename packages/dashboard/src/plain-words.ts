@@ -45,7 +45,8 @@ function median(values: readonly number[]): number {
 }
 
 /** Such as "3.1 times slower". */
-export function driftText({ factor }: NonNullable<TaskStatus["drift"]>): string {
+export function driftText({ kind, factor }: NonNullable<TaskStatus["drift"]>): string {
+  if (kind === "erratic") return kind;
   const [times, way] = factor >= 1 ? [factor, "slower"] : [1 / factor, "faster"];
   return `${times.toFixed(1)} times ${way}`;
 }

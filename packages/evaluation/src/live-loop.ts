@@ -12,8 +12,6 @@ import {
 export interface TrainingCost {
   growth: number;
   drift: number;
-  /** Trainings whose model lost to the serving one. */
-  unpublished: number;
   /** Runs fitted, summed over all trainings. */
   rows: number;
 }
@@ -35,7 +33,7 @@ interface UnderWay {
 /** Drives the engine on the events' own clock, and plays the trainer's queue. */
 export class LiveLoop {
   readonly engine: Engine;
-  readonly trainings: TrainingCost = { growth: 0, drift: 0, unpublished: 0, rows: 0 };
+  readonly trainings: TrainingCost = { growth: 0, drift: 0, rows: 0 };
   readonly #trainingMs: number;
   readonly #fit: NonNullable<LoopOptions["fit"]>;
   /** In order of their end, since all take as long. */
@@ -72,7 +70,6 @@ export class LiveLoop {
     const result = this.#fit(job);
     this.trainings[request.reason === "drift" ? "drift" : "growth"]++;
     this.trainings.rows += Math.min(job.runs.length, MAX_TRAINING_RUNS);
-    if (!result.model) this.trainings.unpublished++;
     this.#underWay.set(request.key, { readyAtMs: atMs + this.#trainingMs, result });
   }
 }

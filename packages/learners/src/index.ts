@@ -7,6 +7,7 @@ export * from "./numeric/linear.ts";
 export * from "./numeric/m5p.ts";
 export * from "./numeric/ml-random-forest.ts";
 export * from "./numeric/mlp.ts";
+export * from "./numeric/ridge.ts";
 export * from "./random.ts";
 export * from "./registry.ts";
 export { pick, pickRows } from "./training-data.ts";

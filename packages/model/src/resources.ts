@@ -23,3 +23,11 @@ export function killOf(event: TaskEvent): { resource: Resource; limit: number } 
   // The machine's size is no stand-in for the limit: other tasks may have filled it.
   return { resource: "memoryBytes", limit: Math.max(limits?.memoryBytes ?? 0, usage?.peakMemoryBytes ?? 0) };
 }
+
+/**
+ * A run hangs if it goes on far past the longest while later ones run as usual. After a real slowdown they would not.
+ * One that was killed never showed that it would end, so it takes less to call it a hang.
+ */
+export function isHang(seconds: number, longestSeconds: number, { isOvertaken = false, wasKilled = false }): boolean {
+  return isOvertaken && seconds > (wasKilled ? 2 : 20) * longestSeconds;
+}

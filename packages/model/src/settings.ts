@@ -1,7 +1,8 @@
 import { LEARNER_NAMES } from "@runcast/learners";
 import { z } from "zod";
+import { PARAMETERS, type Parameters } from "./parameters.ts";
 
-const CONTEXT_KINDS = ["upstream", "repeats", "recent", "slowness", "machines", "running"] as const;
+const CONTEXT_KINDS = ["upstream", "repeats", "recent", "slowness", "pieces", "machines", "running"] as const;
 export type ContextKind = (typeof CONTEXT_KINDS)[number];
 
 const learnerSchema = z.enum(LEARNER_NAMES);
@@ -13,7 +14,7 @@ export const modelSettingsSchema = z.object({
   driftWindow: z.number().int().min(5).max(1000).default(30),
   /** Per workflow. Further names are kept as one-off names are. */
   maxTaskTypes: z.number().int().positive().default(20_000),
-  /** Pins the published two-stage method in place of the contest. */
+  /** Pins the published two-stage method in place of the default model. */
   twoStage: z
     .object({ stage1: learnerSchema, stage2: learnerSchema, clustering: z.enum(["em", "dbscan"]).optional() })
     .optional(),
@@ -21,6 +22,8 @@ export const modelSettingsSchema = z.object({
   withoutContext: z.array(z.enum(CONTEXT_KINDS)).optional(),
   /** Refits every so many runs in place of the drift policy, to compare the two. */
   retrainEveryRuns: z.number().int().positive().optional(),
+  /** Stands in for the tuned numbers, to measure what a mechanism gains. */
+  parameters: z.custom<Parameters>().optional(),
 });
 
 export type ModelSettings = z.output<typeof modelSettingsSchema>;
@@ -30,7 +33,6 @@ export function usesContext(settings: ModelSettings, kind: ContextKind): boolean
   return !settings.withoutContext?.includes(kind);
 }
 
-/** The settings that decide how a journal entry is applied. They travel with it, so that all replicas agree. */
-export type DriftSettings = Pick<ModelSettings, "driftThreshold" | "driftWindow">;
+export const parametersOf = ({ parameters = PARAMETERS }: ModelSettings): Parameters => parameters;
 
 export const DEFAULT_SETTINGS: ModelSettings = modelSettingsSchema.parse({});

@@ -19,7 +19,7 @@ function streamed(events: TaskEvent[], receivedAtMs?: number, engine = new Engin
   return engine;
 }
 
-test("a model that was kept long past a change hands the simple rules no lead", () => {
+test("a model that was kept long past a change is put right by the next", () => {
   const runs = stream(60, 1, (random, index) => {
     const bytes = 10 + 90 * random();
     return { inputs: { bytes }, durationSeconds: (index < 30 ? 1 : 3) * bytes * noise(random, 0.02) };
@@ -240,11 +240,23 @@ describe("an imported history", () => {
     return predictor;
   };
 
-  test("is scored as it would have been live, drift and limits included", () => {
+  test("is scored about as it would have been live, and an old change is learned without an alarm", () => {
     const [live, after] = [streamed(runs), imported(runs)].map(({ knowledge }) => knowledge.task(KEY));
     expect(live.changePointsMs).toHaveLength(1);
-    expect(after).toMatchObject({ changePointsMs: live.changePointsMs, drift: live.drift, limits: live.limits });
-    expect(after.rollingRae).toBeCloseTo(live.rollingRae, 2);
+    expect(after).toMatchObject({ drifting: false, drift: undefined, model: { change: { runs: 80 } } });
+    expect(after.rollingRae).toBeCloseTo(live.rollingRae, 1);
+  });
+
+  test("raises no alarm about the present where a model was already serving", () => {
+    const engine = streamed(runs.slice(0, 180));
+    const nowMs = Date.parse(timeAt(24 * 90));
+    streamed(
+      runs.slice(180).map((run) => ({ ...run, imported: true })),
+      nowMs,
+      engine,
+    );
+    expect(engine.knowledge.task(KEY, nowMs)).toMatchObject({ drifting: false, changePointsMs: [] });
+    expect(factorOff(engine.forecast(request({ inputs: { bytes: 4e7 } })).prediction.seconds, 135)).toBeLessThan(1.1);
   });
 
   test.each(["subject", "parents"])("finds upstream tasks by %s that were imported after their children", (link) => {

@@ -1,5 +1,5 @@
-import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import type { Examples } from "./numeric-learner.ts";
+import { penalisedInverse, solve as solveRidge } from "./ridge.ts";
 
 export interface LinearSettings {
   /** Added to the diagonal of the features' correlation matrix; 1e-8 by default. */
@@ -61,9 +61,17 @@ function solveStandardised(
   ridge: number,
 ): Solution {
   if (terms.length === 0) return { terms, coefficients: [], error: 1 };
-  const among = new Matrix(terms.map((i) => terms.map((j) => (i === j ? 1 + ridge : correlation(i, j)))));
-  const withTarget = terms.map((term) => correlation(term, target));
-  const coefficients = new CholeskyDecomposition(among).solve(Matrix.columnVector(withTarget)).to1DArray();
+  const among = Float64Array.from(terms.flatMap((i) => terms.map((j) => (i === j ? 1 : correlation(i, j)))));
+  const withTarget = Float64Array.from(terms, (term) => correlation(term, target));
+  const coefficients = [
+    ...solveRidge(
+      penalisedInverse(
+        among,
+        withTarget.map(() => ridge),
+      ),
+      withTarget,
+    ),
+  ];
   const explained = coefficients.reduce((sum, coefficient, i) => sum + coefficient * withTarget[i]!, 0);
   return { terms, coefficients, error: Math.max(1 - explained, Number.EPSILON) };
 }

@@ -1,7 +1,8 @@
 import type { SucceededEvent, TaskSpec } from "@runcast/contract";
-import type { Context } from "../features/features.ts";
-import { type ModelSettings, usesContext } from "../settings.ts";
+import { type Context, PIECE_FEATURE } from "../features/features.ts";
+import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
 import { addGroup, groupsOf, typeKey } from "./own-history.ts";
+import { Pieces } from "./pieces.ts";
 import { RunSlowness } from "./run-slowness.ts";
 import { learnFromSimilar, type SimilarRecord, similarKeys } from "./similar-jobs.ts";
 import { Timelines } from "./timelines.ts";
@@ -10,8 +11,6 @@ import { addUpstream, idKey, scopeFor, scopeOf, upstreamKeys } from "./upstream.
 export interface Viewpoint {
   /** Only runs that finished strictly before this are known. */
   beforeMs: number;
-  /** The task type's own runs from before this, its last drift, no longer describe it. */
-  sinceMs: number;
   /** Without timestamps, what came earlier in a file says nothing of what a request will find. */
   isTimed: boolean;
 }
@@ -31,6 +30,7 @@ export interface Placement {
 export class WorkflowContext {
   readonly timelines = new Timelines();
   readonly slowness = new RunSlowness();
+  pieces = new Pieces();
   similar: SimilarRecord = {};
 
   of(spec: TaskSpec, view: Viewpoint, settings: ModelSettings): Context {
@@ -39,8 +39,13 @@ export class WorkflowContext {
     const scope = scopeFor(timelines, spec, view.beforeMs);
     if (usesContext(settings, "upstream")) addUpstream(context, timelines, spec, scope, view.beforeMs);
     if (!view.isTimed) return context;
+    const piece = usesContext(settings, "pieces") ? this.pieces.numberOf(spec.id) : undefined;
+    if (piece !== undefined) context[PIECE_FEATURE] = piece;
     const groups = groupsOf(spec);
-    for (const group of groups) if (usesContext(settings, group.kind)) addGroup(context, timelines, group, view);
+    const P = parametersOf(settings);
+    // The first group is the task type's latest runs, which the level follows.
+    for (const group of groups.slice(1))
+      if (usesContext(settings, group.kind)) addGroup(context, timelines, group, view.beforeMs, P.likeRuns);
     if (usesContext(settings, "slowness")) this.slowness.addTo(context, timelines, scope, groups, view.beforeMs);
     return context;
   }

@@ -5,12 +5,11 @@ import { subjectParts } from "../features/subject.ts";
 import { rememberLast } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
 import { median } from "../numbers/statistics.ts";
-import { PARAMETERS } from "../parameters.ts";
 import type { ContextKind } from "../settings.ts";
 import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 
-const { depths, maxLabelGroups } = PARAMETERS.context;
+const MAX_LABEL_GROUPS = 4;
 
 const labelGroup = namer("label.");
 const medianFeature = namer(PREFIX.own, ".median");
@@ -18,30 +17,20 @@ const lastFeature = namer(PREFIX.own, ".last");
 
 /** The median duration of the same work on the same kind of machine. */
 export const REPEAT_FEATURE = medianFeature("repeat");
-/** The median duration of the latest runs. */
-export const RECENT_FEATURE = medianFeature("recent");
-
-/** The latest runs, of the task type or of one label value. */
-export function isRecentFeature(name: string): boolean {
-  return name.startsWith(`${PREFIX.own}recent.`) || name.startsWith(`${PREFIX.own}label.`);
-}
 
 /** A task type's earlier runs that have something in common with this one. */
 export interface Group {
   kind: ContextKind;
   key: number;
-  /** How many of the latest runs its median takes. */
-  depth: number;
   medianFeature: string;
   /** Absent where the last run is only one noisy number. */
   lastFeature: string | undefined;
 }
 
-function group(name: string, kind: ContextKind, key: number, depth: number, tellsByLast = true): Group {
+function group(name: string, kind: ContextKind, key: number, tellsByLast = true): Group {
   return {
     kind,
     key,
-    depth,
     medianFeature: medianFeature(name),
     lastFeature: tellsByLast ? lastFeature(name) : undefined,
   };
@@ -55,40 +44,41 @@ export function typeKey(task: string): number {
 export const groupsOf = rememberLast((spec: TaskSpec): Group[] => {
   const { subject, inputs, version, limits, machine } = spec;
   const ofVersion = hashText(version ?? "", typeKey(spec.task));
-  const groups: Group[] = [group("recent", "recent", ofVersion, depths.recent)];
+  const groups: Group[] = [group("recent", "recent", ofVersion)];
   // Across machine types, a sweep that tries each input on each in turn would teach that "new" means the first type.
   const scope = hashText(`${machine?.provider}\0${machine?.type}`, ofVersion);
   if (namesItsWork(spec) || limits !== undefined) {
     const work = hashText(`${workHash({ subject, inputs })}`, scope);
     const repeat = hashText(`${limits?.seconds}\0${machine?.vcpus}\0${machine?.memoryBytes}`, work);
-    groups.push(group("work", "repeats", work, depths.work), group("repeat", "repeats", repeat, depths.repeat));
+    groups.push(group("work", "repeats", work), group("repeat", "repeats", repeat));
   }
   if (subject !== undefined && inputs !== undefined)
-    groups.push(group("subject", "repeats", hashText(subject, scope + 1), depths.subject));
+    groups.push(group("subject", "repeats", hashText(subject, scope + 1)));
   let labels = 0;
   const addLabel = (name: string, value: unknown) => {
-    if (typeof value !== "string" || ++labels > maxLabelGroups) return;
+    if (typeof value !== "string" || ++labels > MAX_LABEL_GROUPS) return;
     // A person's last job says much about the next.
-    groups.push(group(labelGroup(name), "recent", hashText(`${name}\0${value}`, scope), depths.label, name === "user"));
+    groups.push(group(labelGroup(name), "recent", hashText(`${name}\0${value}`, scope), name === "user"));
   };
   for (const name of inputNames(inputs)) addLabel(name, inputs![name]);
   if (subject !== undefined) subjectParts(subject).forEach((part, index) => addLabel(`#${index}`, part));
   return groups;
 });
 
-/** Adds the last and the median duration of the group's runs that finished in `[sinceMs, beforeMs)`. */
+/** Adds the last and the median duration of the group's runs that finished before `beforeMs`. */
 export function addGroup(
   context: Context,
   timelines: Timelines,
-  { key, depth, medianFeature, lastFeature }: Group,
-  { sinceMs, beforeMs }: { sinceMs: number; beforeMs: number },
+  { key, medianFeature, lastFeature }: Group,
+  beforeMs: number,
+  depth: number,
 ): void {
   const { runs } = timelines;
   const line = timelines.line(key);
   const end = timelines.countBefore(line, beforeMs);
   const durations: number[] = [];
   for (let at = Math.max(0, end - depth); at < end; at++) {
-    if (runs.field(line[at]!, AT.atMs) >= sinceMs) durations.push(runs.field(line[at]!, AT.seconds));
+    durations.push(runs.field(line[at]!, AT.seconds));
   }
   if (durations.length === 0) return;
   context[medianFeature] = median(durations);

@@ -1,16 +1,26 @@
 import type { TaskSpec } from "@runcast/contract";
+import type { Estimate } from "../calibration/estimate.ts";
+import { calibrate, UNINFORMED } from "../calibration/scores.ts";
 import { workHash } from "../features/features.ts";
-import { calibrate, UNINFORMED } from "../intervals/calibration.ts";
-import type { Estimate } from "../intervals/estimate.ts";
 import { pushLatest } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
 import { fromLog, toLog } from "../numbers/log-scale.ts";
 import { largestOf, mean, median, sum } from "../numbers/statistics.ts";
-import { PARAMETERS } from "../parameters.ts";
 import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 
-const P = PARAMETERS.similar;
+const P = {
+  /** The latest jobs of a source that an answer takes. The n-th latest counts 1 / n to the power of `ageDecay`. */
+  depth: 150,
+  ageDecay: 0.6,
+  /** Similar jobs help where at least this many trial answers were typically within this factor. */
+  minTrials: 10,
+  maxErrorFactor: 3,
+  /** Jobs that all took the same do not promise that the next will. */
+  priorSpread: 2,
+  /** The next closest source weighs as much as this many of the latest jobs. */
+  nextSourceWeight: 2,
+};
 /** Batch systems count whole seconds, and many jobs take none. */
 const OFFSET_SECONDS = 1;
 /** Hashes and the parts of a UUID are numbers too. */
@@ -81,9 +91,9 @@ export function answerFromSimilar(record: SimilarRecord, timelines: Timelines, s
   if (!guess || errors.length === 0) return undefined;
   const { centre, spread, source, task, longestSeconds } = guess;
   const own = record[source]?.scores ?? [];
-  const scores = own.length >= P.minOwnScores ? own : Object.values(record).flatMap((trials) => trials.scores);
+  const scores = own.length >= 4 * P.minTrials ? own : Object.values(record).flatMap((trials) => trials.scores);
   const calibration = scores.length < P.minTrials ? UNINFORMED : calibrate(scores);
-  const seconds: Estimate = { offset: OFFSET_SECONDS, centre, below: spread, above: spread, calibration };
+  const seconds: Estimate = { offset: OFFSET_SECONDS, centre, below: spread, above: spread, calibration, doubt: 0 };
   return { seconds, source, task, longestSeconds, jobs: Math.min(guess.jobs, scores.length) };
 }
 
@@ -99,8 +109,8 @@ export function learnFromSimilar(
   if (!guess) return;
   const error = toLog(seconds, OFFSET_SECONDS) - guess.centre;
   const { errors, scores } = (record[guess.source] ??= { errors: [], scores: [] });
-  pushLatest(errors, Math.abs(error), P.keptErrors);
-  pushLatest(scores, error / guess.spread, P.keptErrors);
+  pushLatest(errors, Math.abs(error), 2 * P.depth);
+  pushLatest(scores, error / guess.spread, 2 * P.depth);
 }
 
 const WEIGHT_BY_AGE = Array.from({ length: P.depth }, (_, age) => (age + 1) ** -P.ageDecay);

@@ -1,8 +1,14 @@
-import { PARAMETERS } from "../parameters.ts";
+import { DAY_MS } from "../bounds.ts";
 import { AT, DROPPED, FinishedRuns } from "./finished-runs.ts";
 import { KeyTable } from "./key-table.ts";
 
-const { keptRuns, busyRuns, busyMs, keptPerTaskType, maxAgeMs } = PARAMETERS.context;
+/** A workflow keeps its latest runs, and ten times as many while they are fresh enough to be upstream of a task to come. */
+const KEPT_RUNS = 10_000;
+const FRESH_MS = 2 * DAY_MS;
+/** So that a busy task type cannot push out all that is known of a monthly one. */
+const KEPT_PER_TASK_TYPE = 20;
+/** Over a year, so that a yearly task still finds its last run. */
+const MAX_AGE_MS = 400 * DAY_MS;
 const NONE: readonly number[] = [];
 
 /** A run as it is checkpointed: its task, its fields in order, and the timelines that it is on. */
@@ -18,7 +24,7 @@ export class Timelines {
   readonly #byKey = new KeyTable();
   #lines: number[][] = [];
   /** Old runs are swept out once there are this many. */
-  sweepAt: number = 1.25 * keptRuns;
+  sweepAt: number = 1.25 * KEPT_RUNS;
 
   add([task, fields, keys]: SavedRun): void {
     const run = this.runs.add(task, fields, keys[0]!);
@@ -96,12 +102,12 @@ export class Timelines {
       newerOfType.set(runs.typeKeyOf(run), ofType + 1);
       const ageMs = newestMs - timeOf(run);
       isKept[run] = +(
-        ageMs <= maxAgeMs &&
-        (newer < (ageMs < busyMs ? busyRuns : keptRuns) || ofType < keptPerTaskType)
+        ageMs <= MAX_AGE_MS &&
+        (newer < (ageMs < FRESH_MS ? 10 * KEPT_RUNS : KEPT_RUNS) || ofType < KEPT_PER_TASK_TYPE)
       );
     });
     if (isKept.includes(0)) this.#keepOnly((run) => isKept[run] === 1);
-    this.sweepAt = 1.25 * Math.max(keptRuns, runs.size);
+    this.sweepAt = 1.25 * Math.max(KEPT_RUNS, runs.size);
   }
 
   #keepOnly(isKept: (run: number) => boolean): void {

@@ -4,14 +4,15 @@ import { namer } from "../features/names.ts";
 import { subjectParts, subjectStems } from "../features/subject.ts";
 import { groupBy } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
-import { PARAMETERS } from "../parameters.ts";
 import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 
 // A subject's timeline in a workflow run holds one run of each task. Further runs of that task go on a timeline of
 // their own, so that no number of siblings can hide another task.
 
-const { maxUpstreamTasks, maxPieces } = PARAMETERS.context;
+/** Bounds on the work for one prediction. */
+export const MAX_UPSTREAM_TASKS = 16;
+const MAX_PIECES = 512;
 const MEASURES = (["seconds", "cpuSeconds", "readBytes", "writeBytes"] as const).map((measure) => ({
   at: AT[measure],
   featureOf: namer(`${PREFIX.upstream}${measure}.`),
@@ -37,7 +38,7 @@ export function upstreamKeys(timelines: Timelines, { id, task, run, subject }: T
     const listed = timelines.line(key);
     if (listed.length === 0) keys.push(anyRunKey(name));
     const isListed =
-      listed.length >= 16 * maxUpstreamTasks || listed.some((run) => timelines.runs.taskOf(run) === task);
+      listed.length >= 16 * MAX_UPSTREAM_TASKS || listed.some((run) => timelines.runs.taskOf(run) === task);
     keys.push(isListed ? hashText(task, key) : key);
   }
   return keys;
@@ -62,7 +63,7 @@ export function addUpstream(
       if (!Number.isNaN(total)) context[featureOf(task)] = total;
     }
   };
-  const isWanted = (task: string) => !seen.has(task) && seen.size < maxUpstreamTasks;
+  const isWanted = (task: string) => !seen.has(task) && seen.size < MAX_UPSTREAM_TASKS;
 
   const { parents, subject } = spec;
   const finished = parents?.flatMap((id) => timelines.latest(idKey(id), beforeMs, 1));
@@ -83,7 +84,7 @@ export function addUpstream(
     for (const first of timelines.line(key).toReversed()) {
       const task = timelines.runs.taskOf(first);
       if (task === spec.task || !isWanted(task)) continue;
-      const further = timelines.latest(hashText(task, key), beforeMs, scope === NO_RUN ? 1 : maxPieces);
+      const further = timelines.latest(hashText(task, key), beforeMs, scope === NO_RUN ? 1 : MAX_PIECES);
       // With no `run` to tell reruns from pieces, only the latest of each task counts.
       if (timelines.runs.field(first, AT.atMs) < beforeMs && (scope !== NO_RUN || further.length === 0))
         further.push(first);

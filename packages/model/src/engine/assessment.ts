@@ -1,16 +1,20 @@
-import { type Quantiles, type TaskSpec } from "@runcast/contract";
-import { askRules, type RuleAnswers, type RuleRecord } from "../candidates/rules.ts";
-import { correctionFor } from "../drift/policy.ts";
+import type { Quantiles, TaskSpec } from "@runcast/contract";
+import { type Coverage, wideningOf } from "../calibration/conformal.ts";
+import { adjusted, deviationOf, type Estimate } from "../calibration/estimate.ts";
+import type { Experience } from "../familiarity/experience.ts";
+import { type Novelty, noveltiesOf } from "../familiarity/seen.ts";
 import type { Context } from "../features/features.ts";
-import { adjusted, distributionOf, type Estimate, quantileOf, quantilesOf, rounded } from "../intervals/estimate.ts";
-import { afterSteps, COMMON_STEPS, DURATION_STEPS, withPlausibleTail } from "../intervals/steps.ts";
+import type { Answer, TaskModel } from "../learner/task-model.ts";
+import { levelAt, placeOf } from "../level/filter.ts";
 import type { SpeedCorrection } from "../machines/speeds.ts";
-import { PARAMETERS } from "../parameters.ts";
-import type { Resource } from "../resources.ts";
-import type { Expectation } from "../state/journal.ts";
+import { fromLog, toLog } from "../numbers/log-scale.ts";
+import { mean } from "../numbers/statistics.ts";
+import type { Parameters } from "../parameters.ts";
 import type { TaskState } from "../state/task-state.ts";
-import type { Answer, TaskModel } from "../training/task-model.ts";
 import { answerFromHistory } from "./history-answer.ts";
+
+/** A limit or an answer this many times the largest seen gets a warning. */
+export const FAR_FACTOR = 4;
 
 /** One task, with all that bears on it. */
 export interface Case {
@@ -21,81 +25,80 @@ export interface Case {
   task: TaskState;
   model: TaskModel | undefined;
   speeds: SpeedCorrection;
-  workflowRules: RuleRecord;
-  runVariance?: number;
+  /** Its workflow's finished runs, which say what is new about it. */
+  experience: Experience;
+  /** How the intervals of the whole workflow have held, for familiar requests and for the others. */
+  workflowCoverage: [Coverage, Coverage];
 }
 
-/** What Runcast believes about one task. Requests, the fold and backtests all come through here. */
+/** What Runcast believes about one task. Requests and the fold both come through here. */
 export interface Assessment {
   answer: Answer;
+  /** The learner's answer, for the machine that the request names. */
+  learned: Estimate;
+  /** That with the level, and then with the conformal step. */
+  levelled: Estimate;
   seconds: Estimate;
-  memoryBytes(): Estimate | undefined;
-  rules?: RuleAnswers;
-  lastRunSeconds?: number;
+  /** What is new about the request, and the variance that is added for a workflow run unlike earlier ones. */
+  novelties: Novelty[];
+  strangeness: number;
+  isFamiliar: boolean;
 }
 
 /** The task type must have a model or a succeeded run. */
-export function assess({
-  spec,
-  context,
-  beforeMs,
-  task,
-  model,
-  speeds,
-  workflowRules,
-  runVariance = 0,
-}: Case): Assessment {
-  const latest: number[] = [];
-  for (const { atMs, seconds } of task.recent) if (atMs < beforeMs) latest.push(seconds);
-  const lastRunSeconds = latest.at(-1);
-  const capped = (estimate: Estimate, resource: Resource) =>
-    withPlausibleTail(estimate, task.largest[resource], Math.min(task.samples, PARAMETERS.limits.blockRuns));
-  if (!model) {
-    const answer = answerFromHistory(context, task.recent);
+export function assess(given: Case, P: Parameters): Assessment {
+  const { spec, context, task, model, speeds, experience } = given;
+  const novelties = noveltiesIn(given);
+  const behaviour = spec.run === undefined ? undefined : experience.behaviourOf(spec.run);
+  const isStrangeRun = behaviour === "larger" || behaviour === "slower";
+  const answer = model
+    ? model.answer(spec, context, isStrangeRun ? P.distrust : 0)
+    : answerFromHistory(context, task.recent, P);
+  const strangeness = isStrangeRun ? P.unfamiliarDeviation ** 2 : 0;
+  const isFamiliar = !isStrangeRun && novelties.length === 0;
+  if (!model)
     return {
       answer,
-      seconds: capped(answer.seconds, "seconds"),
-      memoryBytes: () => answer.peakMemoryBytes(),
-      lastRunSeconds,
+      learned: answer.seconds,
+      levelled: answer.seconds,
+      seconds: answer.seconds,
+      novelties,
+      strangeness,
+      isFamiliar,
     };
-  }
 
-  const answer = model.answer(spec, context);
-  const correction = correctionFor(task, answer.seconds.offset);
-  // The rules must beat the model with its correction, or any drift would hand them the lead.
-  const corrected = adjusted(answer.seconds, { shift: correction });
-  // The pinned method is kept as published.
-  const rules = askRules(quantileOf(corrected, 0.5), context, model.summary.machines ? latest : []);
-  const situation = {
-    answer,
-    trainedOnRuns: model.summary.trainedOnRuns,
-    task,
-    speeds,
-    correction,
-    rules,
-    workflowRules,
-    runVariance,
-  };
-  return {
-    answer,
-    seconds: capped(afterSteps(answer.seconds, DURATION_STEPS, situation), "seconds"),
-    memoryBytes() {
-      const peak = answer.peakMemoryBytes();
-      return peak && capped(afterSteps(peak, COMMON_STEPS, situation), "memoryBytes");
-    },
-    rules,
-    lastRunSeconds,
-  };
+  const learned = adjusted(
+    answer.seconds,
+    speeds.shift,
+    speeds.doubt,
+    1 + P.shortHistoryRuns / model.summary.trainedOnRuns,
+  );
+  const [level, levelDoubt] = task.level ? levelAt(task.level, placeOf(spec, strangeness)) : [0, 0];
+  const ofWarnings = novelties.length && new Set(novelties.map(({ code }) => code)).size * P.warningDeviation ** 2;
+  const levelled = adjusted(learned, level, levelDoubt + ofWarnings);
+  // A request that names no work may be for any of it.
+  if (novelties.some(({ detail }) => detail === "subject")) levelled.doubt += spreadAround(levelled, task.recent);
+  if (answer.isWhole) levelled.centre = toLog(Math.round(fromLog(levelled.centre, levelled.offset)), levelled.offset);
+
+  const kind = isFamiliar ? 0 : 1;
+  const usual = wideningOf(given.workflowCoverage[kind], P.heldOutWeight);
+  const seconds = adjusted(levelled, 0, 0, wideningOf(task.coverage[kind], P.heldOutWeight, usual));
+  return { answer, learned, levelled, seconds, novelties, strangeness, isFamiliar };
 }
 
-/** What is said at a task's start, for its end to be judged by. */
-export function expectationOf(given: Case, assessment: Assessment): { predicted: Quantiles; expectation: Expectation } {
-  const { seconds, rules, lastRunSeconds } = assessment;
-  for (const name in rules) rules[name as "model"] = rounded(rules[name as "model"]);
-  return {
-    predicted: withinLimit(quantilesOf(distributionOf(seconds)), given),
-    expectation: { lastRunSeconds, rules },
-  };
+/** How much more the latest runs vary about an estimate's centre than the estimate allows for. */
+function spreadAround(estimate: Estimate, runs: TaskState["recent"]): number {
+  const variance = mean(runs.map(({ seconds }) => (toLog(seconds, estimate.offset) - estimate.centre) ** 2));
+  return Math.max(0, variance - deviationOf(estimate, "above") ** 2) || 0;
+}
+
+function noveltiesIn({ spec, task, experience }: Case): Novelty[] {
+  const seen = experience.ofType(spec.task)?.seen;
+  const novelties = seen?.runs ? noveltiesOf(seen, spec) : [];
+  const { longestLimitSeconds = Infinity } = task;
+  if ((spec.limits?.seconds ?? 0) > FAR_FACTOR * longestLimitSeconds)
+    novelties.push({ code: "input-out-of-range", detail: `limits.seconds was at most ${longestLimitSeconds}` });
+  return novelties;
 }
 
 /** A task is killed at its limit, and so cannot take longer, unless its runs show that the limit is not enforced. */

@@ -1,15 +1,16 @@
 import { type TaskEvent, taskKey } from "@runcast/contract";
-import { PARAMETERS } from "../parameters.ts";
+import { MINUTE_MS } from "../bounds.ts";
+import { AGELESS_MS, statedSpan } from "../features/event-time.ts";
 import { DEFAULT_SETTINGS } from "../settings.ts";
-import { statedSpan } from "../state/event-time.ts";
-import { AGELESS_MS, type FinishedDigest, ONE_OFF_TASK, type StartedEntry } from "../state/journal.ts";
+import { SKEW_TOLERANCE } from "../state/clocks.ts";
+import { type FinishedDigest, ONE_OFF_TASK, type StartedEntry } from "../state/journal.ts";
 import type { TaskState } from "../state/task-state.ts";
-import { assess, expectationOf } from "./assessment.ts";
 import { caseOf, forecastOf, type Sources } from "./forecast.ts";
 import { noteLateUpstream } from "./late-upstream.ts";
-import { scoreRun } from "./scoring.ts";
+import { expectationOf, scoreRun } from "./scoring.ts";
 
-const { outrunFactor, outrunRuns, lateMs } = PARAMETERS.training;
+/** Late runs are a backlog once the model has fallen behind by half of its history and this many runs. */
+const OUTRUN_RUNS = 15;
 
 /** Predicts a task that has started. */
 export function digestStart(event: TaskEvent, receivedAtMs: number, sources: Sources): StartedEntry {
@@ -17,13 +18,13 @@ export function digestStart(event: TaskEvent, receivedAtMs: number, sources: Sou
   const statedMs = statedSpan(event)?.startedAtMs ?? receivedAtMs;
   const skewMs = workflow.clocks.skewOf(event.machine?.host, statedMs);
   // A skew is known only roughly, so a start that may be of this moment is taken to be.
-  const isNow = statedMs + (1 + PARAMETERS.clocks.tolerance) * skewMs >= receivedAtMs;
+  const isNow = statedMs + (1 + SKEW_TOLERANCE) * skewMs >= receivedAtMs;
   const startedAtMs = isNow ? receivedAtMs : statedMs + skewMs;
   const key = taskKey(event);
   const given = caseOf(event, key, workflow.stateOf(event.task), Infinity, true, sources);
   const said =
     given.task.samples > 0
-      ? expectationOf(given, assess(given))
+      ? expectationOf(given, sources.settings)
       : { predicted: forecastOf(event, sources).prediction.quantiles };
   return {
     kind: "started",
@@ -54,11 +55,9 @@ export function digestEnd(received: TaskEvent, receivedAtMs: number, sources: So
   if (imported) entry.isImported = true;
   if (!hasType) return entry;
 
-  const { driftThreshold, driftWindow } = settings;
-  if (driftThreshold !== DEFAULT_SETTINGS.driftThreshold || driftWindow !== DEFAULT_SETTINGS.driftWindow)
-    entry.settings = { driftThreshold, driftWindow };
+  if (settings.driftWindow !== DEFAULT_SETTINGS.driftWindow) entry.driftWindow = settings.driftWindow;
   const start = workflow.running.get(event.id);
-  const mayBeHistory = !start && (!span || receivedAtMs - finishedAtMs > lateMs);
+  const mayBeHistory = !start && (!span || receivedAtMs - finishedAtMs > MINUTE_MS);
   if (imported || (mayBeHistory && hasOutrunTraining(task))) entry.isBacklog = true;
   const given = caseOf(event, key, task, startedAtMs, span !== undefined, sources);
   run.context = given.context;
@@ -69,6 +68,6 @@ export function digestEnd(received: TaskEvent, receivedAtMs: number, sources: So
 
 const withoutImportMark = ({ imported: _imported, ...event }: TaskEvent): TaskEvent => event;
 
-function hasOutrunTraining({ samples, model, backlogSince }: TaskState): boolean {
-  return backlogSince !== undefined || samples >= outrunFactor * (model?.trainedThroughOrdinal ?? 0) + outrunRuns;
+function hasOutrunTraining({ samples, model, isUnscored }: TaskState): boolean {
+  return isUnscored || samples >= 1.5 * (model?.trainedThroughOrdinal ?? 0) + OUTRUN_RUNS;
 }

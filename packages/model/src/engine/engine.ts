@@ -1,9 +1,9 @@
 import { type PredictionRequest, type TaskEvent, type TaskKey, taskKey, taskTypeOf } from "@runcast/contract";
+import type { Run, TrainingJob, TrainingRequest } from "../learner/job.ts";
+import type { TaskModel } from "../learner/task-model.ts";
 import type { ModelSettings } from "../settings.ts";
-import { isOneOffKey, type Run, type TrainingRequest } from "../state/journal.ts";
+import { isOneOffKey } from "../state/journal.ts";
 import { Shared } from "../state/shared.ts";
-import type { TrainingJob } from "../training/job.ts";
-import type { TaskModel } from "../training/task-model.ts";
 import type { Forecast, ModelLookup } from "./forecast.ts";
 import { Knowledge } from "./knowledge.ts";
 import type { TrainingResult } from "./train.ts";

@@ -7,11 +7,6 @@ import {
   taskTypeOf,
   USAGE_FIELDS,
 } from "@runcast/contract";
-import { newRuleRecord } from "../candidates/rules.ts";
-import { SCALED_FEATURE } from "../context/run-slowness.ts";
-import { answerFromSimilar } from "../context/similar-jobs.ts";
-import { scopeOf } from "../context/upstream.ts";
-import type { Experience } from "../familiarity/experience.ts";
 import {
   adjusted,
   chanceWithin,
@@ -21,14 +16,16 @@ import {
   quantilesOf,
   rounded,
   survivorDistribution,
-} from "../intervals/estimate.ts";
-import { PARAMETERS } from "../parameters.ts";
-import type { ModelSettings } from "../settings.ts";
+} from "../calibration/estimate.ts";
+import { answerFromSimilar } from "../context/similar-jobs.ts";
+import { scopeOf } from "../context/upstream.ts";
+import type { Experience } from "../familiarity/experience.ts";
+import type { TaskModel } from "../learner/task-model.ts";
+import { type ModelSettings, parametersOf } from "../settings.ts";
 import type { Shared } from "../state/shared.ts";
 import { newTaskState, type TaskState } from "../state/task-state.ts";
 import type { WorkflowState } from "../state/workflow-state.ts";
-import type { TaskModel } from "../training/task-model.ts";
-import { type Assessment, assess, type Case, withinLimit } from "./assessment.ts";
+import { type Assessment, assess, type Case, FAR_FACTOR, withinLimit } from "./assessment.ts";
 
 const MAX_WARNINGS = 20;
 
@@ -63,19 +60,15 @@ export function caseOf(
   sources: Sources,
 ): Case {
   const { workflow, models, shared, settings } = sources;
-  const changedAtMs = task.model?.change?.atMs ?? -Infinity;
-  const sinceMs = changedAtMs < beforeMs ? changedAtMs : -Infinity;
-  const context = workflow.context.of(spec, { beforeMs, sinceMs, isTimed }, settings);
-  const isNewRun = spec.run !== undefined && !(SCALED_FEATURE in context);
   return {
     spec,
-    context,
-    runVariance: isNewRun ? workflow.context.slowness.varianceOf(scopeOf(spec.run)) : 0,
+    context: workflow.context.of(spec, { beforeMs, isTimed }, settings),
     beforeMs,
     task,
     model: task.model && models(key),
     speeds: shared.speeds.correctionFor(key, spec.machine),
-    workflowRules: workflow.rules,
+    experience: workflow.experience,
+    workflowCoverage: workflow.coverage,
   };
 }
 
@@ -94,33 +87,22 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
   const task = workflow.stateOf(request.task);
   if (task.samples === 0) return borrowedForecast(request, task, sources);
   const given = caseOf(request, taskKey(request), task, Infinity, true, sources);
-  const assessment = assess(given);
-  const memoryBytes = assessment.memoryBytes();
-  const { prediction, seconds, peakMemoryBytes } = forecastFrom(
-    request,
-    task,
-    assessment.seconds,
-    memoryBytes,
-    assessment,
-  );
+  const forecast = forecastFrom(request, given, assess(given, parametersOf(sources.settings)));
   if (given.model) {
-    prediction.basis = "model";
-    prediction.model = modelNamed(given.model);
+    forecast.prediction.basis = "model";
+    forecast.prediction.model = modelNamed(given.model);
   }
-  return {
-    prediction,
-    seconds,
-    peakMemoryBytes,
-    runDeviation: () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0),
-    experience: workflow.experience,
-  };
+  forecast.runDeviation = () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0);
+  return forecast;
 }
+
+const noDeviation = () => 0;
 
 const modelNamed = ({ summary: { version, learner } }: TaskModel) => ({ version, learner });
 
 function borrowedForecast(request: PredictionRequest, task: TaskState, sources: Sources): Forecast {
-  const { workflow, models, shared } = sources;
-  const rest = { runDeviation: () => 0, experience: workflow.experience };
+  const { workflow, models, shared, settings } = sources;
+  const { experience } = workflow;
   const key = lenderFor(request, workflow, shared);
   const lender = key && taskTypeOf(key);
   const isNear = lender?.workflow === request.workflow;
@@ -129,42 +111,46 @@ function borrowedForecast(request: PredictionRequest, task: TaskState, sources: 
     ? undefined
     : answerFromSimilar(workflow.context.similar, workflow.context.timelines, request, Infinity);
   if (similar) {
-    const forecast = forecastFrom(request, task, similar.seconds);
+    const forecast = forecastFrom(request, { task, experience }, similar);
     const borrowedFrom = { workflow: request.workflow, task: similar.task };
     Object.assign(forecast.prediction, { basis: "similar", borrowedFrom, similarBy: similar.source });
-    return { ...forecast, ...rest };
+    return forecast;
   }
   const model = key && models(key);
   if (!lender || !(isNear || model))
-    return { prediction: { id: request.id, seconds: null, basis: "none", samples: 0 }, ...rest };
+    return {
+      prediction: { id: request.id, seconds: null, basis: "none", samples: 0 },
+      runDeviation: noDeviation,
+      experience,
+    };
 
   const spec = isNear ? { ...request, task: lender.task } : request;
   const given = caseOf(spec, key, isNear ? workflow.stateOf(lender.task) : newTaskState(), Infinity, true, sources);
-  const assessment = assess(isNear ? given : { ...given, model, workflowRules: newRuleRecord() });
-  const doubted = (estimate?: Estimate) =>
-    estimate && adjusted(estimate, { doubt: PARAMETERS.intervals.borrowedDoubt });
+  const P = parametersOf(settings);
+  const { answer, seconds, novelties } = assess(isNear ? given : { ...given, model }, P);
+  const doubted = (estimate?: Estimate) => estimate && adjusted(estimate, 0, P.priorDeviation ** 2);
   const forecast = forecastFrom(
     request,
-    task,
-    doubted(assessment.seconds)!,
-    doubted(assessment.memoryBytes()),
-    assessment,
+    { task, experience },
+    {
+      novelties,
+      seconds: doubted(seconds)!,
+      answer: { ...answer, peakMemoryBytes: () => doubted(answer.peakMemoryBytes()) },
+    },
   );
   Object.assign(
     forecast.prediction,
     { basis: "similar", borrowedFrom: lender, similarBy: "name" },
     model && { model: modelNamed(model) },
   );
-  return { ...forecast, ...rest };
+  return forecast;
 }
 
 function forecastFrom(
   request: PredictionRequest,
-  task: TaskState,
-  total: Estimate,
-  memoryBytes?: Estimate,
-  assessment?: Assessment,
-) {
+  { task, experience }: Pick<Case, "task" | "experience">,
+  { seconds: total, answer, novelties = [] }: Pick<Assessment, "seconds"> & Partial<Assessment>,
+): Forecast {
   const { id, elapsedSeconds, limits } = request;
   const seconds = elapsedSeconds ? survivorDistribution(total, elapsedSeconds) : distributionOf(total);
   const needed = quantilesOf(seconds);
@@ -173,22 +159,23 @@ function forecastFrom(
   const prediction: Prediction = { id, seconds: quantiles.p50, quantiles, basis: "history", samples: task.samples };
   if (elapsedSeconds !== undefined) prediction.remainingSeconds = rounded(quantiles.p50 - elapsedSeconds);
 
-  const warnings = assessment?.answer.warnings.map(({ code, detail }) => `${code}: ${detail}`) ?? [];
-  const longest = task.largest.seconds;
-  if (warnings.length === 0 && longest > 0 && needed.p50 > PARAMETERS.features.farFactor * longest)
-    warnings.unshift(`beyond-history: no recent run took more than ${rounded(longest)} s`);
+  const warnings = novelties.map(({ code, detail }) => `${code}: ${detail}`);
+  // The longest run of a model lies this far above the median, so a negative distance is a median beyond it.
+  if (warnings.length === 0 && (total.longest?.distance ?? 0) < -Math.log(FAR_FACTOR))
+    warnings.push(`beyond-history: it is expected to take over ${FAR_FACTOR} times as long as any run so far`);
   if (needed.p95 > limit) {
     const chance = Math.round(100 * (1 - chanceWithin(seconds, limit)));
     warnings.unshift(`may-pass-limit: there is a ${chance}% chance that it needs more than limits.seconds`);
   }
   if (warnings.length > 0) prediction.warnings = warnings.slice(0, MAX_WARNINGS);
 
-  const medians = assessment?.answer.usageMedians() ?? {};
+  const medians = answer?.usageMedians() ?? {};
   for (const field of USAGE_FIELDS) {
     const amount = medians[field];
     if (amount !== undefined) (prediction.usage ??= {})[field] = rounded(amount);
   }
+  const memoryBytes = answer?.peakMemoryBytes();
   const peakMemoryBytes = memoryBytes && distributionOf(memoryBytes);
   if (peakMemoryBytes) prediction.usageQuantiles = { peakMemoryBytes: quantilesOf(peakMemoryBytes) };
-  return { prediction, seconds, peakMemoryBytes };
+  return { prediction, seconds, peakMemoryBytes, runDeviation: noDeviation, experience };
 }

@@ -1,7 +1,8 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
+import { AGELESS_MS, statedSpan } from "../features/event-time.ts";
+import type { Run } from "../learner/job.ts";
 import type { ModelSettings } from "../settings.ts";
-import { statedSpan } from "../state/event-time.ts";
-import { AGELESS_MS, type FinishedDigest, type Run } from "../state/journal.ts";
+import type { FinishedDigest } from "../state/journal.ts";
 import { Shared } from "../state/shared.ts";
 import { WorkflowState } from "../state/workflow-state.ts";
 import type { RunLog } from "../workflow-runs/run-log.ts";

@@ -1,12 +1,22 @@
-import { type PredictionRequest, type TaskKey, type TaskType, taskKey, taskTypeOf } from "@runcast/contract";
+import {
+  type PredictionRequest,
+  type Quantiles,
+  type TaskKey,
+  type TaskType,
+  taskKey,
+  taskTypeOf,
+} from "@runcast/contract";
+import { MIN_TRAINING_RUNS } from "../bounds.ts";
+import { distributionOf, quantilesOf } from "../calibration/estimate.ts";
 import type { Behaviour } from "../familiarity/behaviour.ts";
 import { type Familiarity, familiarityOf } from "../familiarity/familiarity.ts";
-import { distributionOf, quantilesOf } from "../intervals/estimate.ts";
+import type { TrainingRequest } from "../learner/job.ts";
+import type { ModelSummary } from "../learner/task-model.ts";
 import { trackOf } from "../limits/track.ts";
 import { PARAMETERS } from "../parameters.ts";
 import type { ModelSettings } from "../settings.ts";
 import { readCheckpoint, writeCheckpoint } from "../state/checkpoint.ts";
-import type { Digest, JournalEntry, ModelSummary, Notice, TrainingRequest } from "../state/journal.ts";
+import type { Digest, JournalEntry, Notice } from "../state/journal.ts";
 import { digestSubmission, isLost, type Start, type Submission } from "../state/running.ts";
 import type { Shared } from "../state/shared.ts";
 import { WorkflowState } from "../state/workflow-state.ts";
@@ -117,10 +127,12 @@ export class Knowledge {
   }
 
   running(nowMs: number): RunningTask[] {
-    return [...this.#workflows].flatMap(([workflow, state]) =>
-      Array.from(state.running.all(), (start): RunningTask => {
+    return [...this.#workflows].flatMap(([workflow, state]) => {
+      const typical = new Map<string, Quantiles | undefined>();
+      return Array.from(state.running.all(), (start): RunningTask => {
         const { task, id, run, subject } = start.event;
-        const predicted = start.predicted ?? typicalOf(state, task);
+        if (!start.predicted && !typical.has(task)) typical.set(task, typicalOf(state, task));
+        const predicted = start.predicted ?? typical.get(task);
         return {
           workflow,
           task,
@@ -131,8 +143,8 @@ export class Knowledge {
           predicted,
           isLost: isLost(start, nowMs),
         };
-      }),
-    );
+      });
+    });
   }
 
   /** A workflow's tasks that have not ended, or those of one of its runs, in order of arrival. */
@@ -158,6 +170,6 @@ export class Knowledge {
 /** A task that started before any of its type had finished is judged by those that have finished since. */
 function typicalOf({ tasks }: WorkflowState, task: string) {
   const { samples = 0, recent = [] } = tasks.get(task) ?? {};
-  if (samples < PARAMETERS.training.minRuns) return undefined;
-  return quantilesOf(distributionOf(answerFromHistory({}, recent).seconds));
+  if (samples < MIN_TRAINING_RUNS) return undefined;
+  return quantilesOf(distributionOf(answerFromHistory({}, recent, PARAMETERS).seconds));
 }

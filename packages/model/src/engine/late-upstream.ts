@@ -1,10 +1,9 @@
 import { isSucceeded, taskKey } from "@runcast/contract";
 import { WorkflowContext } from "../context/context.ts";
-import { tasksAfter } from "../context/upstream.ts";
-import { PARAMETERS } from "../parameters.ts";
-import { startOf } from "../state/event-time.ts";
+import { MAX_UPSTREAM_TASKS, tasksAfter } from "../context/upstream.ts";
+import { startOf } from "../features/event-time.ts";
+import type { TrainingJob } from "../learner/job.ts";
 import type { FinishedDigest } from "../state/journal.ts";
-import type { TrainingJob } from "../training/job.ts";
 import type { Sources } from "./forecast.ts";
 import { trainingRequest } from "./scoring.ts";
 
@@ -20,14 +19,8 @@ export function noteLateUpstream(entry: FinishedDigest, { workflow, settings }: 
   for (const name of new Set([...bySubject, ...byParents])) {
     const task = workflow.tasks.get(name);
     const known = task?.lateUpstream ?? [];
-    if (
-      !task ||
-      name === event.task ||
-      known.includes(event.task) ||
-      known.length >= PARAMETERS.context.maxUpstreamTasks
-    )
-      continue;
-    const due = { ...task, lateUpstream: [...known, event.task], backlogSince: task.backlogSince ?? task.samples };
+    if (!task || name === event.task || known.includes(event.task) || known.length >= MAX_UPSTREAM_TASKS) continue;
+    const due = { ...task, lateUpstream: [...known, event.task] };
     const key = taskKey({ workflow: event.workflow, task: name });
     (entry.lateFor ??= []).push(name);
     (entry.downstreamTraining ??= []).push(trainingRequest(key, "backlog", due, [], finishedAtMs, settings));
@@ -42,7 +35,7 @@ export function withLateUpstream(job: TrainingJob): TrainingJob {
     if (isSucceeded(event)) upstream.add(event, { atMs: finishedAtMs, keptUnder: event.task, earlierRuns: 1 });
   }
   const runs = job.runs.map((run) => {
-    const view = { beforeMs: startOf(run) ?? Infinity, sinceMs: 0, isTimed: false };
+    const view = { beforeMs: startOf(run) ?? Infinity, isTimed: false };
     return { ...run, context: { ...upstream.of(run.event, view, job.settings), ...run.context } };
   });
   return { ...job, runs };

@@ -7,12 +7,12 @@ import {
   taskKey,
   taskTypeOf,
 } from "@runcast/contract";
+import { AGELESS_MS, statedSpan } from "../features/event-time.ts";
+import type { TrainingRequest } from "../learner/job.ts";
+import type { TaskModel } from "../learner/task-model.ts";
 import { MACHINE_LEVELS, machineLabel } from "../machines/effects.ts";
 import { type ModelSettingsInput, modelSettingsSchema } from "../settings.ts";
-import { statedSpan } from "../state/event-time.ts";
-import { AGELESS_MS, type TrainingRequest } from "../state/journal.ts";
 import { bareName } from "../state/shared.ts";
-import type { TaskModel } from "../training/task-model.ts";
 import { Engine } from "./engine.ts";
 import type { Forecast } from "./forecast.ts";
 import { train } from "./train.ts";

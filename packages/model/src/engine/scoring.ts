@@ -1,13 +1,50 @@
-import { isSucceeded, type TaskKey } from "@runcast/contract";
-import { surpriseOf } from "../drift/evidence.ts";
-import { changePointsWithAlarm, type Progress, trainingDue } from "../drift/policy.ts";
-import { PARAMETERS } from "../parameters.ts";
-import { killOf } from "../resources.ts";
-import { type ModelSettings, usesContext } from "../settings.ts";
-import type { FinishedDigest, TrainingReason, TrainingRequest } from "../state/journal.ts";
+import { isSucceeded, type Quantiles, type TaskKey } from "@runcast/contract";
+import { deviationOf, distributionOf, quantilesOf, SCORE_95 } from "../calibration/estimate.ts";
+import type { TrainingReason, TrainingRequest } from "../learner/job.ts";
+import { toLog } from "../numbers/log-scale.ts";
+import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
+import type { Claim, Expectation, FinishedDigest, Score } from "../state/journal.ts";
 import { isLost, type Start } from "../state/running.ts";
-import { isBackfill, isCensored, isStraggler, outlookWith, rollingRaeOf, type TaskState } from "../state/task-state.ts";
-import { assess, type Case, expectationOf } from "./assessment.ts";
+import { isBackfill, isCensored, isStraggler, rollingRaeOf, type TaskState } from "../state/task-state.ts";
+import { assess, type Case, withinLimit } from "./assessment.ts";
+import { trainingDue } from "./retraining.ts";
+
+/** The running tasks that travel with a training request. */
+const MAX_LOWER_BOUNDS = 200;
+
+/** What is said at a task's start, for its end to be judged by. */
+export function expectationOf(
+  given: Case,
+  settings: ModelSettings,
+): { predicted: Quantiles; expectation: Expectation } {
+  const { learned, levelled, seconds, strangeness, isFamiliar } = assess(given, parametersOf(settings));
+  const claimOf = (estimate = learned): Claim => [
+    brief(estimate.centre),
+    brief(deviationOf(estimate, "below")),
+    brief(deviationOf(estimate, "above")),
+  ];
+  const modelVersion = given.model?.summary.version;
+  return {
+    predicted: withinLimit(quantilesOf(distributionOf(seconds)), given),
+    expectation: {
+      lastRunSeconds: given.task.recent.findLast(({ atMs }) => atMs < given.beforeMs)?.seconds,
+      model:
+        modelVersion === undefined
+          ? undefined
+          : {
+              modelVersion,
+              offset: learned.offset,
+              learned: claimOf(),
+              levelled: claimOf(levelled),
+              strangeness,
+              isFamiliar,
+            },
+    },
+  };
+}
+
+/** Entries are stored, and further digits would only be noise. */
+const brief = (log: number) => Math.round(1e4 * log) / 1e4 || 0;
 
 /** What is known about a finished run beyond its case. */
 export interface Surroundings {
@@ -23,34 +60,54 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
   const { task, model, beforeMs } = given;
   const { run, key } = entry;
   const { event } = run;
-  const { samples, lessons, trainedAt, recent, drift } = task;
-  const progress: Progress = { samples, lessons: lessons + 1, trainedAt, recent, drift, model: task.model };
   if (isSucceeded(event)) {
+    const seconds = event.durationSeconds;
+    if (event.run !== undefined && given.experience.behaviourOf(event.run) === "larger") run.isOfLargerRun = true;
     if (task.samples > 0 && !isBackfill(task, run.finishedAtMs)) {
-      if (isStraggler(task, beforeMs, event.durationSeconds)) run.isStraggler = true;
+      if (isStraggler(task, beforeMs, seconds)) run.isStraggler = true;
       // A model that was fitted while the run went on has had it as a lower bound, so only the start's word counts.
-      const assessment = start ? undefined : assess(given);
-      const said = assessment && expectationOf(given, assessment);
-      run.predicted = (start ?? said)?.predicted;
-      entry.expectation = said?.expectation;
+      const said = start ?? expectationOf(given, settings);
+      run.predicted = said.predicted;
+      entry.lastRunSeconds = said.expectation?.lastRunSeconds;
       if (model && !run.isStraggler && !isCensored(task)) {
-        const { seconds } = assessment?.answer ?? model.answer(event, given.context);
-        entry.surprise = surpriseOf(seconds, model.summary.version, event.durationSeconds);
+        // The level belongs to the serving model, so that is the one whose error it takes.
+        const then = said.expectation?.model;
+        const now =
+          then?.modelVersion === model.summary.version ? then : expectationOf(given, settings).expectation.model!;
+        entry.score = scoreOf(seconds, now, then);
       }
     }
-    const outlook = outlookWith(task, entry);
-    run.rollingRae = rollingRaeOf(outlook.recent);
-    progress.samples += 1;
-    progress.recent = outlook.recent;
-    progress.drift = { ...drift, evidence: outlook.evidence };
-  } else if (!killOf(event)) return;
+    run.rollingRae = rollingRaeOf(
+      [...task.recent, { seconds, predictedSeconds: run.predicted?.p50 }].slice(-settings.driftWindow),
+    );
+  } else if (event.endReason !== "timeout") return;
 
-  const reason = trainingDue(progress, entry.isBacklog === true, settings);
+  const reason = trainingDue(task, entry, settings);
   if (!reason) return;
-  const due = { ...task, ...progress };
-  if (entry.isBacklog) due.backlogSince ??= task.model ? run.ordinal : 1;
   const others = [...running].filter((other) => other !== start);
-  entry.training = trainingRequest(key, reason, due, others, run.finishedAtMs, settings);
+  entry.training = trainingRequest(key, reason, task, others, run.finishedAtMs, settings);
+  if (entry.isBacklog) entry.training.isUnscored = true;
+}
+
+type Said = NonNullable<Expectation["model"]>;
+
+function scoreOf(seconds: number, now: Said, then?: Said): Score {
+  const judged = ([centre, below, above]: Claim, offset: number) => {
+    const error = toLog(seconds, offset) - centre;
+    // Engines that count whole seconds make a steady short task flip between 1 and 2.
+    const rounding = Number.isInteger(seconds) ? Math.log1p(1 / Math.max(1, seconds)) : 0;
+    return { error: brief(error), deviation: error < 0 ? below : above, rounding };
+  };
+  const { error, deviation, rounding } = judged(now.learned, now.offset);
+  const score: Score = {
+    error,
+    deviation: brief(Math.max(deviation, rounding)),
+    strangeness: now.strangeness || undefined,
+  };
+  if (!then) return score;
+  const served = judged(then.levelled, then.offset);
+  const miss = brief(Math.abs(served.error) / (SCORE_95 * served.deviation + 1e-3));
+  return Object.assign(score, { served: { error: served.error, miss, isFamiliar: then.isFamiliar } });
 }
 
 export function trainingRequest(
@@ -66,8 +123,7 @@ export function trainingRequest(
     .filter(({ start, elapsedSeconds }) => {
       return elapsedSeconds > 0 && !isLost(start, nowMs) && !isStraggler(task, start.startedAtMs, elapsedSeconds);
     })
-    .slice(-PARAMETERS.lowerBounds.maxRunning)
+    .slice(-MAX_LOWER_BOUNDS)
     .map(({ start: { event, context }, elapsedSeconds }) => ({ event, context, elapsedSeconds }));
-  const changePointsMs = reason === "drift" ? changePointsWithAlarm(task.drift) : task.drift.changePointsMs;
-  return { key, reason, changePointsMs, backlogSince: task.backlogSince, lateUpstream: task.lateUpstream, running };
+  return { key, reason, isUnscored: task.isUnscored, lateUpstream: task.lateUpstream, running };
 }

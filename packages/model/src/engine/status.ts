@@ -1,8 +1,9 @@
 import type { LimitTally, Quantiles, TaskType } from "@runcast/contract";
-import { isDrifting } from "../drift/policy.ts";
+import type { ModelSummary } from "../learner/task-model.ts";
+import { type Drift, isDrifting } from "../level/drift.ts";
 import { sum } from "../numbers/statistics.ts";
 import type { PerResource } from "../resources.ts";
-import type { ModelSummary, RecentRun } from "../state/journal.ts";
+import type { RecentRun } from "../state/journal.ts";
 import { rollingRaeOf, type TaskState } from "../state/task-state.ts";
 
 export interface TaskStatus extends TaskType {
@@ -13,11 +14,11 @@ export interface TaskStatus extends TaskType {
   accuracy?: { runs: number; errorShare: number; lastRunErrorShare: number };
   /** True from a detected drift until the error is back to normal, or the task type has been silent for a day. */
   drifting: boolean;
-  /** The latest drift: how many times longer than predicted its first runs took. */
-  drift?: { factor: number; sinceMs: number; recoveredAtMs?: number };
+  /** The latest drift. */
+  drift?: Pick<Drift, "kind" | "factor" | "sinceMs" | "recoveredAtMs">;
   changePointsMs: number[];
   lastFinishedAtMs?: number;
-  model?: Omit<ModelSummary, "machines">;
+  model?: Omit<ModelSummary, "machines" | "level">;
   limits: PerResource<LimitTally>;
   /** Of the latest runs that succeeded or were killed. */
   recentKills: { runs: number; timeouts: number; memory: number };
@@ -37,15 +38,19 @@ export function statusOf(type: TaskType, task: TaskState, limits: TaskStatus["li
   const { samples, recent, endings, drift, heardAtMs = 0 } = task;
   const { machines: _machines, ...model } = task.model ?? {};
   const killedBy = (resource: string) => endings.filter((ending) => ending === resource).length;
-  const { latest } = drift;
   return {
     ...type,
     samples,
     rollingRae: rollingRaeOf(recent),
     accuracy: accuracyOf(recent),
     drifting: isDrifting(drift, nowMs - heardAtMs),
-    drift: latest && { factor: latest.factor, sinceMs: latest.sinceMs, recoveredAtMs: latest.recoveredAtMs },
-    changePointsMs: drift.changePointsMs,
+    drift: drift && {
+      kind: drift.kind,
+      factor: drift.factor,
+      sinceMs: drift.sinceMs,
+      recoveredAtMs: drift.recoveredAtMs,
+    },
+    changePointsMs: task.changePointsMs,
     lastFinishedAtMs: recent.at(-1)?.atMs || undefined,
     model: task.model && (model as TaskStatus["model"]),
     limits,

@@ -1,10 +1,11 @@
 import type { ColumnKind, Table } from "@runcast/learners";
 import { byFrequency } from "../numbers/collections.ts";
 import { newRow } from "../numbers/rows.ts";
-import { PARAMETERS } from "../parameters.ts";
 import { type Context, type Features, INDICATOR_PREFIX, PREFIX } from "./features.ts";
 
-const { maxColumns, maxLabels } = PARAMETERS.features;
+/** Bounds on a model's size, well above what engines send. */
+const MAX_COLUMNS = 160;
+const MAX_LABELS = 250;
 const INDICATOR = PREFIX.input + INDICATOR_PREFIX;
 
 export interface Column {
@@ -41,7 +42,7 @@ export class FeatureEncoder {
       .map(([name, values]) => describe(name, values, rows.length))
       .filter(({ kind, labels }) => kind === "number" || labels.length > 0)
       .sort((a, b) => b.presence - a.presence || (a.name < b.name ? -1 : 1));
-    return new FeatureEncoder(columns.slice(0, maxColumns));
+    return new FeatureEncoder(columns.slice(0, MAX_COLUMNS));
   }
 
   /** `context` holds further features, which spares copying them. */
@@ -86,7 +87,7 @@ function describe(name: string, values: (number | string)[], rowCount: number): 
   const numbers = values.filter((value) => typeof value === "number").length;
   if (2 * numbers >= values.length) return { name, kind: "number", presence, labels: [] };
   const repeated = byFrequency(values.map(String)).filter(([, count]) => count > 1);
-  return { name, kind: "label", presence, labels: repeated.slice(0, maxLabels).map(([label]) => label) };
+  return { name, kind: "label", presence, labels: repeated.slice(0, MAX_LABELS).map(([label]) => label) };
 }
 
 export function tableRow({ columns }: Table, index: number): Float64Array {

@@ -23,6 +23,12 @@ export const PREFIX = {
   own: "own.",
 } as const;
 
+/** How many times longer the tasks of this workflow run take than the same work did before. */
+export const SLOWNESS_FEATURE = `${PREFIX.run}slowness`;
+
+/** Which piece of its scatter a task is. */
+export const PIECE_FEATURE = "piece";
+
 /** Inputs such as `has.age` name the columns of a data set. Where a run has some, each that it lacks is zero. */
 export const INDICATOR_PREFIX = "has.";
 
@@ -52,15 +58,19 @@ export function preRuntimeFeatures({ inputs, machine, limits, version }: TaskSpe
   return features;
 }
 
-/** What the default model sees. Without a context, only what the task itself says. */
-export function featuresOf(spec: TaskSpec, context?: Context): Features {
+/** What the default model sees of the task itself. */
+export function featuresOf(spec: TaskSpec): Features {
   const features = preRuntimeFeatures(spec);
   if (spec.subject !== undefined) {
     features.set("subject", spec.subject);
     subjectParts(spec.subject).forEach((part, index) => features.set(partFeature(`${index}`), part));
   }
-  for (const name in context) features.set(name, context[name]!);
   return features;
+}
+
+/** The cores that a task may use. Engines state them as the input `cpus`. */
+export function coresOf({ inputs, machine }: TaskSpec): number | undefined {
+  return (typeof inputs?.cpus === "number" ? inputs.cpus : machine?.vcpus) || undefined;
 }
 
 /** In alphabetical order. */

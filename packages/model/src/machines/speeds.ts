@@ -1,13 +1,22 @@
 import type { Machine, TaskKey } from "@runcast/contract";
 import { mean, sum } from "../numbers/statistics.ts";
-import { PARAMETERS } from "../parameters.ts";
 import { type Effects, MACHINE_LEVELS, type MachineEffect, machineLabel } from "./effects.ts";
 
-const { maxWitnesses, taskDeviation, typePriorWitnesses, contradiction, settledRuns } = PARAMETERS.machines;
+/** A task type asks the task types that know a machine best. */
+const MAX_WITNESSES = 32;
+/** How much one machine's effect differs from one task type to another, before any evidence. */
+const TASK_DEVIATION = 0.1;
+/** With this many witnesses, a machine type is taken to differ from its provider by half of what they claim. */
+const TYPE_PRIOR_WITNESSES = 2.5;
+/** A claim this many standard errors from a task type's own runs is about some other kind of task. */
+const CONTRADICTION = 5;
+/** With this many runs on a machine, a model knows it better than any witness. */
+const SETTLED_RUNS = 10;
 
 /** What other task types add to a model's own view of a machine, on the log scale. */
 export interface SpeedCorrection {
   shift: number;
+  /** A variance. */
   doubt: number;
 }
 
@@ -49,14 +58,8 @@ export class MachineSpeeds {
   correctionFor(key: TaskKey, machine: Machine | undefined): SpeedCorrection {
     const own = machine && this.#byType.get(key);
     if (!own) return NO_CORRECTION;
-    const [provider = "", type = "", host = ""] = MACHINE_LEVELS.map((level) => machineLabel(level, machine));
-    const kind = isSettled(own.get(type)) ? NO_CORRECTION : this.#kindCorrection(key, own, provider, type);
-    if (host === "" || isSettled(own.get(host))) return kind;
-    const ofHost = this.#claimFor(key, host);
-    // A task that is fast on one host may only have its cache there, so it takes several that agree.
-    if (!ofHost || ofHost.witnesses < 2 || ofHost.slowness ** 2 < 4 * ofHost.variance) return kind;
-    const onHost = corrected(ofHost, own.get(host));
-    return { shift: kind.shift + onHost.shift, doubt: Math.hypot(kind.doubt, onHost.doubt) };
+    const [provider = "", type = ""] = MACHINE_LEVELS.map((level) => machineLabel(level, machine));
+    return isSettled(own.get(type)) ? NO_CORRECTION : this.#kindCorrection(key, own, provider, type);
   }
 
   /** The provider is placed first, on which there is more evidence, and then the machine type within it. */
@@ -67,7 +70,7 @@ export class MachineSpeeds {
     const atProvider = corrected(ofProvider, own.get(provider));
     if (!ofType) return own.has(type) ? NO_CORRECTION : atProvider;
     const within =
-      ((ofType.slowness - ofProvider.slowness) * ofType.witnesses) / (ofType.witnesses + typePriorWitnesses);
+      ((ofType.slowness - ofProvider.slowness) * ofType.witnesses) / (ofType.witnesses + TYPE_PRIOR_WITNESSES);
     const slowness = (own.get(provider)?.applied ?? 0) + atProvider.shift + within;
     return corrected({ ...ofType, slowness }, own.get(type), applied);
   }
@@ -80,7 +83,7 @@ export class MachineSpeeds {
       const witnesses = [...types]
         .filter(([, effects]) => effects.size > 1)
         .sort(([a, ofA], [b, ofB]) => ofA.get(label)!.error - ofB.get(label)!.error || (a < b ? -1 : 1))
-        .slice(0, maxWitnesses);
+        .slice(0, MAX_WITNESSES);
       this.#cache.set(label, { witnesses, claims: new Map() });
     }
     const { witnesses, claims } = this.#cache.get(label)!;
@@ -95,18 +98,17 @@ export class MachineSpeeds {
 function claimOf(label: string, own: Effects, witnesses: Effects[]): Claim | undefined {
   const level = label.slice(0, label.indexOf(":"));
   const others = [...own.values()].filter((effect) => effect.label !== label && effect.label.startsWith(level));
-  // Most differences between hosts are chance, so only the part that a model trusts is passed on.
-  const valueOf = (effect?: MachineEffect) => (level === "host" ? effect?.applied : effect?.measured) ?? NaN;
   const claims = witnesses.flatMap((witness) => {
     // Each task type measures from a zero of its own, so the two are lined up on the machines that both know. The better
     // they agree there, the more the witness counts.
-    const gaps = others.map((ours) => valueOf(ours) - valueOf(witness.get(ours.label))).filter(Number.isFinite);
+    const gaps = others
+      .map((ours) => ours.measured - (witness.get(ours.label)?.measured ?? NaN))
+      .filter(Number.isFinite);
     if (gaps.length === 0) return [];
     const gap = mean(gaps);
-    const disagreement = (sum(gaps.map((each) => (each - gap) ** 2)) + taskDeviation ** 2) / gaps.length;
-    const effect = witness.get(label)!;
-    const { error } = effect;
-    return { slowness: valueOf(effect) + gap, error, weight: 1 / (disagreement + error ** 2) };
+    const disagreement = (sum(gaps.map((each) => (each - gap) ** 2)) + TASK_DEVIATION ** 2) / gaps.length;
+    const { measured, error } = witness.get(label)!;
+    return { slowness: measured + gap, error, weight: 1 / (disagreement + error ** 2) };
   });
   if (claims.length === 0) return undefined;
   const total = sum(claims.map(({ weight }) => weight));
@@ -116,12 +118,12 @@ function claimOf(label: string, own: Effects, witnesses: Effects[]): Claim | und
   const noise = sum(claims.map((claim) => claim.weight * claim.error ** 2)) / total;
   return {
     slowness,
-    variance: Math.max(scatter / 10, scatter - noise) + taskDeviation ** 2 / claims.length,
+    variance: Math.max(scatter / 10, scatter - noise) + TASK_DEVIATION ** 2 / claims.length,
     witnesses: claims.length,
   };
 }
 
-const isSettled = (effect: MachineEffect | undefined) => effect !== undefined && effect.runs >= settledRuns;
+const isSettled = (effect: MachineEffect | undefined) => effect !== undefined && effect.runs >= SETTLED_RUNS;
 
 /** Weighs a claim against the task type's own runs on that machine, if it has any. */
 function corrected(
@@ -131,8 +133,8 @@ function corrected(
 ): SpeedCorrection {
   if (!claim) return NO_CORRECTION;
   const gap = claim.slowness - applied;
-  if (!own) return { shift: gap, doubt: Math.sqrt(claim.variance) };
+  if (!own) return { shift: gap, doubt: claim.variance };
   // A claim that those runs plainly contradict is about some other kind of task, and loses its say.
-  const variance = claim.variance + Math.max(0, gap ** 2 - contradiction ** 2 * (claim.variance + own.error ** 2));
+  const variance = claim.variance + Math.max(0, gap ** 2 - CONTRADICTION ** 2 * (claim.variance + own.error ** 2));
   return { shift: (gap * own.error ** 2) / (own.error ** 2 + variance), doubt: 0 };
 }

@@ -1,4 +1,4 @@
-import type { RuleRecord } from "../candidates/rules.ts";
+import { Pieces, type SavedPieces } from "../context/pieces.ts";
 import type { Slowness } from "../context/run-slowness.ts";
 import type { SimilarRecord } from "../context/similar-jobs.ts";
 import type { SavedRun } from "../context/timelines.ts";
@@ -28,8 +28,9 @@ interface Chunk {
   workflow?: {
     name: string;
     clocks: SavedClocks;
-    rules: RuleRecord;
+    coverage: TaskState["coverage"];
     similar: SimilarRecord;
+    pieces: SavedPieces;
     sweepAt: number;
     runs: RunsHeader;
   };
@@ -45,9 +46,11 @@ interface Chunk {
 
 export function* writeCheckpoint(workflows: ReadonlyMap<string, WorkflowState>): Iterable<string> {
   yield JSON.stringify({ header: { version: FORMAT } });
-  for (const [name, { clocks, rules, tasks, oneOffs, experience, context, queued, running, runs }] of workflows) {
-    const { timelines, slowness, similar } = context;
-    yield JSON.stringify({ workflow: { name, clocks, rules, similar, sweepAt: timelines.sweepAt, runs: runs.header } });
+  for (const [name, { clocks, coverage, tasks, oneOffs, experience, context, queued, running, runs }] of workflows) {
+    const { timelines, slowness, similar, pieces } = context;
+    yield JSON.stringify({
+      workflow: { name, clocks, coverage, similar, pieces, sweepAt: timelines.sweepAt, runs: runs.header },
+    });
     yield* chunksOf("tasks", tasks);
     yield* chunksOf("oneOffs", oneOffs);
     yield* chunksOf("experience", experience.saved());
@@ -83,7 +86,8 @@ export function readCheckpoint(texts: Iterable<string>): Map<string, WorkflowSta
       workflows.set(workflow.name, (state = new WorkflowState()));
       state.clocks = new Clocks(workflow.clocks);
       state.runs.header = workflow.runs;
-      state.rules = workflow.rules;
+      state.coverage = workflow.coverage;
+      state.context.pieces = new Pieces(workflow.pieces);
       state.context.similar = workflow.similar;
       state.context.timelines.sweepAt = workflow.sweepAt;
     }

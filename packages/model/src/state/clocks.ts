@@ -1,8 +1,14 @@
+import { HOUR_MS, MINUTE_MS } from "../bounds.ts";
 import { setLatest } from "../numbers/collections.ts";
 import { median } from "../numbers/statistics.ts";
-import { PARAMETERS } from "../parameters.ts";
 
-const { minSkewMs, maxSkewMs, readings, tolerance, maxHosts } = PARAMETERS.clocks;
+/** A smaller lag does no harm, and a larger one is no time zone. */
+const MIN_SKEW_MS = 5 * MINUTE_MS;
+const MAX_SKEW_MS = 26 * HOUR_MS;
+/** A clock is behind once this many lags in a row agree within this share. */
+const READINGS = 3;
+export const SKEW_TOLERANCE = 0.2;
+const MAX_HOSTS = 2_000;
 
 export interface SavedClocks {
   latestMs: number;
@@ -30,20 +36,20 @@ export class Clocks {
   /** What to add to a time that this host states. */
   skewOf(host: string | undefined, statedMs: number): number {
     const lags = host === undefined ? undefined : this.#lags.get(host)?.map(([, lagMs]) => lagMs);
-    if (!lags || lags.length < readings) return 0;
+    if (!lags || lags.length < READINGS) return 0;
     const skewMs = median(lags);
-    const isSteady = lags.every((lagMs) => Math.abs(lagMs - skewMs) <= tolerance * skewMs);
+    const isSteady = lags.every((lagMs) => Math.abs(lagMs - skewMs) <= SKEW_TOLERANCE * skewMs);
     // A clock that was put right needs no more help.
-    return isSteady && this.latestMs - statedMs > minSkewMs ? skewMs : 0;
+    return isSteady && this.latestMs - statedMs > MIN_SKEW_MS ? skewMs : 0;
   }
 
   observe(host: string | undefined, statedMs: number): void {
     const lagMs = this.latestMs - statedMs;
     if (lagMs < 0) this.latestMs = statedMs;
     if (host === undefined) return;
-    if (lagMs < minSkewMs || lagMs > maxSkewMs) return void this.#lags.delete(host);
+    if (lagMs < MIN_SKEW_MS || lagMs > MAX_SKEW_MS) return void this.#lags.delete(host);
     const earlier = this.#lags.get(host) ?? [];
     if (earlier.at(-1)?.[0] === this.latestMs) return;
-    setLatest(this.#lags, host, [...earlier, [this.latestMs, lagMs] as [number, number]].slice(-readings), maxHosts);
+    setLatest(this.#lags, host, [...earlier, [this.latestMs, lagMs] as [number, number]].slice(-READINGS), MAX_HOSTS);
   }
 }

@@ -1,86 +1,15 @@
 import type { Quantiles, TaskEvent, TaskKey } from "@runcast/contract";
-import type { RuleAnswers, RuleRecord } from "../candidates/rules.ts";
-import type { DriftState, Surprise } from "../drift/evidence.ts";
 import type { Context } from "../features/features.ts";
-import type { MachineEffect } from "../machines/effects.ts";
-import type { DriftSettings } from "../settings.ts";
+import type { Run, TrainingRequest } from "../learner/job.ts";
+import type { ModelSummary } from "../learner/task-model.ts";
 import type { Deadline } from "../workflow-runs/workflow-runs.ts";
 
 // Everything in this file is plain JSON, and is stored.
-
-/** The event time of a run from a file without timestamps. Such runs are never discounted by position. */
-export const AGELESS_MS = 0;
 
 /** The task name under which a workflow's one-off names share one history. No event can have it. */
 export const ONE_OFF_TASK = "";
 
 export const isOneOffKey = (key: TaskKey) => key.endsWith(',""]');
-
-/** A finished attempt as the history keeps it. */
-export interface Run {
-  event: TaskEvent;
-  /** Event time, which orders the history. */
-  finishedAtMs: number;
-  /** Counts the task type's succeeded runs in order of arrival, so a model can tell which it has not seen. */
-  ordinal: number;
-  /**
-   * Far longer than any recent run, while later starts ran as usual: a hung job, or a wrong end time. It is learned,
-   * but says nothing of the present.
-   */
-  isStraggler?: true;
-  /** Frozen as of the run's start. */
-  context: Context;
-  /** What was predicted at its start. */
-  predicted?: Quantiles;
-  /** The task type's rolling RAE once this run was counted. */
-  rollingRae?: number;
-}
-
-/** A `backlog` is history that came faster than models could be fitted, as it does in an import. */
-export type TrainingReason = "growth" | "backlog" | "drift" | "manual";
-
-export interface TrainingRequest {
-  key: TaskKey;
-  reason: TrainingReason;
-  /** Event times at which the task's behaviour changed, oldest first. */
-  changePointsMs: number[];
-  /** The ordinal from which runs are yet to be scored, whatever the reason. */
-  backlogSince?: number;
-  /** Task types of its workflow whose runs were imported after runs that they are upstream of. */
-  lateUpstream?: string[];
-  /** Tasks of this type that were still running. Their times are lower bounds. */
-  running?: { event: TaskEvent; context: Context; elapsedSeconds: number }[];
-}
-
-/** How one candidate did in the contest. */
-export interface Standing {
-  learner: string;
-  /** On runs that it was not fitted to. */
-  rae?: number;
-  /** Of the blend. */
-  share: number;
-  /** Contests in a row that it lost without improving. */
-  flatLosses?: number;
-  /** Set once it is no longer refitted: the length of the history then. */
-  restingSinceRuns?: number;
-}
-
-/** What operators, the drift policy and other task types need to know about a published model. */
-export interface ModelSummary {
-  version: number;
-  learner: string;
-  trainedOnRuns: number;
-  /** Event time of the newest run that it learned. */
-  trainedThroughMs: number;
-  trainedThroughOrdinal: number;
-  /** The latest change of behaviour that training found, and how many runs it had seen since. */
-  change?: { atMs: number; runs: number };
-  /** RAE on runs that it was not fitted to; absent where they were all equal. */
-  validationRae?: number;
-  /** Why this model: each candidate's held-out RAE and share of the blend. */
-  contest: Standing[];
-  machines?: MachineEffect[];
-}
 
 /** One of a task type's latest succeeded runs. */
 export interface RecentRun extends Pick<TaskEvent, "usage"> {
@@ -90,18 +19,12 @@ export interface RecentRun extends Pick<TaskEvent, "usage"> {
   /** What Runcast, and "same as last time", said at its start. */
   predictedSeconds?: number;
   lastRunSeconds?: number;
-  surprise?: Surprise;
+  /** How far the level had jumped by its end, while that had yet to raise an alarm. */
+  jump?: number;
 }
 
-/** What scoring a backlog has found, for the task type to take over. */
-export interface Backtest {
-  /** The time of the first run that was scored. */
-  sinceMs: number;
-  recent: RecentRun[];
-  drift: DriftState;
-  rules: RuleRecord;
-  logWidening: number;
-}
+/** Fair predictions for the latest runs of a backlog, in place of those that they got before there was a model. */
+export type Backtest = Pick<RecentRun, "ordinal" | "predictedSeconds" | "lastRunSeconds">[];
 
 /** What the fold takes in, in one order per workflow. */
 export type Notice =
@@ -118,7 +41,28 @@ export type Notice =
 export interface Expectation {
   /** By "same as last time". */
   lastRunSeconds?: number;
-  rules?: RuleAnswers;
+  model?: {
+    modelVersion: number;
+    offset: number;
+    /** By the learner alone, and with the level. */
+    learned: Claim;
+    levelled: Claim;
+    strangeness: number;
+    isFamiliar: boolean;
+  };
+}
+
+/** On the log scale. */
+export type Claim = [centre: number, deviationBelow: number, deviationAbove: number];
+
+/** How far off a succeeded run was, on the log scale. */
+export interface Score {
+  /** Of the serving model's learner, for the level filter. */
+  error: number;
+  deviation: number;
+  strangeness?: number;
+  /** Of the prediction at its start. The miss is for the conformal step. */
+  served?: { error: number; miss: number; isFamiliar: boolean };
 }
 
 export interface QueuedEntry {
@@ -145,17 +89,16 @@ export interface FinishedEntry {
   key: TaskKey;
   run: Omit<Run, "context" | "rollingRae">;
   receivedAtMs: number;
-  /** Absent where the run's start has it. */
-  expectation?: Expectation;
-  surprise?: Surprise;
   isImported?: true;
+  lastRunSeconds?: number;
+  score?: Score;
   isBacklog?: true;
   /** Task types with runs that came first, though this one is upstream of them. */
   lateFor?: string[];
   /** Present when this run made training due. */
   training?: Pick<TrainingRequest, "reason">;
-  /** Absent where they are the defaults. */
-  settings?: DriftSettings;
+  /** Absent where it is the default. It travels with the entry, so that all replicas agree. */
+  driftWindow?: number;
 }
 
 /** What a task type learns from a finished run. */

@@ -1,8 +1,14 @@
 import type { TaskEvent } from "@runcast/contract";
-import { PARAMETERS } from "../parameters.ts";
+import { DAY_MS } from "../bounds.ts";
 import type { QueuedEntry, StartedEntry } from "./journal.ts";
 
-const { maxRunning, maxLost, minPatienceMs, patienceFactor, blindPatienceMs } = PARAMETERS.running;
+/** Per workflow. Past the second number, lost tasks make room for new ones. */
+const MAX_OPEN = 100_000;
+const MAX_LOST = 1_000;
+/** A task is lost after a day, or this many times its p95. */
+const PATIENCE = 10;
+/** With no prediction to go by. */
+const BLIND_PATIENCE_MS = 14 * DAY_MS;
 
 export type Submission = Omit<QueuedEntry, "kind">;
 export type Start = Omit<StartedEntry, "kind" | "key">;
@@ -14,8 +20,8 @@ export function digestSubmission(event: TaskEvent, receivedAtMs: number): Queued
 
 /** Whether its end is so long in coming that it will have been lost. */
 export function isLost({ event, startedAtMs, predicted }: Start, nowMs: number): boolean {
-  const expectedMs = predicted ? patienceFactor * 1000 * predicted.p95 : blindPatienceMs;
-  return nowMs - startedAtMs > Math.max(minPatienceMs, expectedMs, 2000 * (event.limits?.seconds ?? 0));
+  const expectedMs = predicted ? PATIENCE * 1000 * predicted.p95 : BLIND_PATIENCE_MS;
+  return nowMs - startedAtMs > Math.max(DAY_MS, expectedMs, 2000 * (event.limits?.seconds ?? 0));
 }
 
 /** Some of a workflow's tasks that have not ended, in order of arrival. */
@@ -33,9 +39,9 @@ class OpenTasks<Task extends { event: TaskEvent }> {
       groups.set(event[field], (groups.get(event[field]) ?? new Set<Task>()).add(task));
     }
     const { size } = this.#byId;
-    if (size <= maxLost) return;
+    if (size <= MAX_LOST) return;
     const oldest = this.#byId.values().next().value!;
-    if (size > maxRunning || isLostByNow(oldest)) this.end(oldest.event.id);
+    if (size > MAX_OPEN || isLostByNow(oldest)) this.end(oldest.event.id);
   }
 
   end(id: string): Task | undefined {
@@ -75,7 +81,7 @@ const NONE: ReadonlySet<never> = new Set();
 
 export class QueuedTasks extends OpenTasks<Submission> {
   add(submission: Submission): void {
-    this.keep(submission, (oldest) => submission.submittedAtMs - oldest.submittedAtMs > blindPatienceMs);
+    this.keep(submission, (oldest) => submission.submittedAtMs - oldest.submittedAtMs > BLIND_PATIENCE_MS);
   }
 }
 

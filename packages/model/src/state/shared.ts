@@ -1,6 +1,6 @@
 import { type TaskKey, taskTypeOf } from "@runcast/contract";
+import type { ModelSummary } from "../learner/task-model.ts";
 import { MachineSpeeds } from "../machines/speeds.ts";
-import type { ModelSummary } from "./journal.ts";
 
 /** Nextflow names a task by its path of subworkflows, which differs between pipelines. The last part is the tool. */
 export function bareName(task: string): string {

@@ -1,24 +1,22 @@
-import { isSucceeded, type Quantiles } from "@runcast/contract";
-import { learnRules, newRuleRecord, type RuleRecord } from "../candidates/rules.ts";
-import { type DriftState, evidenceWith, type Surprise } from "../drift/evidence.ts";
-import { noteAlarm, noteRecovery } from "../drift/policy.ts";
+import { isSucceeded } from "@runcast/contract";
+import { DAY_MS, MINUTE_MS } from "../bounds.ts";
+import { type Coverage, learnMiss, newCoverage } from "../calibration/conformal.ts";
+import { AGELESS_MS, startOf } from "../features/event-time.ts";
+import type { ModelSummary } from "../learner/task-model.ts";
+import { type Drift, driftWith, noteError } from "../level/drift.ts";
+import { type Change, type Level, observe, placeOf, startedInBatch } from "../level/filter.ts";
 import { pushLatest } from "../numbers/collections.ts";
 import { clamp, relativeAbsoluteError } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
-import { killOf, type PerResource, perResource, type Resource, usedBy } from "../resources.ts";
+import { isHang, killOf, type Resource } from "../resources.ts";
 import { DEFAULT_SETTINGS } from "../settings.ts";
-import { startOf } from "./event-time.ts";
-import {
-  AGELESS_MS,
-  type Backtest,
-  type Expectation,
-  type Lesson,
-  type ModelSummary,
-  type RecentRun,
-} from "./journal.ts";
+import type { Backtest, Lesson, RecentRun, Score } from "./journal.ts";
 
-const { overtakenBy, stragglerFactor, longestFade, longestRise, sameBatchShare, minModelRuns } = PARAMETERS.drift;
-const { feedback } = PARAMETERS.intervals;
+/** A run that this many newer ones have overtaken is a backfill. */
+const OVERTAKEN_BY = 10;
+/** Batch systems let a job run a little past its limit. */
+const GRACE_MS = 10 * MINUTE_MS;
+const KEPT_CHANGE_POINTS = 20;
 
 /** What the fold remembers of one task type. Plain JSON. */
 export interface TaskState {
@@ -37,52 +35,49 @@ export interface TaskState {
   heardAtMs?: number;
   /** Set once a run has succeeded well past its own time limit. */
   outlivesLimit?: true;
+  /** The longest time limit that a succeeded run has stated. */
+  longestLimitSeconds?: number;
   model?: ModelSummary;
-  /** The ordinal from which runs are waiting for a backtest. */
-  backlogSince?: number;
+  /** Set while its latest runs are a backlog that no model has learned. */
+  isUnscored?: true;
   /** Task types that came too late for the frozen context of some of its runs. */
   lateUpstream?: string[];
   /** Set once a run has named parents that were not known. */
   lacksParents?: true;
-  drift: DriftState;
-  rules: RuleRecord;
-  logWidening: number;
-  /** The most that a succeeded run has used. */
-  largest: PerResource<number>;
+  /** The serving model's level filter, carried on from where training left it. */
+  level?: Level;
+  /** A change that the filter has found, and that has yet to raise an alarm. */
+  change?: Change & { usualDeviation: number };
+  drift?: Drift;
+  changePointsMs: number[];
+  /** For familiar requests, and for the others. */
+  coverage: [Coverage, Coverage];
 }
 
 export function newTaskState(): TaskState {
-  return {
-    samples: 0,
-    lessons: 0,
-    trainedAt: 0,
-    recent: [],
-    endings: [],
-    drift: { evidence: {}, changePointsMs: [] },
-    rules: newRuleRecord(),
-    logWidening: 0,
-    largest: perResource(() => 0),
-  };
+  const coverage: TaskState["coverage"] = [newCoverage(), newCoverage()];
+  return { samples: 0, lessons: 0, trainedAt: 0, recent: [], endings: [], changePointsMs: [], coverage };
 }
 
 /** A run that many newer ones have overtaken is learned, but says nothing of the present. */
 export function isBackfill({ recent }: TaskState, atMs: number): boolean {
-  return recent.length > 0 && atMs < recent.at(-Math.min(recent.length, overtakenBy))!.atMs;
+  return recent.length > 0 && atMs < recent.at(-Math.min(recent.length, OVERTAKEN_BY))!.atMs;
 }
 
-/** After a real slowdown the slow runs are the ones that started last, so none of them is a straggler. */
 export function isStraggler({ usual }: TaskState, startedAtMs: number, seconds: number): boolean {
-  return usual !== undefined && startedAtMs < usual.latestStartMs && seconds > stragglerFactor * usual.longestSeconds;
+  return (
+    usual !== undefined && isHang(seconds, usual.longestSeconds, { isOvertaken: startedAtMs < usual.latestStartMs })
+  );
 }
 
 /** Where many runs time out, those that succeed are the short ones, and would make a right model look too slow. */
 export function isCensored({ endings }: TaskState): boolean {
   let timeouts = 0;
   for (const ending of endings) timeouts += Number(ending === "seconds");
-  return timeouts > PARAMETERS.lowerBounds.censoredShare * endings.length;
+  return timeouts > PARAMETERS.censoredShare * endings.length;
 }
 
-export function rollingRaeOf(runs: readonly RecentRun[]): number | undefined {
+export function rollingRaeOf(runs: readonly Pick<RecentRun, "seconds" | "predictedSeconds">[]): number | undefined {
   const scored = runs.filter(({ predictedSeconds }) => predictedSeconds !== undefined);
   return relativeAbsoluteError(
     scored.map(({ seconds }) => seconds),
@@ -90,98 +85,83 @@ export function rollingRaeOf(runs: readonly RecentRun[]): number | undefined {
   );
 }
 
-/** The latest runs and the evidence for drift, as they will be with this succeeded run. It changes nothing. */
-export function outlookWith(task: TaskState, entry: Lesson, expectation?: Expectation) {
-  const { run, surprise, settings = DEFAULT_SETTINGS } = entry;
+/** Takes in a finished run. The workflow's task types keep `workflowCoverage` together. */
+export function learnRun(task: TaskState, entry: Lesson, workflowCoverage?: TaskState["coverage"]): void {
+  const { run, score, isBacklog, training, driftWindow = DEFAULT_SETTINGS.driftWindow } = entry;
   const { event, ordinal, finishedAtMs: atMs, predicted } = run;
-  const seconds = event.durationSeconds!;
-  const latest: RecentRun = { ordinal, atMs, seconds, predictedSeconds: predicted?.p50, surprise };
-  latest.lastRunSeconds = expectation?.lastRunSeconds;
-  // Once there is a model, it forecasts the usage.
-  if (!task.model) latest.usage = event.usage;
-  const recent = task.recent.toSpliced(task.recent.findLastIndex((other) => other.atMs <= atMs) + 1, 0, latest);
-  if (recent.length > settings.driftWindow) recent.splice(0, recent.length - settings.driftWindow);
-  return {
-    recent,
-    evidence: isEvidence(task, entry, surprise) ? evidenceAfter(task, entry, surprise) : task.drift.evidence,
-  };
-}
-
-function isEvidence({ model }: TaskState, { run }: Lesson, surprise?: Surprise): surprise is Surprise {
-  return surprise !== undefined && run.finishedAtMs !== AGELESS_MS && (model?.trainedOnRuns ?? 0) >= minModelRuns;
-}
-
-function evidenceAfter({ drift, usual }: TaskState, { run }: Lesson, surprise: Surprise) {
-  const actualSeconds = run.event.durationSeconds!;
-  const startGapMs = Math.abs((startOf(run) ?? Infinity) - (usual?.latestStartMs ?? 0));
-  const isInBatch = startGapMs < sameBatchShare * actualSeconds * 1000;
-  return evidenceWith(drift.evidence, surprise, { actualSeconds, atMs: run.finishedAtMs, isInBatch });
-}
-
-/** Takes in a finished run. `workflowRules` is the record that the workflow's task types keep together. */
-export function learnRun(task: TaskState, entry: Lesson, expectation?: Expectation, workflowRules?: RuleRecord): void {
-  const { run, isBacklog, training, settings = DEFAULT_SETTINGS } = entry;
-  const { event, finishedAtMs, predicted } = run;
-  const isOld = isBackfill(task, finishedAtMs);
   const kill = killOf(event);
   task.heardAtMs = entry.receivedAtMs;
-  if (isBacklog) task.backlogSince ??= task.model ? run.ordinal : 1;
+  if (isBacklog) task.isUnscored = true;
   if (kill || isSucceeded(event)) {
     task.lessons++;
-    if (!isOld) pushLatest(task.endings, kill?.resource ?? null, settings.driftWindow);
+    if (!isBackfill(task, atMs)) pushLatest(task.endings, kill?.resource ?? null, driftWindow);
   }
-  if (isSucceeded(event)) {
-    const seconds = event.durationSeconds;
-    // A backlog was predicted by stale models, so it is judged by the backtest alone.
-    const judged = isBacklog ? undefined : expectation;
-    task.largest = perResource((resource) => Math.max(task.largest[resource], usedBy(event)[resource] ?? 0));
-    ({ recent: task.recent, evidence: task.drift.evidence } = outlookWith(task, entry, expectation));
-    task.samples++;
-    if (seconds > (event.limits?.seconds || Infinity) + PARAMETERS.limits.graceSeconds) task.outlivesLimit = true;
-    if (!run.isStraggler) learnUsual(task, startOf(run) ?? 0, seconds);
-    if (judged?.rules && predicted && !run.isStraggler && finishedAtMs !== AGELESS_MS && !isCensored(task)) {
-      for (const record of [task.rules, workflowRules])
-        if (record) learnRules(record, judged.rules, predicted.p50, seconds);
-      learnCoverage(task, predicted, seconds);
-    }
-    noteRecovery(task, finishedAtMs, settings);
-  }
-  if (training?.reason === "drift") noteAlarm(task, settings);
+  if (training?.reason === "drift") raiseAlarm(task);
   if (training) task.trainedAt = task.lessons;
+  if (!isSucceeded(event)) return;
+
+  const seconds = event.durationSeconds;
+  const latest: RecentRun = {
+    ordinal,
+    atMs,
+    seconds,
+    predictedSeconds: predicted?.p50,
+    lastRunSeconds: entry.lastRunSeconds,
+  };
+  if (task.change?.shift) latest.jump = task.change.shift;
+  // Once there is a model, it forecasts the usage.
+  if (!task.model) latest.usage = event.usage;
+  task.recent.splice(task.recent.findLastIndex((other) => other.atMs <= atMs) + 1, 0, latest);
+  if (task.recent.length > driftWindow) task.recent.splice(0, task.recent.length - driftWindow);
+  task.samples++;
+  if (event.limits?.seconds) task.longestLimitSeconds = Math.max(task.longestLimitSeconds ?? 0, event.limits.seconds);
+  if (seconds > (event.limits?.seconds || Infinity) + GRACE_MS / 1000) task.outlivesLimit = true;
+  if (score && atMs !== AGELESS_MS) learnScore(task, entry, score, workflowCoverage);
+  if (!run.isStraggler) learnUsual(task, startOf(run) ?? 0, seconds);
+}
+
+function learnScore(task: TaskState, entry: Lesson, score: Score, workflowCoverage?: TaskState["coverage"]): void {
+  const { event, finishedAtMs: atMs } = entry.run;
+  const { error, deviation, strangeness, served } = score;
+  // A backlog is predicted by a stale model, whose errors are not those of the one that will serve.
+  if (served && !entry.isBacklog) {
+    for (const coverage of [task.coverage, workflowCoverage])
+      if (coverage) learnMiss(coverage[served.isFamiliar ? 0 : 1], served.miss);
+  }
+  if (served) noteError(task.drift, served.error, atMs, task.change === undefined);
+  if (!task.level) return;
+  const isInBatch = startedInBatch(
+    startOf(entry.run),
+    task.usual?.latestStartMs ?? 0,
+    event.durationSeconds! * Math.exp(Math.max(0, -error)),
+  );
+  const { run, host } = placeOf(event);
+  const change = observe(task.level, { run, host, strangeness, error, atMs, isInBatch }, deviation);
+  const isOldHistory = entry.isBacklog && entry.receivedAtMs - atMs > DAY_MS;
+  if (change && !isOldHistory) task.change ??= { ...change, usualDeviation: deviation };
+}
+
+function raiseAlarm(task: TaskState): void {
+  const { change } = task;
+  if (!change) return;
+  task.drift = driftWith(task.drift, change, change.usualDeviation);
+  pushLatest(task.changePointsMs, change.sinceMs, KEPT_CHANGE_POINTS);
+  task.change = undefined;
+  for (const run of task.recent) run.jump = undefined;
 }
 
 function learnUsual(task: TaskState, startedAtMs: number, seconds: number): void {
   const { latestStartMs, longestSeconds } = task.usual ?? { latestStartMs: 0, longestSeconds: seconds };
   task.usual = {
     latestStartMs: Math.max(latestStartMs, startedAtMs),
-    longestSeconds: Math.max(1, clamp(seconds, longestFade * longestSeconds, longestRise * longestSeconds)),
+    longestSeconds: Math.max(1, clamp(seconds, 0.99 * longestSeconds, 3 * longestSeconds)),
   };
 }
 
-/** Adaptive conformal inference: each run outside the 90% interval widens the next, and each inside narrows it. */
-function learnCoverage(task: TaskState, { p05, p95 }: Quantiles, seconds: number): void {
-  const step = clamp(feedback.runs / task.samples, feedback.leastStep, feedback.mostStep);
-  const isOutside = seconds < p05 || seconds > p95;
-  task.logWidening = clamp(task.logWidening + step * (Number(isOutside) - 0.1), feedback.narrowest, feedback.widest);
-}
-
-export function adoptModel(task: TaskState, model: ModelSummary, backtest?: Backtest): void {
-  const { drift } = task;
-  if (drift.latest && (task.model?.trainedThroughOrdinal ?? 0) < drift.latest.alarmAt) drift.evidence = {};
-  task.model = model;
-  if (!backtest) return;
-
-  task.backlogSince = task.samples > model.trainedThroughOrdinal ? model.trainedThroughOrdinal + 1 : undefined;
-  if (backtest.recent.length === 0) return;
-  const rescored = new Map(backtest.recent.map((run) => [run.ordinal, run]));
-  task.recent = task.recent.map((run) => rescored.get(run.ordinal) ?? run);
-  const earlier = drift.changePointsMs.filter((atMs) => atMs < backtest.sinceMs);
-  task.drift = {
-    evidence: {},
-    changePointsMs: [...earlier, ...backtest.drift.changePointsMs],
-    latest:
-      backtest.drift.latest ?? (drift.latest && drift.latest.sinceMs < backtest.sinceMs ? drift.latest : undefined),
-  };
-  task.rules = structuredClone(backtest.rules);
-  task.logWidening = backtest.logWidening;
+export function adoptModel(task: TaskState, model: ModelSummary, backtest: Backtest = []): void {
+  task.model = { ...model, level: undefined };
+  task.level = structuredClone(model.level);
+  if (task.samples <= model.trainedThroughOrdinal) task.isUnscored = undefined;
+  const rescored = new Map(backtest.map((run) => [run.ordinal, run]));
+  task.recent = task.recent.map((run) => ({ ...run, ...rescored.get(run.ordinal), usage: undefined }));
 }

@@ -1,20 +1,21 @@
 import { isSucceeded, type TaskEvent, taskTypeOf } from "@runcast/contract";
-import { newRuleRecord } from "../candidates/rules.ts";
 import { WorkflowContext } from "../context/context.ts";
 import { typeKey } from "../context/own-history.ts";
 import { Experience } from "../familiarity/experience.ts";
+import { AGELESS_MS, startOf, statedSpan } from "../features/event-time.ts";
 import { learnLimits } from "../limits/track.ts";
 import { setLatest } from "../numbers/collections.ts";
-import { PARAMETERS } from "../parameters.ts";
 import { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { Clocks } from "./clocks.ts";
-import { startOf, statedSpan } from "./event-time.ts";
-import { AGELESS_MS, type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
+import { type FinishedEntry, isOneOffKey, type JournalEntry, ONE_OFF_TASK } from "./journal.ts";
 import { QueuedTasks, RunningTasks } from "./running.ts";
 import { bareName } from "./shared.ts";
 import { adoptModel, learnRun, newTaskState, type TaskState } from "./task-state.ts";
 
-const { maxSingleRunTypes, keptOneOffs } = PARAMETERS.names;
+/** With this many task types that ran only once, a new name needs a second run to become one. Few pipelines have more. */
+const MAX_SINGLE_RUN_TYPES = 200;
+/** The one-off names that are remembered, in case they come again. */
+const KEPT_ONE_OFFS = 5_000;
 
 /** What is remembered of a one-off name's run, in case the name comes again. */
 export type OneOff = Pick<
@@ -35,8 +36,8 @@ export class WorkflowState {
   readonly running = new RunningTasks();
   readonly runs: WorkflowRuns = new WorkflowRuns(this);
   clocks = new Clocks();
-  /** How the simple rules have done on all its task types together. */
-  rules = newRuleRecord();
+  /** How the intervals of all its task types together have held. */
+  coverage = newTaskState().coverage;
   readonly #byBareName = new Map<string, Set<string>>();
   /** Task types that have had a single run. */
   readonly #singles = new Set<string>();
@@ -44,7 +45,7 @@ export class WorkflowState {
   /** Whether a run of this name goes to a task type of its own. A workflow full of names used once waits for a second. */
   hasTypeFor(task: string, maxTaskTypes: number): boolean {
     if (this.tasks.has(task)) return true;
-    return this.tasks.size < maxTaskTypes && (this.#singles.size < maxSingleRunTypes || this.oneOffs.has(task));
+    return this.tasks.size < maxTaskTypes && (this.#singles.size < MAX_SINGLE_RUN_TYPES || this.oneOffs.has(task));
   }
 
   /** For a name that is no task type, a new state with its one-off run, if it had one. */
@@ -80,6 +81,7 @@ export class WorkflowState {
       case "queued": {
         const { event, submittedAtMs } = entry;
         if (this.running.get(event.id)) return;
+        this.context.pieces.queued(event);
         this.runs.queued(event, submittedAtMs);
         return this.queued.add({ event, submittedAtMs });
       }
@@ -113,7 +115,7 @@ export class WorkflowState {
   #applyFinished(entry: FinishedEntry): void {
     const { event, finishedAtMs: atMs, isStraggler } = entry.run;
     const isOneOff = isOneOffKey(entry.key);
-    const start = this.#end(event.id);
+    this.#end(event.id);
     const task = this.stateOf(event.task);
     this.#observeClock(event, statedSpan(event)?.finishedAtMs, atMs);
     if (atMs !== AGELESS_MS) this.runs.ended(event, atMs, entry.isImported);
@@ -128,9 +130,9 @@ export class WorkflowState {
     if (isOneOff) {
       const { status, endReason, durationSeconds, limits, usage, subject, inputs } = event;
       const work = endReason ? { limits, subject, inputs } : {};
-      setLatest(this.oneOffs, event.task, { status, endReason, durationSeconds, usage, ...work, atMs }, keptOneOffs);
+      setLatest(this.oneOffs, event.task, { status, endReason, durationSeconds, usage, ...work, atMs }, KEPT_ONE_OFFS);
     } else {
-      learnRun(task, entry, entry.expectation ?? start?.expectation, this.rules);
+      learnRun(task, entry, this.coverage);
       if (!this.tasks.has(event.task)) this.setTask(event.task, task);
       else if (task.samples > 1) this.#singles.delete(event.task);
     }
@@ -145,6 +147,7 @@ export class WorkflowState {
   }
 
   #end(id: string) {
+    this.context.pieces.ended(id);
     this.queued.end(id);
     return this.running.end(id);
   }

@@ -1,20 +1,16 @@
 import type { ModelChange } from "@runcast/contract";
 import type { Standing } from "@runcast/model";
-import { ABSENT, age, counted, moment, percent } from "../../format.ts";
+import { ABSENT, age, counted, moment } from "../../format.ts";
 import type { TaskView } from "../../views.ts";
-import { Bar, Card } from "../parts.tsx";
+import { Card } from "../parts.tsx";
 import { type Column, Table } from "../table.tsx";
 
 const LISTED_CHANGES = 8;
 
 const LEARNERS = new Map([
   ["median", "The same time for every run"],
-  ["recent-median", "The median of the latest runs"],
-  ["last-repeats", "What the same work took lately"],
-  ["same-input", "What the same inputs took before"],
   ["trend", "A power law in the inputs"],
-  ["trend-forest", "The trend, and a forest on what it leaves"],
-  ["forest", "A quantile forest"],
+  ["trend-forest", "The trend, corrected by forests and by the same work's runs"],
   ["two-stage", "Forecasts usage first, then time"],
 ]);
 
@@ -26,10 +22,10 @@ const REASONS: Record<ModelChange["reason"], string> = {
   rollback: "restored by a rollback",
 };
 
-/** RAE says little by itself, but all candidates were tried on the same runs, so their ratios are those of their errors. */
+/** RAE says little by itself, but all methods were tried on the same runs, so their ratios are those of their errors. */
 const columnsBeside = (leastRae: number): Column<Standing>[] => [
   {
-    heading: "Candidate",
+    heading: "Method",
     cell: ({ learner }) => (
       <>
         {learner} <span class="muted aside">{LEARNERS.get(learner)}</span>
@@ -37,15 +33,6 @@ const columnsBeside = (leastRae: number): Column<Standing>[] => [
     ),
   },
   { heading: "Error", look: "number", cell: ({ rae }) => errorText(rae, leastRae) },
-  {
-    heading: "Share",
-    look: "number",
-    cell: ({ share }) => (
-      <>
-        {percent(share)} <Bar share={share} />
-      </>
-    ),
-  },
 ];
 
 function errorText(rae: number | undefined, leastRae: number): string {
@@ -65,7 +52,7 @@ export function ModelCard({ view: { model, summary } }: { view: TaskView }) {
   const { contest, trainedOnRuns } = summary;
   const standings = contest.toSorted((a, b) => b.share - a.share || (a.rae ?? Infinity) - (b.rae ?? Infinity));
   const method =
-    contest.length > 1 ? "Candidates are blended by how well they predict runs that they were not fitted to." : "";
+    contest.length > 1 ? "The first method answers. Each is judged on runs that it was not fitted to." : "";
   return (
     <Card
       title={`Model v${model.version}: ${model.learner}`}

@@ -98,7 +98,7 @@ function DriftNotice({ drift, isDrifting }: { drift: NonNullable<TaskView["drift
   const change = `Its runs became ${driftText(drift)} on ${moment(drift.sinceMs)}.`;
   if (isDrifting) return <Problem>{change} Predictions have not caught up yet.</Problem>;
   if (drift.recoveredAtMs === undefined)
-    return <p class="notice quiet">{change} Too few have followed to tell more.</p>;
+    return <p class="notice quiet">{change} The error has not been seen to come back.</p>;
   return (
     <p class="notice good">
       {change} Predictions recovered on {moment(drift.recoveredAtMs)}.

@@ -1,0 +1,47 @@
+import { isSucceeded } from "@runcast/contract";
+import { JUDGED_RUNS, MIN_TRAINING_RUNS } from "../bounds.ts";
+import type { TrainingReason } from "../learner/job.ts";
+import { relativeAbsoluteError } from "../numbers/statistics.ts";
+import { type ModelSettings, parametersOf } from "../settings.ts";
+import type { Lesson } from "../state/journal.ts";
+import type { TaskState } from "../state/task-state.ts";
+
+/** A backlog is trained until less than this share of it is left. */
+const BACKLOG_SHARE = 0.02;
+
+/** Whether this run makes training due. It depends on no trainer's answer, so a lost job can never leave it waiting. */
+export function trainingDue(
+  task: TaskState,
+  { run, isBacklog }: Lesson,
+  settings: ModelSettings,
+): TrainingReason | undefined {
+  const { trainedAt } = task;
+  const newRuns = task.lessons + 1 - trainedAt;
+  if (task.samples + Number(isSucceeded(run.event)) < MIN_TRAINING_RUNS) return undefined;
+  if (settings.retrainEveryRuns && !isBacklog)
+    return trainedAt === 0 || newRuns >= settings.retrainEveryRuns ? "growth" : undefined;
+  if (task.change && isPastThreshold(task, run, settings)) return "drift";
+  if (isBacklog) return newRuns >= BACKLOG_SHARE * trainedAt ? "backlog" : undefined;
+
+  // After a change the history that counts is short again, so it is refitted each time that doubles.
+  const sinceChange = task.model?.change?.runs ?? Infinity;
+  return newRuns >= Math.min(JUDGED_RUNS, parametersOf(settings).growthShare * trainedAt, sinceChange)
+    ? "growth"
+    : undefined;
+}
+
+/** The rolling RAE is judged without the level's jump, which would hide the very change that it answered. */
+function isPastThreshold(
+  { recent, change }: TaskState,
+  run: Lesson["run"],
+  { driftThreshold }: ModelSettings,
+): boolean {
+  const latest = { seconds: run.event.durationSeconds!, predictedSeconds: run.predicted?.p50, jump: change?.shift };
+  const scored = [...recent.slice(1), latest].filter(({ predictedSeconds }) => predictedSeconds !== undefined);
+  const rae = relativeAbsoluteError(
+    scored.map(({ seconds }) => seconds),
+    scored.map(({ predictedSeconds, jump = 0 }) => predictedSeconds! / Math.exp(jump)),
+  );
+  // With no spread in the window RAE is undefined, and any change is too much.
+  return (rae ?? Infinity) > driftThreshold;
+}

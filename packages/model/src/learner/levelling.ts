@@ -1,0 +1,144 @@
+import type { DesignedRows } from "../features/design.ts";
+import { startOf } from "../features/event-time.ts";
+import { PREFIX } from "../features/features.ts";
+import { levelAt, MATERIAL_DEVIATION, placeOf } from "../level/filter.ts";
+import { fitLevel, type PastRun } from "../level/fit.ts";
+import { type Survey, surveyMachines } from "../machines/effects.ts";
+import { robustDeviation } from "../numbers/statistics.ts";
+import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
+import type { Examples } from "./examples.ts";
+import type { ModelSummary } from "./task-model.ts";
+import { fitTrend, type TrendFit } from "./trend.ts";
+
+/** A history with the level and the kind of machine taken out of each run, so that all of it speaks for the present. */
+export interface Levelled {
+  /** What was taken out of each row's log duration, and what is left. */
+  shifts: Float64Array;
+  known: Float64Array;
+  weights: Float64Array;
+  /** Fitted to the succeeded runs. */
+  trendFit: TrendFit;
+  summary: Pick<ModelSummary, "level" | "machines" | "change">;
+}
+
+interface Options {
+  settings: ModelSettings;
+  isCensored: boolean;
+}
+
+export function levelled(
+  examples: Examples,
+  designed: DesignedRows,
+  logs: Float64Array,
+  { settings, isCensored }: Options,
+): Levelled {
+  const P = parametersOf(settings);
+  const { rows, datedFrom, boundsFrom } = examples;
+  const weights = new Float64Array(rows.length).fill(1, 0, boundsFrom);
+  // A workflow run that is unlike the earlier ones soon outweighs them.
+  const newest = rows[boundsFrom - 1]!;
+  if (newest.run!.isOfLargerRun && P.reshapedWeight) {
+    const others = [...weights.subarray(0, boundsFrom).keys()].filter(
+      (row) => rows[row]!.event.run !== newest.event.run,
+    );
+    for (const row of others) weights[row] = Math.min(1, P.reshapedWeight / others.length);
+  }
+  const fit = (targets: Float64Array) => fitTrend(designed.terms, targets, weights, P.durationTerms, P);
+  let trendFit = fit(logs);
+  const machines = usesContext(settings, "machines") ? machinesOf(examples, designed, logs, trendFit) : undefined;
+  const slowness = machines?.slowness ?? new Float64Array(rows.length);
+  const onUsualMachine = logs.map((log, row) => log - slowness[row]!);
+  if (slowness.some(Boolean)) trendFit = fit(onUsualMachine);
+
+  // A history with no timestamps still shows which hosts are slow.
+  const isDated = datedFrom < boundsFrom && !isCensored;
+  let from = isDated ? datedFrom : 0;
+  const shifts = slowness.slice();
+  /** Fits the level to what the trend leaves, and then the trend to what the level leaves. */
+  const alternate = () => {
+    const next = fitLevel(pastRunsOf(examples, from, onUsualMachine, trendFit.leftOut, isDated), isDated, P);
+    const moved = slowness.map(
+      (ofMachine, row) => ofMachine + (next.levels[row - from] ?? levelAt(next.level, placeOf(rows[row]!.event))[0]),
+    );
+    if (moved.some((shift, row) => shift !== shifts[row])) trendFit = fit(logs.map((log, row) => log - moved[row]!));
+    shifts.set(moved);
+    return { level: next.level, changes: next.changes.map((at) => from + at) };
+  };
+  let { level, changes } = alternate();
+  // A change bends the first trend, which in turn blurs the change.
+  if (changes.length > 0) ({ level, changes } = alternate());
+
+  const errors = onUsualMachine.map((log, row) => log - trendFit.leftOut[row]!);
+  const reshapedAt = changes.find((row) => isReshaped(errors.subarray(from, row), errors.subarray(row, boundsFrom)));
+  if (reshapedAt !== undefined && P.reshapedWeight) {
+    weights.fill(P.reshapedWeight / reshapedAt, 0, reshapedAt).fill(1, reshapedAt, boundsFrom);
+    trendFit = fit(onUsualMachine);
+    shifts.set(slowness);
+    from = reshapedAt;
+    const later = alternate();
+    [level, changes] = [later.level, [...changes.filter((row) => row <= reshapedAt), ...later.changes]];
+  }
+  const latest = changes.at(-1);
+  return {
+    shifts,
+    known: logs.map((log, row) => log - shifts[row]!),
+    weights,
+    trendFit,
+    summary: {
+      level,
+      machines: machines?.effects,
+      change: latest === undefined ? undefined : { atMs: rows[latest]!.run!.finishedAtMs, runs: boundsFrom - latest },
+    },
+  };
+}
+
+function pastRunsOf(
+  { rows, boundsFrom }: Examples,
+  from: number,
+  targets: Float64Array,
+  expected: Float64Array,
+  isDated: boolean,
+): PastRun[] {
+  // While many are still running, the latest starts that have ended are only the shortest.
+  const settledRows = boundsFrom - (rows.length - boundsFrom);
+  return rows.slice(from, boundsFrom).map(({ event, run }, at) => {
+    const place = placeOf(event);
+    return {
+      run: isDated ? place.run : undefined,
+      host: place.host,
+      error: targets[from + at]! - expected[from + at]!,
+      atMs: run!.finishedAtMs,
+      isInBatch: from + at >= settledRows,
+      startedAtMs: startOf(run!),
+    };
+  });
+}
+
+/** More than the level has changed where the errors differ twice as much from one run to the next as they did before. */
+function isReshaped(before: Float64Array, after: Float64Array): boolean {
+  const scatterOf = (errors: Float64Array) =>
+    robustDeviation(errors.subarray(1).map((error, at) => error - errors[at]!));
+  return scatterOf(after) > 2 * Math.max(MATERIAL_DEVIATION, scatterOf(before));
+}
+
+/** A trend splits a machine's effect between its labels at will, so those terms go back into the errors to be measured. */
+function machinesOf({ rows, boundsFrom }: Examples, designed: DesignedRows, logs: Float64Array, fit: TrendFit): Survey {
+  const { columns } = designed.design;
+  const types = designed.table.columns[columns.findIndex(({ name }) => name === "machine.type")];
+  const namesTheMachine = columns.map(({ name, kind }, column) => {
+    if (!name.startsWith(PREFIX.machine)) return false;
+    // A size that only repeats the type is as good as its name.
+    const values = designed.table.columns[column]!;
+    const sizeOfType = new Map(Array.from(types ?? [], (type, row) => [type, values[row]]));
+    return kind === "label" || (types?.every((type, row) => Object.is(sizeOfType.get(type), values[row])) ?? false);
+  });
+  const surpluses = logs.map((log, row) => log - fit.leftOut[row]!);
+  for (const { term, values } of designed.terms.filter(({ term }) => namesTheMachine[term.column])) {
+    const at = fit.trend.terms.indexOf(term);
+    if (at >= 0) values.forEach((value, row) => (surpluses[row]! += fit.coefficients[at + 1]! * value));
+  }
+  return surveyMachines(
+    rows.map(({ event }) => event.machine),
+    surpluses.subarray(0, boundsFrom),
+  );
+}
