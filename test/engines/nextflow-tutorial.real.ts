@@ -33,5 +33,5 @@ test("the tutorial's commands lead to a real cut, and to its saving", async () =
   expect(total.made.advisedByteSeconds).toBeLessThan(0.95 * total.made.ownByteSeconds);
   expect(total.made.advisedSeconds).toBeLessThan(0.95 * total.made.ownSeconds);
   // Once at the end of the run, and once from `runcast savings`.
-  expect(output.split(summary)).toHaveLength(3);
+  expect(output.replaceAll("\n", " ").split(summary)).toHaveLength(3);
 });

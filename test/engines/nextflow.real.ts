@@ -81,7 +81,8 @@ async function decisionsOf(run: string, task: string) {
   return (await site.system.post<DecisionList>("/v1/decisions", { workflow: "rnaseq", run, task })).decisions;
 }
 
-const forecastOf = (run: string) => site.system.post<RunForecast>("/v1/forecast", { workflow: "rnaseq", run });
+const forecastOf = (run: string, workflow = "rnaseq") =>
+  site.system.post<RunForecast>("/v1/forecast", { workflow, run });
 
 /** What `runcast watch` prints of a run that has ended, and then its exit status. */
 async function watched(run: string, workflow = "rnaseq") {
@@ -162,6 +163,13 @@ describe("a run that fails under 'finish', and is resumed", () => {
     await page.close();
   }
 
+  /** Holds the alignments back until the work is done. */
+  async function gated(commands: string, env: object, work: () => Promise<unknown>) {
+    site.write("lab/gate", "");
+    const [run] = await Promise.all([lab.run(commands, env), work().finally(() => site.remove("lab/gate"))]);
+    return run;
+  }
+
   /** Imports the latest trace as a workflow that has no live reports, and gives its run. */
   async function imported(): Promise<string> {
     const runs = async () => (await site.system.post<RunList>("/v1/runs", { workflow: "traced" })).recent;
@@ -172,7 +180,13 @@ describe("a run that fails under 'finish', and is resumed", () => {
   }
 
   test("it has failed, live and imported", async () => {
-    const { result, attempts } = await lab.run(GLUED, { BROKEN: "lung" });
+    const { result, attempts } = await gated(GLUED, { BROKEN: "lung" }, () =>
+      eventually(
+        "the other failures to be retried or ignored",
+        () =>
+          lab.read(".nextflow.log").split("Error is ignored").length === 3 && lab.read("results/published/lung.counts"),
+      ),
+    );
     expect(result.exit).toBe(1);
     expect(attempts("ALIGN", "lung")).toMatchObject([CUT, OWN]);
     for (const [workflow, run] of [
@@ -180,24 +194,21 @@ describe("a run that fails under 'finish', and is resumed", () => {
       ["traced", await imported()],
     ]) {
       expect(await watched(run, workflow)).toMatch(/failed[^]*exit 1\n$/);
-      await expectPage(workflow, run, /failed/i);
+      // Not the tasks whose failures the pipeline ignores.
+      expect((await forecastOf(run, workflow)).failure).toMatchObject({ task: ALIGN, subject: "lung" });
+      await expectPage(workflow, run, /failed[^]*ALIGN[^]*lung/i);
     }
   });
 
   test("resumed, it is under way again, hides a kill from the pipeline, and succeeds", async () => {
     const session = lab.session();
-    site.write("lab/gate", "");
-    const running = lab.run(withFlags(GLUED, "-resume"), { KILLED_ONCE: "lung" });
-    try {
+    const { result, attempts, log } = await gated(withFlags(GLUED, "-resume"), { KILLED_ONCE: "lung" }, async () => {
       await eventually("the resumed run to be under way", async () => {
-        const { state, tasks } = await forecastOf(session);
-        return state === "running" && tasks.running > 0;
+        const { state, tasks, failure } = await forecastOf(session);
+        return state === "running" && tasks.running > 0 && !failure;
       });
       await expectPage("rnaseq", session, /running/i);
-    } finally {
-      site.remove("lab/gate");
-    }
-    const { result, attempts, log } = await running;
+    });
     expect({ ...result, cached: [] }).toEqual(expected.first);
     expect(attempts("ALIGN", "lung")).toMatchObject([
       { ...CUT, exit: 137 },
@@ -215,8 +226,13 @@ describe("a run that fails under 'finish', and is resumed", () => {
     const { summary, total } = await site.system.post("/v1/savings", { workflow: "rnaseq", run: session });
     expect(total.made.kills).toBe(1);
     expect(log).toContain(`Runcast: ${summary}\n`);
-    expect(await watched(session)).toMatch(/succeeded[^]*exit 0\n$/);
-    await expectPage("rnaseq", session, /succeeded/i);
+    for (const [workflow, run] of [
+      ["rnaseq", session],
+      ["traced", await imported()],
+    ]) {
+      expect(await watched(run, workflow)).toMatch(/succeeded[^]*exit 0\n$/);
+      await expectPage(workflow, run, /succeeded/i);
+    }
   });
 
   test("resumed once more, it finds as much in the cache as without Runcast", async () => {
@@ -251,19 +267,26 @@ test("without a server, a static config cuts, keeps the results and the cache, a
   const offline = project("offline");
   cpSync(site.at("full/results/pipeline_info"), site.at("offline/results/pipeline_info"), { recursive: true });
   await site.sh("mkdir no-ps; ln -s /usr/bin/* no-ps; rm no-ps/ps");
-  const env = { RUNCAST_DATA_DIR: undefined, KILLED_ONCE: "liver", REPORT_PATH: site.at("no-ps") };
+  const env = {
+    RUNCAST_DATA_DIR: undefined,
+    KILLED_ONCE: "liver",
+    INDEX_KILLED_ONCE: "1",
+    REPORT_PATH: site.at("no-ps"),
+  };
   const { result, attempts, log } = await offline.run(STATIC, env);
   expect(result).toEqual(expected.first);
   expect(attempts("ALIGN", "liver")).toMatchObject([CUT, OWN]);
+  // With no time limit of its own to go back to, it gets a longer one.
+  const [killed, retry] = attempts("INDEX");
+  expect(retry).toMatchObject({ status: "COMPLETED", memory: OWN.memory });
+  expect(retry.time).toBeGreaterThan(killed.time);
   expect(attempts("REPORT")).toMatchObject([{ exit: 1 }, { exit: 0 }]);
-  expect(log).toMatch(/Runcast: set limits on \d+ of \d+ attempts, .* 4 failed under them/);
+  expect(log).toMatch(/Runcast: set limits on \d+ of \d+ attempts, .* 5 failed under them/);
 
   expect(await offline.sh("runcast import runcast-*.jsonl --workflow offline")).toContain("0 rejected");
-  const { total } = await eventually("the savings", async () => {
-    const savings = await site.system.post("/v1/savings", { workflow: "offline" });
-    return savings.total.made.kills > 0 && savings;
-  });
-  expect(total.made.kills).toBe(1);
+  await site.system.settle();
+  const { decisions } = await site.system.post("/v1/decisions", { workflow: "offline", task: ALIGN, killed: true });
+  expect(decisions).toMatchObject([{ subject: "liver", ownLimits: { memoryBytes: OWN.memory } }]);
   expect((await offline.run(`${PLAIN} -c runcast.config -resume`, env)).result).toEqual(expected.resumed);
 });
 
@@ -287,6 +310,9 @@ describe("on Slurm", () => {
     ]);
     const killed = (await decisionsOf(cluster.session(), ALIGN)).filter(({ killedByAdvice }) => killedByAdvice);
     expect(killed).toMatchObject([{ subject: "lung", endReason: "memory" }]);
+
+    // The site sends its short jobs to a partition that refuses them.
+    expect(attempts("CALL", "liver").at(-1)).toMatchObject({ ...OWN, queue: "normal", status: "COMPLETED" });
 
     const [sort] = attempts("SORT", "liver");
     const [job] = await endedJobs(site, `--jobs=${sort.native_id}`);

@@ -46,6 +46,7 @@ export const eventFieldsSchema = taskSpecSchema.extend({
     .describe(
       "For a task that its engine and its batch system both report. Among a workflow's latest 100,000, only the side that comes first counts.",
     ),
+  ignored: z.boolean().optional().describe("It failed, and its engine lets the workflow run go on without it"),
   wholeRun: z.boolean().optional().describe("The event spans its whole workflow run, which ends when it does"),
   runOutcome: z
     .enum(["succeeded", "failed", "cancelled"])

@@ -181,6 +181,12 @@ describe("a run's outcome", () => {
     expect(later(events, "r6")).toMatchObject({ outcome: "succeeded", endedBy: "engine", failure: undefined });
   });
 
+  test("is no failure if the engine ignores the task's last attempt", () => {
+    const events = playRun(6).map((event) => (isLost(event) ? { ...event, status: "failed" } : event));
+    events.push({ ...shifted(events.find(isLost), 60 * MINUTE_MS), ignored: true });
+    expect(later([...usual, ...events], "r6")).toMatchObject({ outcome: "succeeded", failure: undefined });
+  });
+
   test("shows a failure at once, until a retry is queued", () => {
     const failed = broken(6).find(isLost);
     const runs = runsAt([...usual, ...broken(6)], endOf(failed));

@@ -61,7 +61,7 @@ includeConfig({
     def source = '''\n${SOURCE.replaceAll("\\", "\\\\")}'''
     // Nextflow reads its config more than once, and for commands that run nothing.
     try {
-        if (nextflow.plugin.Plugins.getManager() && !System.setProperty('runcast.glue', 'installed')) {
+        if (Class.forName('nextflow.plugin.Plugins').getManager() && !System.setProperty('runcast.glue', 'installed')) {
             new GroovyShell().evaluate(source).call(settings, limits)
         }
     } catch (Throwable error) {

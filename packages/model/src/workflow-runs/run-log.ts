@@ -21,6 +21,7 @@ export interface Attempt {
   /** `interrupted` if it was still running when its run ended. */
   status: StatedOutcome | "interrupted";
   endReason?: TaskEvent["endReason"];
+  ignored?: boolean;
 }
 
 /** What is known of a workflow run as a whole. */
@@ -208,14 +209,16 @@ export class RunLog {
 
 type Try = Pick<Attempt, "task" | "subject" | "submittedMs">;
 
-/** Leaves out the attempts that one of `later` has taken up again, on the same task and subject. */
+/** Leaves out the attempts that one of `later` has taken up again, on the same task and subject, or that the engine ignores. */
 export function withoutRetried(attempts: Attempt[], later: Iterable<Try>): Attempt[] {
   const tasks = new Set(attempts.map(({ task }) => task));
   const workOf = ({ task, subject }: Try) => JSON.stringify([task, subject]);
   const latestMs = new Map<string, number>();
-  for (const each of later) {
+  for (const each of [...later, ...attempts.filter(({ ignored }) => ignored)]) {
     if (tasks.has(each.task)) latestMs.set(workOf(each), Math.max(each.submittedMs, latestMs.get(workOf(each)) ?? 0));
   }
   // Engines round their times, so a retry may seem to begin a little before the end of the attempt that it follows.
-  return attempts.filter((each) => (latestMs.get(workOf(each)) ?? -1) < (each.startMs + each.endMs) / 2);
+  return attempts.filter(
+    (each) => !each.ignored && (latestMs.get(workOf(each)) ?? -1) < (each.startMs + each.endMs) / 2,
+  );
 }

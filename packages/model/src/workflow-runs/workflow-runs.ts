@@ -177,10 +177,10 @@ export function cpusOf({ inputs }: TaskEvent): number | undefined {
 }
 
 function attemptOf(event: TaskEvent, startMs: number, endMs: number, status: Attempt["status"]): Attempt {
-  const { task, subject, submittedAt, startedAt, durationSeconds = Infinity, endReason } = event;
+  const { task, subject, submittedAt, startedAt, durationSeconds = Infinity, endReason, ignored } = event;
   // The start may have been moved to make up for a host's clock, so the wait is taken from the stated times.
   const waitMs = submittedAt ? (startedAt ? Date.parse(startedAt) : startMs) - Date.parse(submittedAt) : 0;
   const submittedMs = startMs - Math.max(0, waitMs);
   const overheadMs = Math.max(0, Math.round(endMs - startMs - 1000 * durationSeconds));
-  return { task, subject, submittedMs, startMs, endMs, overheadMs, cpus: cpusOf(event), status, endReason };
+  return { task, subject, submittedMs, startMs, endMs, overheadMs, cpus: cpusOf(event), status, endReason, ignored };
 }

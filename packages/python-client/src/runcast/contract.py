@@ -208,6 +208,8 @@ _EventOptional = TypedDict("_EventOptional", {
     "queueOnly": bool,
     # For a task that its engine and its batch system both report. Among a workflow's latest 100,000, only the side that comes first counts.
     "batchJob": EventBatchJob,
+    # It failed, and its engine lets the workflow run go on without it
+    "ignored": bool,
     # The event spans its whole workflow run, which ends when it does
     "wholeRun": bool,
     # On the last task of a workflow run: how the engine says that the run ended

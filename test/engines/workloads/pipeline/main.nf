@@ -1,15 +1,15 @@
 // The tests steer the tasks by variables in the environment, which are no part of a task's hash.
 
-// None of its directives is dynamic, so its cache entry holds no context.
+// None of its directives is dynamic, so its cache entry holds no context. It has no time limit.
 process INDEX {
     memory '6 GB'
-    time '2h'
 
     output:
     path 'index'
 
     script:
     '''
+    if [ "${INDEX_KILLED_ONCE:-}" ] && mkdir ../../killed-index; then exit 140; fi
     mkdir -p index/parts
     head -c ${INDEX_BYTES:-700} /dev/zero > index/parts/1
     head -c 300 /dev/zero > index/2
@@ -30,8 +30,8 @@ process ALIGN {
 
     script:
     """
-    if [ "\${BROKEN:-}" = $meta.id ]; then exit 1; fi
     while [ -e ../../../gate ]; do sleep 0.2; done
+    if [ "\${BROKEN:-}" = $meta.id ]; then exit 1; fi
     # The local executor does not enforce memory, so a kill is acted out.
     if [ "\${KILLED_ONCE:-}" = $meta.id ] && mkdir ../../killed-$meta.id; then exit 137; fi
     if [ "\${GROWN:-}" = $meta.id ]; then hold 2500; else hold 40; fi

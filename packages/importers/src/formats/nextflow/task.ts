@@ -74,6 +74,7 @@ export function nextflowEvent(trace: Fields): TaskEventInput {
   const finishedMs = complete?.epochMs ?? endOf(submit, trace.seconds("duration", MILLISECOND));
   return Object.assign(spec, timeline({ submittedMs, startedMs, finishedMs, durationSeconds }), {
     endReason: status === "failed" ? failureOf(trace, durationSeconds, spec.limits?.seconds) : undefined,
+    ignored: trace.text("error_action") === "IGNORE" || undefined,
     usage: usageOf(trace, durationSeconds),
   });
 }

@@ -12,7 +12,7 @@ import org.pf4j.ExtensionWrapper
 class Installer {
     /** Nextflow's default fields, and those that tell what a task had asked for. */
     private static final TRACE_FIELDS = 'task_id,hash,native_id,name,process,tag,status,exit,submit,start,complete,' +
-        'duration,realtime,container,cpus,memory,time,queue,hostname,%cpu,peak_rss,peak_vmem,rchar,wchar'
+        'duration,realtime,container,cpus,memory,time,queue,hostname,%cpu,peak_rss,peak_vmem,rchar,wchar,error_action'
 
     /** Nextflow 25.04 brought the second version of the interfaces, and deprecated the first. */
     private static final String VERSION = Session.getResource('/nextflow/trace/TraceObserverV2.class') ? 'V2' : ''

@@ -11,7 +11,7 @@ import nextflow.trace.TraceRecord
 /** Follows a run, and reports it in the messages of Nextflow's weblog. */
 class RunObserver {
     /** Scripts, the environment and paths are never sent. */
-    private static final FIELDS = ('hash native_id process tag status exit submit start complete duration realtime ' +
+    private static final FIELDS = ('hash native_id process tag status exit error_action submit start complete duration realtime ' +
         'container cpus memory time queue hostname %cpu peak_rss rchar wchar').tokenize()
     /** How long a stored event takes to reach the predictor, with room to spare. */
     private static final long LEARNING_MS = 200
