@@ -73,6 +73,12 @@ test("a rare project is remembered through many runs of another, and each has it
   expect(ask().memoryBytes).toBeGreaterThan(34 * GIB);
 });
 
+test("the latest runs are kept, however many rare labels came before", () => {
+  const day = (name, count) => times(count, () => succeeded({ inputs: { day: name } }));
+  const { ask } = adviser([...times(200, (at) => day(`day ${at}`, 3)).flat(), ...day("today", 120)]);
+  expect(ask({ inputs: { day: "today" } }).reason).toContain("120 like runs");
+});
+
 test("a label that is new in every run, such as a file's name, is no reason for doubt", () => {
   const { ask } = adviser(times(30, (at) => succeeded({ inputs: { file: `${at}.bam` } })));
   expect(ask({ inputs: { file: "new.bam" }, limits: OWN })).toSatisfy(isCut);

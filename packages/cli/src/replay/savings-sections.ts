@@ -45,7 +45,7 @@ const LOOKS: Record<Policy, { name: string; colour: string }> = {
 };
 
 const METHOD =
-  'Each run is given its limits from what had finished before. "Largest + 20%" is the rule of thumb: the most that the task type had needed, plus a fifth, from five runs on. A run without advice keeps your limit. A killed run is tried again under your limit, and the killed attempt counts as reserved: half the run for memory, the whole limit for time. Time that is reserved and not used is not billed, but it keeps a job waiting in the queue.';
+  'Each task is given its limits from what had finished before. "Largest + 20%" is the rule of thumb: the most that the task type had needed, plus a fifth, from five runs on. A task without advice keeps your limit. A killed task is tried again under your limit, and the killed attempt counts as reserved: half its duration for memory, the whole limit for time. Time that is reserved and not used is not billed, but it keeps a job waiting in the queue.';
 
 type TaskAccount = TaskType & Account;
 
@@ -79,7 +79,7 @@ export function resourceSections(savings: Savings, nameOf: Namer): Section[] {
 function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Account): string {
   const { title, unit } = UNITS[resource];
   if (runcast.limitedRuns === 0) {
-    return `${title}: Runcast would have left all ${counted(runs, "run")} their own limits. It advises once a like run has finished, so replay several runs of the workflow together.`;
+    return `${title}: Runcast would have left all ${counted(runs, "task")} their own limits. It advises once a like run has finished, so replay several runs of the workflow together.`;
   }
   const beside = (other: Cost) => {
     const change = runcast.reserved / other.reserved - 1;
@@ -90,7 +90,7 @@ function findingOf(resource: Resource, { runs, own, ruleOfThumb, runcast }: Acco
   const kills = ({ killedRuns }: Cost) =>
     killedRuns === 0 ? "none" : `${whole(killedRuns)} (${percent(killedRuns / runs)})`;
   const comparisons = [own && `${beside(own)} your limits`, `${beside(ruleOfThumb)} the largest plus 20%`];
-  return `${title}: Runcast would have reserved ${amount(resource, runcast.reserved)} ${unit}, ${comparisons.filter(Boolean).join(" and ")}. Of ${counted(runs, "run")} it would have killed ${kills(runcast)}, and that rule ${kills(ruleOfThumb)}.`;
+  return `${title}: Runcast would have reserved ${amount(resource, runcast.reserved)} ${unit}, ${comparisons.filter(Boolean).join(" and ")}. Of ${counted(runs, "task")} it would have killed ${kills(runcast)}, and that rule ${kills(ruleOfThumb)}.`;
 }
 
 function totalBlocks(resource: Resource, account: Account): Block[] {
@@ -109,8 +109,8 @@ function totalBlocks(resource: Resource, account: Account): Block[] {
       ? ` Runcast left ${whole(unadvised)} of them your limit, and those make up ${amount(resource, runcast.reservedByOthers)} of its ${amount(resource, runcast.reserved)}.`
       : "";
   return [
-    text(`In ${unit}. ${counted(runs, "run")} used ${amount(resource, used)}.${warmUp}`),
-    table(["Limits", "Reserved", "Share used", "Runs limited", "Killed", "Hours lost"], rows),
+    text(`In ${unit}. ${counted(runs, "task")} used ${amount(resource, used)}.${warmUp}`),
+    table(["Limits", "Reserved", "Share used", "Limits set", "Killed", "Hours lost"], rows),
   ];
 }
 
@@ -140,7 +140,7 @@ function barChart(caption: string, resource: Resource, accounts: [name: string, 
 
 function totalChart(resource: Resource, account: Account): Chart {
   return {
-    ...barChart(`${UNITS[resource].title} reserved and used`, resource, [[counted(account.runs, "run"), account]]),
+    ...barChart(`${UNITS[resource].title} reserved and used`, resource, [[counted(account.runs, "task"), account]]),
     isSmall: true,
   };
 }
@@ -151,11 +151,11 @@ function notesOn({ total, succeededRuns, recordedKills }: Savings): string[] {
     const [account, { title, lacks }] = [total[resource], UNITS[resource]];
     if (!account) return [];
     if (!account.own) {
-      return `${title}: only Runcast and the rule are compared, on the ${whole(account.runs)} of ${counted(succeededRuns, "succeeded run")} that both would have limited.`;
+      return `${title}: only Runcast and the rule are compared, on the ${whole(account.runs)} of ${counted(succeededRuns, "succeeded task")} that both would have limited.`;
     }
     const missing = succeededRuns - account.runs;
     return missing > 0
-      ? `${title}: ${whole(missing)} of ${counted(succeededRuns, "succeeded run")} are left out, for want of a limit or of their ${lacks}.`
+      ? `${title}: ${whole(missing)} of ${counted(succeededRuns, "succeeded task")} are left out, for want of a limit or of their ${lacks}.`
       : [];
   });
   const { memoryBytes, seconds } = recordedKills;
@@ -190,7 +190,7 @@ function sectionsOn(resource: Resource, { total, tasks }: Savings, nameOf: Namer
           charted.map((each) => [nameOf(each), each]),
         ),
       ),
-      text(`${scope}, with the runs killed:`),
+      text(`${scope}, with the tasks killed:`),
       taskTable(resource, largest, nameOf),
     ],
   };

@@ -111,6 +111,6 @@ function resizingBlocks(atSubmission?: Account, atStart?: Account): Block[] {
     finding(
       `Resizing jobs while they wait would have saved a further ${gibHoursText(gain)} GiB-hours, ${percent(gain / atSubmission.own.reserved)} of what your limits reserved.`,
     ),
-    text("On Slurm, `runcast sync slurm --resize` does that, by asking again until each job starts."),
+    text("On Slurm, runcast sync slurm --resize does that, by asking again until each job starts."),
   ];
 }

@@ -27,8 +27,12 @@ const wasteOf = ({ memoryBytes, idleCoreSeconds }: Group) => [
 ];
 const WASTE_HEADINGS = ["Unused GiB-hours", "Idle core-hours"];
 
+/** A figure stays on one line with its unit. */
 const limitsText = ({ memoryBytes, seconds }: Limits) =>
-  [limitText("memoryBytes", memoryBytes, ""), limitText("seconds", seconds, "")].filter(Boolean).join(", ") || "-";
+  [limitText("memoryBytes", memoryBytes, ""), limitText("seconds", seconds, "")]
+    .filter(Boolean)
+    .map((limit) => limit.replace(" ", "\u00a0"))
+    .join(", ") || "-";
 
 /** Quoted where a shell would otherwise read it as more than a word. */
 const shellWord = (word: string) => (/^[\w.:/=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);

@@ -47,12 +47,12 @@ export function precedentOf(event: TaskEvent, atMs: number, upstream: UpstreamSi
 export function withPrecedent(precedents: Precedent[], added: Precedent): Precedent[] {
   precedents.splice(precedents.findLastIndex(({ atMs }) => atMs <= added.atMs) + 1, 0, added);
   if (precedents.length <= KEPT.precedents) return precedents;
-  // The oldest fifth goes, taken from the commonest labels, so that a rare genome or user is not forgotten.
+  // A fifth goes, from the older half. The commonest labels go first, so that a rare genome or user is not forgotten.
   const newer = new Map<string, number>();
-  const ranked = precedents.toReversed().map((precedent) => {
+  const ranked = precedents.toReversed().map((precedent, age) => {
     const kind = precedent.labels.join();
     newer.set(kind, (newer.get(kind) ?? 0) + 1);
-    return { precedent, rank: newer.get(kind)! };
+    return { precedent, rank: age < KEPT.precedents / 2 ? 0 : newer.get(kind)! };
   });
   const dropped = ranked.sort((a, b) => a.rank - b.rank).slice(0.8 * KEPT.precedents);
   const isDropped = new Set(dropped.map(({ precedent }) => precedent));
