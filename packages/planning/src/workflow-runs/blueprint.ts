@@ -30,6 +30,8 @@ export interface UsualStage {
   /** From the end of what a task waits for to its submission, and to its start. */
   engineLag: number;
   lag: number;
+  /** Of its last task, whatever held that back. */
+  lastLag: number;
   /** The most tasks of any type that ended between two of its submissions. */
   lull: number;
 }
@@ -111,6 +113,7 @@ function stagesOf(shape: Shape, stated: Map<string, string[]>, tookLastSlot: Set
       links,
       engineLag: lagTo("submitted"),
       lag: lagTo("start"),
+      lastLag: last.start - lastReady,
       lull: largestOf(endsSoFar.map((count, index) => count - (endsSoFar[index - 1] ?? count))),
     };
   });
@@ -118,6 +121,8 @@ function stagesOf(shape: Shape, stated: Map<string, string[]>, tookLastSlot: Set
 
 /** Slots stand for all that held the run back and that the plan lacks: memory, other users, a scheduler's habits. */
 function fitted(shape: Shape, stages: UsualStage[], peak: number): Pick<Blueprint, "slots" | "stretch"> {
+  // A run empties before a pause and fills up after it, so its length says little of its slots.
+  if (shape.wasPaused) return { slots: peak, stretch: 1 };
   const size = bundleSizeFor(shape.spans.length);
   const nodes = layOut(
     stages.map(({ task, links, lag, spans }) => {

@@ -52,14 +52,21 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
   const present = yield* presentOf(log, open, nowMs);
   addQueueWaits(present, circumstances);
   const whole = survey.wholeRunsBeside(log);
-  const earlier = log.facts.isTooLarge ? [] : whole.length > 0 ? whole : survey.partialRunsBeside(log);
   const doubt = doubtAbout(workflow, present, circumstances);
+  const earlier =
+    log.facts.isTooLarge || doubt?.isBlind ? [] : whole.length > 0 ? whole : survey.partialRunsBeside(log);
   const outlook = yield* outlookOf(present, earlier, {
     isUnfamiliar: doubt !== undefined,
     isPartial: whole.length === 0,
   });
   const secondsToDeadline = deadlineMs === undefined ? undefined : (deadlineMs - nowMs) / 1000;
-  if (!outlook) return { forecast: withoutFinish(outline, present, whole.length > 0, secondsToDeadline), open };
+  if (!outlook) {
+    const unlike = doubt?.isBlind ? doubt.reason : "no earlier run had most of its tasks";
+    return {
+      forecast: withoutFinish(outline, present, whole.length > 0 ? unlike : undefined, secondsToDeadline),
+      open,
+    };
+  }
 
   const { secondsLeft, scenarios } = outlook;
   const likeliest = scenarios[0]!;
@@ -71,7 +78,7 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
   const left = likeliest.plan.nodes.flatMap(({ piece }) => piece ?? []);
   const warnings = [
     ...(outline.failure ? [`failed-task: ${outline.failure.task} has failed, and the time left assumes a retry`] : []),
-    ...(doubt ? [`unfamiliar-run: ${doubt}`] : []),
+    ...(doubt ? [`unfamiliar-run: ${doubt.reason}`] : []),
     ...(whole.length > 0 ? [] : ["no-whole-run: the earlier runs stopped short, so there may be much more to come"]),
     ...warningsOn(present, outlook),
   ];
@@ -155,38 +162,48 @@ function addQueueWaits({ stages, now, shape }: Present, { waitOf, nowMs }: Circu
   }
 }
 
-/** Why earlier runs may not describe this one: by what its finished tasks did, or by what its open ones state. */
-function doubtAbout(workflow: string, { log, stages }: Present, { source }: Circumstances): string | undefined {
-  const behaviour = source.behaviourOf(workflow, log.facts.name);
-  if (behaviour === "larger" || behaviour === "slower") return `this run is ${behaviour} than earlier ones`;
+/**
+ * Why earlier runs may not describe this one: by what its finished tasks did, or by what its open ones state.
+ * It `isBlind` while more of its tasks have inputs beyond all experience than have finished.
+ */
+function doubtAbout(workflow: string, { log, stages, shape }: Present, { source }: Circumstances) {
   for (const { task, running, queued } of stages.values()) {
     const event = (running[0] ?? queued[0])?.event;
-    const familiarity = event && source.familiarityOf({ ...event, run: undefined, limits: undefined });
-    if (familiarity?.doubt && familiarity.pool.seen.runs > 0) return `for ${task}, ${familiarity.doubt}`;
+    if (!event) continue;
+    const { doubt, novelties, pool } = source.familiarityOf({ ...event, run: undefined, limits: undefined });
+    if (!doubt || pool.seen.runs === 0) continue;
+    const isBeyond = novelties.some(({ code }) => code === "input-out-of-range");
+    return {
+      reason: `for ${task}, ${doubt}`,
+      isBlind: isBeyond && tasksIn([...running, ...queued]) > shape.spans.length,
+    };
   }
-  return undefined;
+  const behaviour = source.behaviourOf(workflow, log.facts.name);
+  const isUnlike = behaviour === "larger" || behaviour === "slower";
+  return isUnlike ? { reason: `this run is ${behaviour} than earlier ones`, isBlind: false } : undefined;
 }
 
 /** With no earlier run to tell what is to come, the tasks that are known give a lower bound. */
 function withoutFinish(
   outline: Outline,
   present: Present,
-  hasEarlier: boolean,
+  unlike: string | undefined,
   secondsToDeadline?: number,
 ): RunForecast {
   const { log, stages, peak } = present;
   const known = layOut(Array.from(stages.values(), (stage) => knownPlanOf(stage)));
   const unstarted = plannedButUnseen(present);
+  const { holdingUp } = holdUpOf(present, [], []);
   const warning = log.facts.isTooLarge
     ? `too-large: the run has over ${MAX_TASKS_PER_RUN} tasks or ${MAX_TASK_TYPES_PER_RUN} task types`
-    : hasEarlier
-      ? "unfamiliar-run: no earlier run had most of its tasks, so which are still to come is not known"
+    : unlike
+      ? `unfamiliar-run: ${unlike}, so there is no finish time yet`
       : "first-run: no earlier run of this workflow has succeeded, so what is still to come is not known";
   return {
     ...outline,
     state: "running",
     atLeastSeconds: rounded(play(known, peak || Infinity)(0.5).seconds) || undefined,
-    holdingUp: holdUpOf(present, [], []).holdingUp,
+    holdingUp: holdingUp?.cause === "queue" ? holdingUp : undefined,
     deadlineChance: secondsToDeadline !== undefined && secondsToDeadline < 0 ? 0 : undefined,
     tasks: { ...outline.tasks, pending: outline.tasks.pending + unstarted.length },
     unknown:

@@ -40,6 +40,8 @@ export interface StagePlan {
   pieces: Piece[];
   /** Until the first of its queued tasks can start. */
   queueWait?: Belief;
+  /** Until its expected tasks that are ready start, where something unseen holds them back. */
+  unseenWait?: Belief;
 }
 
 /** A job, with the tasks or the wait that it stands for. One with neither only joins its parents. */
@@ -83,15 +85,18 @@ export function layOut(stages: StagePlan[]): Node[] {
     return earlier.joins.get(`${first} ${last}`)!;
   }
 
-  for (const { task, links, lag, finished, pieces, queueWait } of stages) {
+  for (const { task, links, lag, finished, pieces, queueWait, unseenWait } of stages) {
     const tasks = finished + tasksIn(pieces);
-    const queue = queueWait ? [nodes.push({ task, parents: [], lag: 0, wait: queueWait }) - 1] : [];
+    const [queue, unseen] = [queueWait, unseenWait].map((wait) =>
+      wait ? [nodes.push({ task, parents: [], lag: 0, wait }) - 1] : [],
+    );
     const nodeOf: number[] = [];
     for (const piece of pieces) {
       const from = finished + nodeOf.length;
       const isExpected = piece.state === "expected";
       const parents = isExpected ? links.flatMap((link) => awaited(link, from, from + piece.tasks, tasks)) : [];
-      if (piece.state === "queued") parents.push(...queue);
+      if (piece.state === "queued") parents.push(...queue!);
+      else if (isExpected && parents.length === 0) parents.push(...unseen!);
       const node = nodes.push({ task, parents, lag: isExpected ? lag : 0, piece }) - 1;
       for (let count = 0; count < piece.tasks; count++) nodeOf.push(node);
     }

@@ -15,7 +15,7 @@ const MIN_SHARED = 0.3;
 const LEAST_UNLIKENESS = 0.02;
 const LENGTH_NOISE = 0.22;
 /** Of the time left, besides that of its tasks. */
-const SPREAD = { least: 0.03, perUnlikeness: 0.1, inDoubt: 0.4 };
+const SPREAD = { least: 0.03, perUnlikeness: 0.1, unfamiliar: 0.2, moreToCome: 0.4 };
 const SAMPLES = 200;
 
 export interface Scenario {
@@ -93,10 +93,11 @@ function timeLeftBy(plan: Plan, { now, shape }: Present, { isUnfamiliar, isParti
   const late = ((now + median + 1) / (median + 1)) ** (1 / 4);
   const unlike = Math.hypot(pace.scatter, Math.log(pace.overall), Math.log(size));
   const common =
-    late * Math.hypot(SPREAD.least * (1 + 1 / plans), SPREAD.perUnlikeness * unlike, isUnfamiliar ? SPREAD.inDoubt : 0);
+    late *
+    Math.hypot(SPREAD.least * (1 + 1 / plans), SPREAD.perUnlikeness * unlike, isUnfamiliar ? SPREAD.unfamiliar : 0);
   const [below, above] = [0.05, 0.95].map((level) => {
     const ofTasks = Math.log((secondsIn(playAt(level)) + 1) / (median + 1)) / LOGIT_95;
-    return Math.min(1, Math.hypot(common, ofTasks, level > 0.5 && (isPartial || growing) ? SPREAD.inDoubt : 0));
+    return Math.min(1, Math.hypot(common, ofTasks, level > 0.5 && (isPartial || growing) ? SPREAD.moreToCome : 0));
   });
   return { played, quantile: (level: number) => quantileOf({ median, spread: level < 0.5 ? below! : above! }, level) };
 }

@@ -1,11 +1,11 @@
-import { bareName, groupBy, sum } from "@runcast/model";
-import { believed, NOISE, timeLeft } from "./belief.ts";
+import { bareName, groupBy, largestOf, sum } from "@runcast/model";
+import { asLongAgain, type Belief, believed, NOISE, timeLeft } from "./belief.ts";
 import { type Blueprint, pieceLike, type UsualStage } from "./blueprint.ts";
 import { expectedCounts, type Matches } from "./counts.ts";
 import { bundled, bundleSizeFor, type Link, layOut, type Node, type Piece, type StagePlan } from "./layout.ts";
 import { beliefsIn, type Pace, paceOf } from "./pace.ts";
 import { type Bundle, type Present, type SeenStage, seenIn, tasksIn } from "./present.ts";
-import { queueWaitOf, type Span } from "./shape.ts";
+import { lastEndOf, queueWaitOf, type Span } from "./shape.ts";
 import { GRACE_SECONDS } from "./survey.ts";
 
 /** The work that is left, if this run goes the way of one earlier run. */
@@ -42,6 +42,7 @@ export function planOf(present: Present, blueprint: Blueprint, influence: Map<st
   const bundleSize = bundleSizeFor(tasks - present.shape.spans.length);
   // One long wait in a queue was that run's bad luck. What repeats is the wait that most stages have.
   const queueWait = queueWaitOf(present.shape.stages.size > 0 ? present.shape : blueprint.shape);
+  const hasRoom = isUnderused(present);
   const linksOf = new Map<string, Link[]>();
 
   const usualStages = blueprint.stages.map((usual): StagePlan => {
@@ -57,7 +58,10 @@ export function planOf(present: Present, blueprint: Blueprint, influence: Map<st
         : linksOf.get(link.task)!.slice(-1),
     );
     linksOf.set(usual.task, links);
-    return { ...known, links, lag: usual.engineLag + queueWait, pieces: [...known.pieces, ...expected] };
+    // Until a stage has begun, it may be waiting for one that its links do not name.
+    const unseenWait =
+      hasRoom && toCome.length > 0 && seenIn(seen) > 0 ? unseenWaitOf(present, links, usual.lastLag) : undefined;
+    return { ...known, links, lag: usual.engineLag + queueWait, unseenWait, pieces: [...known.pieces, ...expected] };
   });
   const matched = new Set(matches.values());
   const newStages = [...present.stages.values()].filter((seen) => !matched.has(seen));
@@ -87,6 +91,22 @@ export function knownPlanOf(seen: SeenStage, usual?: UsualStage, pace?: number):
     ...seen.queued.map((bundle) => pieceOf("queued", bundle, 0)),
   ];
   return { task, links: [], lag: 0, finished: finished.length, pieces, queueWait };
+}
+
+/** Whether the run is using at most half of the slots that it has had, and its events would not show a queue. */
+function isUnderused({ log, shape, stages, peak }: Present): boolean {
+  const all = [...stages.values()];
+  const busy = sum(all.flatMap(({ running }) => running.map(({ tasks, width }) => tasks * width)));
+  const showsQueue =
+    all.some(({ queued }) => queued.length > 0) || shape.spans.some(({ submitted, start }) => start > submitted);
+  return log.facts.reportsStarts === true && busy <= peak / 2 && !showsQueue;
+}
+
+/** Tasks that could have started and have not are waiting for something, such as a queue that no event reports. */
+function unseenWaitOf({ stages, now }: Present, links: Link[], usualLag: number): Belief | undefined {
+  const readyAt = largestOf(links.map(({ task }) => lastEndOf(stages.get(task)?.finished ?? [])));
+  const overdue = now - readyAt - usualLag;
+  return readyAt > 0 && overdue > GRACE_SECONDS ? asLongAgain(overdue) : undefined;
 }
 
 /** For each task to come, one of the earlier run's: the last of them, or all of them several times. */

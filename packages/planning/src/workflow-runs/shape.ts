@@ -28,6 +28,7 @@ export interface Shape {
   seconds: number;
   /** The longest time in which its events showed nothing going on. */
   longestSilence: number;
+  wasPaused: boolean;
   secondsAt: (timeMs: number) => number;
 }
 
@@ -60,6 +61,7 @@ export function shapeOf(log: RunLog): Shape {
     ends,
     seconds: secondsAt(lastMs),
     longestSilence: largestOf(silences, 0),
+    wasPaused: pauses.length > 0,
     secondsAt,
   };
   shapes.set(log, { state, shape });
