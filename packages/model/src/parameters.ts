@@ -6,15 +6,13 @@ export const PARAMETERS = {
   // Features
 
   /** How many of the latest like runs a median takes. */
-  likeRuns: 7,
+  likeRuns: 4,
   /** A late task has dozens of upstream measurements, nearly all of them copies of one size. */
   upstreamColumns: 14,
   /** Earlier durations are features only where their correlation with the duration is this many standard errors. */
   minStandardErrors: 0.7,
   /** A workflow run this many times slower or faster than those that a model has seen takes its tasks along. */
-  usualSlowness: 1.4,
-  /** Workflow runs must have differed by about this much to show that a task does not follow their slowness. */
-  slownessDeviation: 0.1,
+  usualSlowness: 1.2,
 
   // Learner
 
@@ -38,7 +36,7 @@ export const PARAMETERS = {
   remainderTrees: 20,
   plainTrees: 20,
   /** With this many runs, held-out errors have half the say in the forests' shares. */
-  shareRuns: 50,
+  shareRuns: 15,
   minLeafRows: 3,
   featureFraction: 0.5,
   /** 0 leaves out the medians of the same work. */

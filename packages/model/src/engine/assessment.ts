@@ -51,9 +51,7 @@ export function assess(given: Case, P: Parameters): Assessment {
   const novelties = noveltiesIn(given);
   const behaviour = spec.run === undefined ? undefined : experience.behaviourOf(spec.run);
   const isStrangeRun = behaviour === "larger" || behaviour === "slower";
-  const answer = model
-    ? model.answer(spec, context, isStrangeRun ? P.distrust : 0)
-    : answerFromHistory(context, task.recent, P);
+  const answer = model ? model.answer(spec, context, behaviour) : answerFromHistory(context, task.recent, P);
   const strangeness = isStrangeRun ? P.unfamiliarDeviation ** 2 : 0;
   const isFamiliar = !isStrangeRun && novelties.length === 0;
   if (!model)

@@ -26,6 +26,9 @@ export const PREFIX = {
 /** How many times longer the tasks of this workflow run take than the same work did before. */
 export const SLOWNESS_FEATURE = `${PREFIX.run}slowness`;
 
+/** What this work took in earlier workflow runs, times that. */
+export const SCALED_FEATURE = `${PREFIX.run}scaled`;
+
 /** Which piece of its scatter a task is. */
 export const PIECE_FEATURE = "piece";
 

@@ -13,7 +13,6 @@ import { type FitJob, heldOutRae, summaryOf } from "./job.ts";
 import { levelled } from "./levelling.ts";
 import { withLowerBounds } from "./lower-bounds.ts";
 import { screened } from "./screening.ts";
-import { seenSlowness } from "./slowness.ts";
 import { fitTrend } from "./trend.ts";
 import { TrendForestModel } from "./trend-forest-model.ts";
 
@@ -66,6 +65,7 @@ export function fitTrendForest(job: FitJob, usageFields: readonly UsageField[] =
   const raeOf = (heldOut: Float64Array) =>
     heldOutRae(job, (run) => fromLog(heldOut[rowOf.get(run)!]! + shifts[rowOf.get(run)!]!, offset));
   const [typical, validationRae] = [median(durations), raeOf(fitted.heldOut)];
+  const days = ascending(runs.map(({ context }) => context[SLOWNESS_FEATURE] ?? 1));
   const cores = ascending(runs.flatMap(({ event }) => coresOf(event) ?? []));
   return new TrendForestModel({
     summary: {
@@ -86,7 +86,8 @@ export function fitTrendForest(job: FitJob, usageFields: readonly UsageField[] =
       return estimator ? { field, estimator } : [];
     }),
     isWhole: durations.filter(Number.isInteger).length >= 0.9 * durations.length,
-    slowness: seenSlowness(rows.slice(0, boundsFrom), logs, P),
+    slowness: [days[0]! / P.usualSlowness, days.at(-1)! * P.usualSlowness],
+    distrust: P.distrust,
     fewCores: sortedQuantile(cores, 0.05) || 0,
   });
 }

@@ -1,5 +1,6 @@
 import type { TaskSpec, Usage } from "@runcast/contract";
 import type { Estimate } from "../calibration/estimate.ts";
+import type { Behaviour } from "../familiarity/behaviour.ts";
 import type { Context } from "../features/features.ts";
 import type { Level } from "../level/filter.ts";
 import type { MachineEffect } from "../machines/effects.ts";
@@ -44,8 +45,8 @@ export interface Answer {
 /** What the trainer publishes for one task type. */
 export interface TaskModel {
   readonly summary: ModelSummary;
-  /** `distrust` is above 0 for a task of a workflow run that is unlike earlier ones. */
-  answer(spec: TaskSpec, context: Context, distrust?: number): Answer;
+  /** `behaviour` is that of the task's workflow run. */
+  answer(spec: TaskSpec, context: Context, behaviour?: Behaviour): Answer;
   /** Plain data, maps, bytes and forests, for `encodeModel`. */
   save(): { kind: "trend-forest" | "two-stage" };
 }

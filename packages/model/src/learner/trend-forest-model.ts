@@ -1,11 +1,12 @@
 import type { TaskSpec, Usage, UsageField } from "@runcast/contract";
 import { adjusted } from "../calibration/estimate.ts";
+import type { Behaviour } from "../familiarity/behaviour.ts";
 import { Design, type SavedDesign } from "../features/design.ts";
 import { type Context, coresOf, featuresOf, SLOWNESS_FEATURE, workHash } from "../features/features.ts";
 import { appliedForKind, type Effects, kindVariance } from "../machines/effects.ts";
 import { fromLog, toLog } from "../numbers/log-scale.ts";
+import { clamp } from "../numbers/statistics.ts";
 import { Estimator, type SavedEstimator } from "./estimator.ts";
-import { beyondSeen, type SeenSlowness } from "./slowness.ts";
 import type { Answer, ModelSummary, TaskModel } from "./task-model.ts";
 
 interface Parts<D = Design, E = Estimator> {
@@ -16,7 +17,9 @@ interface Parts<D = Design, E = Estimator> {
   isWhole: boolean;
   /** Hardly any run had fewer cores than this. */
   fewCores: number;
-  slowness: SeenSlowness;
+  distrust: number;
+  /** The slowness of a workflow run is nothing new within these. */
+  slowness: [low: number, high: number];
 }
 
 export type SavedTrendForest = Parts<SavedDesign, SavedEstimator> & { kind: "trend-forest" };
@@ -49,8 +52,8 @@ export class TrendForestModel implements TaskModel {
     return { ...this.#parts, kind: "trend-forest", design: design.toJSON(), seconds: seconds.saved, usage };
   }
 
-  answer(spec: TaskSpec, context: Context, distrust = 0): Answer {
-    const { design, seconds, usage, isWhole, fewCores, slowness } = this.#parts;
+  answer(spec: TaskSpec, context: Context, behaviour?: Behaviour): Answer {
+    const { design, seconds, usage, isWhole, fewCores, slowness, distrust } = this.#parts;
     const point = design.point(featuresOf(spec), context);
     let hash: number | undefined;
     const work = () => (hash ??= workHash(spec));
@@ -65,14 +68,18 @@ export class TrendForestModel implements TaskModel {
     let doubt = kindVariance(this.#effects, spec.machine, shift);
 
     const day = context[SLOWNESS_FEATURE];
-    if (day !== undefined && point.beyond && distrust > 0) {
+    if (day !== undefined && point.beyond && behaviour === "larger") {
       // The trend was learned from other work than this. What it cannot vouch for follows the run's finished tasks.
       const { trend, skill } = seconds.saved;
       const pull = (1 - skill ** distrust) * (trend.centre + Math.log(day) - learned.centre);
       shift += pull;
       doubt += pull ** 2 / 2;
     } else if (day !== undefined) {
-      shift += beyondSeen(slowness, Math.log(day));
+      // On a day far slower or faster than any that the model has seen, a task follows the rest of its workflow run.
+      const margin = behaviour === "slower" ? 1 : 2;
+      const surplus = Math.log(day / clamp(day, slowness[0] / margin, slowness[1] * margin));
+      // Upstream tasks are slow on that day too, so what the trend has added for them is not added again.
+      shift += surplus - clamp(learned.parts.further, Math.min(0, surplus), Math.max(0, surplus));
     }
 
     // With fewer cores than it has had, a task still needs its CPU time.
