@@ -36,9 +36,9 @@ export async function showWait(job: string | undefined, options: WaitOptions): P
   }
   const names = [...new Set(options.partition?.split(",").map((name) => name.trim()))];
   const request = JOB_NUMBER.test(job) ? await jobRequest(job, options) : await scriptRequest(job, names[0]);
-  const choices = await Promise.all(
-    (names.length > 0 ? names : [request.queue!.partition!]).map((name) => choiceOf(request, name, client)),
-  );
+  const first = names[0] ?? request.queue?.partition;
+  if (first === undefined) throw new Error("Slurm has no default partition; name one with --partition");
+  const choices = await Promise.all([first, ...names.slice(1)].map((name) => choiceOf(request, name, client)));
   if (choices.length > 1) {
     const partitions = choices.sort((a, b) => rankOf(a) - rankOf(b) || 0);
     const warnings = [...new Set(choices.flatMap(({ wait }) => wait?.warnings ?? []))];
