@@ -341,7 +341,7 @@ describe("a run's end", () => {
 
   test("is inferred soon after the usual last task", () => {
     const runs = runsAt([...usual, ...events], Infinity);
-    expect(ask(runs, "r9", lastMs + 5_000)).toMatchObject({ state: "running", progress: 1 });
+    expect(ask(runs, "r9", lastMs + 5_000)).toMatchObject({ state: "running", progress: 1, isWrappingUp: true });
     const ended = { state: "ended", outcome: "succeeded", endedAt: events.at(-1).finishedAt, remainingSeconds: 0 };
     expect(ask(runs, "r9", lastMs + 2 * MINUTE_MS)).toMatchObject(ended);
   });

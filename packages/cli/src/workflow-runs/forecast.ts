@@ -1,4 +1,4 @@
-import { hasEnded, isWrappingUp, type RunForecast, type TaskEvent } from "@runcast/contract";
+import { hasEnded, type RunForecast, type TaskEvent } from "@runcast/contract";
 import { Predictor, Shared } from "@runcast/model";
 import { atOnce, type Circumstances, forecastFromEvents, listRuns, type Work } from "@runcast/planning";
 import { connect } from "../connection.ts";
@@ -60,8 +60,8 @@ function linesOf(forecast: RunForecast): string[] {
     `Run        ${standing}`,
     failure && `Failure    ${failureText(failure)}`,
     seconds !== null && `Progress   ${progressText(forecast)} of the work`,
-    ...finishLines(isWrappingUp(forecast) ? { ...forecast, quantiles: undefined, finishAt: undefined } : forecast),
-    isWrappingUp(forecast) && `Time left  ${WRAPPING_UP}`,
+    ...finishLines(forecast.isWrappingUp ? { ...forecast, quantiles: undefined, finishAt: undefined } : forecast),
+    forecast.isWrappingUp && `Time left  ${WRAPPING_UP}`,
     atLeastSeconds !== undefined && `Time left  at least ${durationText(atLeastSeconds)}, for the tasks known so far`,
     pace &&
       `Compared   its tasks take ${pace.toFixed(1)} times the usual time, and are ${size?.toFixed(1)} times as many`,

@@ -1,4 +1,4 @@
-import { isGuessedSuccess, type RunForecast } from "@runcast/contract";
+import type { RunForecast } from "@runcast/contract";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
 import { numberOf } from "../planning/arguments.ts";
@@ -34,7 +34,7 @@ export async function showRuns(options: RunsOptions): Promise<void> {
 function stateText(run: RunForecast): string {
   const { outcome, state, failure, endedBy } = run;
   if (!outcome) return failure ? "failing" : state;
-  if (isGuessedSuccess(run)) return "silent";
+  if (run.isGuess) return "silent";
   return endedBy === "silence" && outcome !== "unfinished" ? `${outcome} (inferred)` : outcome;
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { type RuncastClient, RuncastError } from "@runcast/client";
-import { isGuessedSuccess, isWrappingUp, type RunForecast } from "@runcast/contract";
+import type { RunForecast } from "@runcast/contract";
 import { SingleBar } from "cli-progress";
 import { connect } from "../connection.ts";
 import type { ConnectionOptions } from "../connection-option.ts";
@@ -32,7 +32,7 @@ export async function watchRun(options: WatchOptions): Promise<void> {
     screen?.stop();
   }
   console.log(screen ? endText(forecast) : JSON.stringify(forecast));
-  if (forecast.outcome !== "succeeded" || isGuessedSuccess(forecast)) process.exitCode = 1;
+  if (forecast.outcome !== "succeeded" || forecast.isGuess) process.exitCode = 1;
 }
 
 /** Asks about one run, which is chosen as soon as there is one. */
@@ -90,7 +90,7 @@ function statusText(forecast: RunForecast): string {
   if (state === "unknown") return `Waiting for the first event of ${nameOf(forecast)}`;
   const counts = `${tasks.finished} tasks finished, ${tasks.running} running${tasks.queued ? `, ${tasks.queued} queued` : ""}`;
   if (failure) return `${failureText(failure)}; ${counts}`;
-  if (isWrappingUp(forecast)) return `${counts}; ${WRAPPING_UP}`;
+  if (forecast.isWrappingUp) return `${counts}; ${WRAPPING_UP}`;
   if (atLeastSeconds !== undefined) return `${counts}; time left at least ${durationText(atLeastSeconds)}`;
   if (!quantiles) return `${counts}; the finish time is not known`;
   const isLate = state === "stalled" || holdingUp?.cause === "late-task";

@@ -1,4 +1,4 @@
-import { isGuessedSuccess, type RunForecast } from "@runcast/contract";
+import type { RunForecast } from "@runcast/contract";
 import { durationText, timeText } from "../planning/output.ts";
 import { printable } from "../terminal.ts";
 
@@ -33,7 +33,7 @@ export function failureText({ task, subject, endReason, others }: NonNullable<Ru
 export function endText(forecast: RunForecast): string {
   const { outcome = "unfinished", endedBy = "engine", endedAt = forecast.at, failure } = forecast;
   const when = `at ${timeText(endedAt)}, after ${lengthText(forecast)}`;
-  if (isGuessedSuccess(forecast))
+  if (forecast.isGuess)
     return `${nameOf(forecast)} fell silent ${when}. No task failed, but it is not known whether the run is complete`;
   const cause = failure ? `: ${failureText(failure)}` : "";
   return `${nameOf(forecast)} ${OUTCOMES[outcome]} ${when}${cause}${outcome === "unfinished" ? "" : SOURCES[endedBy]}`;

@@ -75,6 +75,8 @@ export const RUN_FIELDS = {
     .enum(["engine", "history", "silence"])
     .optional()
     .describe("How the end is known: it was stated, the run's history file ends there, or no more events came"),
+  isGuess: z.boolean().optional().describe("It fell silent, and no earlier run shows whether it is complete"),
+  isWrappingUp: z.boolean().optional().describe("Every expected task has finished, and the end is not yet known"),
   failure: failureSchema.optional().describe("The first task that failed, and has not been tried again with success"),
   remainingSeconds: z.number().nullable().describe("The same as seconds"),
   atLeastSeconds: z.number().optional().describe("With no finish time: the time left for the tasks known so far"),

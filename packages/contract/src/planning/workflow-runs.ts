@@ -61,13 +61,3 @@ export type RunTimeline = z.output<typeof runTimelineSchema>;
 export type TimelineBar = z.output<typeof timelineBarSchema>;
 export type TimelineStage = z.output<typeof timelineStageSchema>;
 export type DeadlineRequest = z.output<typeof deadlineRequestSchema>;
-
-/** Every task that was expected has finished, and the run is not yet known to have ended. */
-export function isWrappingUp({ state, tasks, seconds }: RunForecast): boolean {
-  return state !== "ended" && seconds !== null && tasks.finished > 0 && tasks.running + tasks.pending === 0;
-}
-
-/** Its events stopped with nothing amiss, but no earlier run shows whether more tasks should have come. */
-export function isGuessedSuccess({ warnings = [] }: RunForecast): boolean {
-  return warnings.some((warning) => warning.startsWith("guessed-end:"));
-}

@@ -1,30 +1,18 @@
 import type { RunForecast } from "@runcast/contract";
-import {
-  type Attempt,
-  MAX_TASK_TYPES_PER_RUN,
-  MAX_TASKS_PER_RUN,
-  quantilesOf,
-  type RunLog,
-  rounded,
-  sum,
-} from "@runcast/model";
+import { type Attempt, MAX_TASK_TYPES_PER_RUN, MAX_TASKS_PER_RUN, type RunLog, rounded, sum } from "@runcast/model";
 import { datesIn, isoOf } from "../dates.ts";
 import type { Work } from "../work.ts";
 import { quantilesAmong, shareWithin } from "../workflow/simulate.ts";
-import { asLongAgain, beliefOf } from "./belief.ts";
+import { doubtAbout, plannedButUnseen, warningsOn } from "./doubts.ts";
 import { chainOf, holdUpOf } from "./hold-up.ts";
 import { layOut, play } from "./layout.ts";
-import { type Outlook, outlookOf, type Scenario } from "./outlook.ts";
+import { outlookOf, type Scenario } from "./outlook.ts";
 import { knownPlanOf } from "./plan.ts";
 import { failuresOf, type OpenTasks, openTasksOf, type Present, presentOf, tasksIn } from "./present.ts";
 import { lengthOf } from "./shape.ts";
 import type { Circumstances } from "./source.ts";
 import type { Ending, Survey, SurveyedRun } from "./survey.ts";
-
-const FEW_RUNS = 3;
-const MAX_NAMED = 20;
-/** Each costs a pass over the cluster's queue. */
-const MAX_WAITS_ASKED = 10;
+import { addQueueWaits } from "./waits.ts";
 
 type Outline = Omit<RunForecast, "state">;
 
@@ -55,10 +43,7 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
   const doubt = doubtAbout(workflow, present, circumstances);
   const earlier =
     log.facts.isTooLarge || doubt?.isBlind ? [] : whole.length > 0 ? whole : survey.partialRunsBeside(log);
-  const outlook = yield* outlookOf(present, earlier, {
-    isUnfamiliar: doubt !== undefined,
-    isPartial: whole.length === 0,
-  });
+  const outlook = yield* outlookOf(present, earlier, { isUnfamiliar: !!doubt, isPartial: whole.length === 0 });
   const secondsToDeadline = deadlineMs === undefined ? undefined : (deadlineMs - nowMs) / 1000;
   if (!outlook) {
     const unlike = doubt?.isBlind ? doubt.reason : "no earlier run had most of its tasks";
@@ -80,7 +65,7 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
     ...(outline.failure ? [`failed-task: ${outline.failure.task} has failed, and the time left assumes a retry`] : []),
     ...(doubt ? [`unfamiliar-run: ${doubt.reason}`] : []),
     ...(whole.length > 0 ? [] : ["no-whole-run: the earlier runs stopped short, so there may be much more to come"]),
-    ...warningsOn(present, outlook),
+    ...warningsOn(present, scenarios),
   ];
   const forecast: RunForecast = {
     ...outline,
@@ -93,6 +78,7 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
     progress: progressOf(present, likeliest),
     pace: meanOf(({ plan }) => plan.pace.overall),
     size: meanOf(({ plan }) => plan.size),
+    isWrappingUp: (left.length === 0 && outline.tasks.finished > 0) || undefined,
     holdingUp,
     criticalPath: chain.map(({ node: { task, piece }, seconds }) => {
       return { id: piece!.event?.id ?? task, task, seconds: rounded(seconds) };
@@ -147,42 +133,6 @@ function ended(outline: Outline, { facts }: RunLog, ending: Ending, deadlineMs: 
   };
 }
 
-/**
- * The queue says when a stage's first task will start, and the others follow as the run's slots allow.
- * Where the queue is not known, a run that has nothing running is given as long again as it has waited.
- */
-function addQueueWaits({ stages, now, shape }: Present, { waitOf, nowMs }: Circumstances): void {
-  const isIdle = [...stages.values()].every(({ running }) => running.length === 0);
-  const waiting = [...stages.values()].filter(({ queued }) => queued.length > 0);
-  for (const [at, stage] of waiting.entries()) {
-    const event = stage.queued[0]!.event!;
-    const wait = event.queue && at < MAX_WAITS_ASKED ? waitOf?.(event, nowMs) : undefined;
-    const waited = Math.min(stage.queued[0]!.elapsed, now - (shape.ends.at(-1) ?? 0));
-    stage.queueWait = wait ? beliefOf(quantilesOf(wait)) : isIdle ? asLongAgain(Math.max(0, waited)) : undefined;
-  }
-}
-
-/**
- * Why earlier runs may not describe this one: by what its finished tasks did, or by what its open ones state.
- * It `isBlind` while more of its tasks have inputs beyond all experience than have finished.
- */
-function doubtAbout(workflow: string, { log, stages, shape }: Present, { source }: Circumstances) {
-  for (const { task, running, queued } of stages.values()) {
-    const event = (running[0] ?? queued[0])?.event;
-    if (!event) continue;
-    const { doubt, novelties, pool } = source.familiarityOf({ ...event, run: undefined, limits: undefined });
-    if (!doubt || pool.seen.runs === 0) continue;
-    const isBeyond = novelties.some(({ code }) => code === "input-out-of-range");
-    return {
-      reason: `for ${task}, ${doubt}`,
-      isBlind: isBeyond && tasksIn([...running, ...queued]) > shape.spans.length,
-    };
-  }
-  const behaviour = source.behaviourOf(workflow, log.facts.name);
-  const isUnlike = behaviour === "larger" || behaviour === "slower";
-  return isUnlike ? { reason: `this run is ${behaviour} than earlier ones`, isBlind: false } : undefined;
-}
-
 /** With no earlier run to tell what is to come, the tasks that are known give a lower bound. */
 function withoutFinish(
   outline: Outline,
@@ -221,27 +171,4 @@ function progressOf({ shape }: Present, { plan, played }: Scenario): number {
     left += piece.tasks * (piece.state === "running" ? played.lengths[at]! : piece.seconds.median);
   }
   return left > 0 ? rounded(done / (done + left)) : Number(shape.spans.length > 0);
-}
-
-function warningsOn(present: Present, { scenarios }: Outlook): string[] {
-  const usual = new Set(
-    scenarios.flatMap(({ plan: { blueprint, matches } }) => [
-      ...blueprint.stages.map(({ task }) => matches.get(task)?.task ?? task),
-      ...(blueprint.log.facts.graph ?? []).map(({ task }) => task),
-    ]),
-  );
-  const newTasks = [...present.stages.keys(), ...plannedButUnseen(present)].filter((task) => !usual.has(task));
-  const { growing } = scenarios[0]!.plan;
-  return [
-    ...(scenarios.length < FEW_RUNS ? [`few-runs: it rests on ${scenarios.length} of the workflow's runs`] : []),
-    ...(present.log.facts.reportsStarts || present.started === 0
-      ? []
-      : ["no-start-events: which tasks are running is inferred from earlier runs"]),
-    ...(growing ? [`larger-run: ${growing} has more tasks than before, and more may come`] : []),
-    ...newTasks.slice(0, MAX_NAMED).map((task) => `new-task: ${task} is in no earlier run, so it may add time`),
-  ];
-}
-
-function plannedButUnseen({ log, stages }: Present): string[] {
-  return (log.facts.graph ?? []).map(({ task }) => task).filter((task) => !stages.has(task));
 }

@@ -1,12 +1,13 @@
-import { bareName, groupBy, largestOf, sum } from "@runcast/model";
-import { asLongAgain, type Belief, believed, NOISE, timeLeft } from "./belief.ts";
+import { bareName, groupBy, sum } from "@runcast/model";
+import { believed, NOISE, timeLeft } from "./belief.ts";
 import { type Blueprint, pieceLike, type UsualStage } from "./blueprint.ts";
 import { expectedCounts, type Matches } from "./counts.ts";
 import { bundled, bundleSizeFor, type Link, layOut, type Node, type Piece, type StagePlan } from "./layout.ts";
 import { beliefsIn, type Pace, paceOf } from "./pace.ts";
 import { type Bundle, type Present, type SeenStage, seenIn, tasksIn } from "./present.ts";
-import { lastEndOf, queueWaitOf, type Span } from "./shape.ts";
+import { queueWaitOf, type Span } from "./shape.ts";
 import { GRACE_SECONDS } from "./survey.ts";
+import { isUnderused, unseenWaitOf } from "./waits.ts";
 
 /** The work that is left, if this run goes the way of one earlier run. */
 export interface Plan {
@@ -91,22 +92,6 @@ export function knownPlanOf(seen: SeenStage, usual?: UsualStage, pace?: number):
     ...seen.queued.map((bundle) => pieceOf("queued", bundle, 0)),
   ];
   return { task, links: [], lag: 0, finished: finished.length, pieces, queueWait };
-}
-
-/** Whether the run is using at most half of the slots that it has had, and its events would not show a queue. */
-function isUnderused({ log, shape, stages, peak }: Present): boolean {
-  const all = [...stages.values()];
-  const busy = sum(all.flatMap(({ running }) => running.map(({ tasks, width }) => tasks * width)));
-  const showsQueue =
-    all.some(({ queued }) => queued.length > 0) || shape.spans.some(({ submitted, start }) => start > submitted);
-  return log.facts.reportsStarts === true && busy <= peak / 2 && !showsQueue;
-}
-
-/** Tasks that could have started and have not are waiting for something, such as a queue that no event reports. */
-function unseenWaitOf({ stages, now }: Present, links: Link[], usualLag: number): Belief | undefined {
-  const readyAt = largestOf(links.map(({ task }) => lastEndOf(stages.get(task)?.finished ?? [])));
-  const overdue = now - readyAt - usualLag;
-  return readyAt > 0 && overdue > GRACE_SECONDS ? asLongAgain(overdue) : undefined;
 }
 
 /** For each task to come, one of the earlier run's: the last of them, or all of them several times. */

@@ -16,7 +16,7 @@ const PATIENCE_SECONDS = {
 /** Patience also lasts this many times the longest silence that was seen. */
 const SILENCES = 10;
 
-export type Ending = Required<Pick<RunForecast, "outcome" | "endedBy">> & Pick<RunForecast, "warnings">;
+export type Ending = Required<Pick<RunForecast, "outcome" | "endedBy">> & Pick<RunForecast, "isGuess" | "warnings">;
 
 const GUESSED = "guessed-end: its events stopped, and no earlier run shows whether more tasks should have come";
 
@@ -96,7 +96,11 @@ function endingOf(log: RunLog, usual: Shape | undefined, isAwaited: boolean, now
       ? GRACE_SECONDS + 2 * silence
       : Math.max(least, SILENCES * silence, usual?.seconds ?? 0);
   if (quietSeconds <= patience) return undefined;
-  return { outcome, endedBy: "silence", warnings: !usual && outcome === "succeeded" ? [GUESSED] : undefined };
+  return {
+    outcome,
+    endedBy: "silence",
+    ...(!usual && outcome === "succeeded" && { isGuess: true, warnings: [GUESSED] }),
+  };
 }
 
 /** What its tasks amount to, if no more of them come. */

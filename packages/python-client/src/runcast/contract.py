@@ -761,6 +761,10 @@ _WorkflowForecastOptional = TypedDict("_WorkflowForecastOptional", {
     "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
     # How the end is known: it was stated, the run's history file ends there, or no more events came
     "endedBy": Literal["engine", "history", "silence"],
+    # It fell silent, and no earlier run shows whether it is complete
+    "isGuess": bool,
+    # Every expected task has finished, and the end is not yet known
+    "isWrappingUp": bool,
     # The first task that failed, and has not been tried again with success
     "failure": Failure,
     # The same as seconds
@@ -856,6 +860,10 @@ _RunForecastOptional = TypedDict("_RunForecastOptional", {
     "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
     # How the end is known: it was stated, the run's history file ends there, or no more events came
     "endedBy": Literal["engine", "history", "silence"],
+    # It fell silent, and no earlier run shows whether it is complete
+    "isGuess": bool,
+    # Every expected task has finished, and the end is not yet known
+    "isWrappingUp": bool,
     # The first task that failed, and has not been tried again with success
     "failure": Failure,
     # With no finish time: the time left for the tasks known so far
@@ -992,6 +1000,10 @@ _RunTimelineOptional = TypedDict("_RunTimelineOptional", {
     "outcome": Literal["succeeded", "failed", "cancelled", "unfinished"],
     # How the end is known: it was stated, the run's history file ends there, or no more events came
     "endedBy": Literal["engine", "history", "silence"],
+    # It fell silent, and no earlier run shows whether it is complete
+    "isGuess": bool,
+    # Every expected task has finished, and the end is not yet known
+    "isWrappingUp": bool,
     # The first task that failed, and has not been tried again with success
     "failure": Failure,
     # With no finish time: the time left for the tasks known so far

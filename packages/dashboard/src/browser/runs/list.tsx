@@ -1,4 +1,4 @@
-import { isWrappingUp, type RunForecast, type RunList } from "@runcast/contract";
+import type { RunForecast, RunList } from "@runcast/contract";
 import { ABSENT, age, clockTime, count, counted, duration } from "../../format.ts";
 import { usePolled } from "../api.ts";
 import { Badge, Bar, Card, Pending, Title } from "../parts.tsx";
@@ -45,7 +45,7 @@ const UNDER_WAY: Column<RunForecast>[] = [
     look: "number",
     cell: (run) => {
       const { finishAt, seconds, at } = run;
-      if (isWrappingUp(run)) return <span class="muted">tasks done</span>;
+      if (run.isWrappingUp) return <span class="muted">tasks done</span>;
       if (!finishAt || seconds === null) return <span class="muted">not known</span>;
       return (
         <>
@@ -59,7 +59,7 @@ const UNDER_WAY: Column<RunForecast>[] = [
 function timeLeftText(run: RunForecast): string {
   const { quantiles, atLeastSeconds } = run;
   if (atLeastSeconds !== undefined) return `at least ${roughly(atLeastSeconds)}`;
-  return quantiles && !isWrappingUp(run) ? `${roughly(quantiles.p05)} to ${roughly(quantiles.p95)}` : ABSENT;
+  return quantiles && !run.isWrappingUp ? `${roughly(quantiles.p05)} to ${roughly(quantiles.p95)}` : ABSENT;
 }
 
 const ENDED: Column<RunForecast>[] = [

@@ -1,4 +1,4 @@
-import { isGuessedSuccess, isWrappingUp, type RunForecast, type RunTimeline } from "@runcast/contract";
+import type { RunForecast, RunTimeline } from "@runcast/contract";
 import { ABSENT, clockTime, count, duration } from "../../format.ts";
 import { usePolled } from "../api.ts";
 import { Badge, Bar, Card, Pending, Tile, Title } from "../parts.tsx";
@@ -58,7 +58,7 @@ export function RunPage({ query }: { query: string }) {
           <Breakable>{holdingUp.summary}</Breakable>
         </p>
       )}
-      {endedBy && endedBy !== "engine" && !isGuessedSuccess(run) && <p class="notice quiet">{INFERRED[endedBy]}</p>}
+      {endedBy && endedBy !== "engine" && !run.isGuess && <p class="notice quiet">{INFERRED[endedBy]}</p>}
       {warnings.map((warning) => (
         <p key={warning} class="notice quiet name">
           <Breakable>{warningText(warning)}</Breakable>
@@ -82,7 +82,7 @@ function withoutExpected(run: RunTimeline): RunTimeline {
 
 function FinishTiles({ run }: { run: RunForecast }) {
   const { at, finishAt, quantiles, atLeastSeconds, failure } = run;
-  if (isWrappingUp(run)) {
+  if (run.isWrappingUp) {
     return (
       <>
         <Tile label="Expected finish" value="Any moment" note="every expected task is done" />

@@ -1,4 +1,4 @@
-import { isWrappingUp, type RunTimeline, type TimelineBar, type TimelineStage } from "@runcast/contract";
+import type { RunTimeline, TimelineBar, TimelineStage } from "@runcast/contract";
 import { count, counted, duration } from "../../format.ts";
 import { taskQuery } from "../route.ts";
 import { Breakable } from "./breakable.tsx";
@@ -20,7 +20,7 @@ export function Timeline({ run }: { run: RunTimeline }) {
   const { workflow, stages, finishAt, state, at } = run;
   const axis = timeAxisOf(run);
   const isUnderWay = state !== "ended";
-  const finish = isUnderWay && !isWrappingUp(run) ? finishAt : undefined;
+  const finish = isUnderWay && !run.isWrappingUp ? finishAt : undefined;
   const backdrop = (
     <>
       {finish && <span class="finish" style={spanning(axis, Date.parse(finish.p05), Date.parse(finish.p95))} />}

@@ -1,4 +1,4 @@
-import { isGuessedSuccess, isWrappingUp, type RunForecast } from "@runcast/contract";
+import type { RunForecast } from "@runcast/contract";
 import { clockTime, counted, duration, percent } from "../../format.ts";
 import type { Look } from "../parts.tsx";
 
@@ -9,8 +9,7 @@ export const isAtRisk = ({ deadlineChance = 1 }: RunForecast) => deadlineChance 
 
 export function lookOf(run: RunForecast): Look {
   const { state, outcome, failure, holdingUp } = run;
-  if (isGuessedSuccess(run))
-    return { label: "Silent", tone: "quiet", meaning: "It is not known whether it is complete" };
+  if (run.isGuess) return { label: "Silent", tone: "quiet", meaning: "It is not known whether it is complete" };
   if (outcome === "succeeded") return { label: "Succeeded", tone: "good" };
   if (outcome === "cancelled") return { label: "Cancelled", tone: "quiet" };
   if (outcome === "failed") return { label: "Failed", tone: "bad" };
@@ -19,7 +18,7 @@ export function lookOf(run: RunForecast): Look {
   if (state === "stalled") return { label: "Stalled", tone: "bad", meaning: "It has waited far longer than usual" };
   if (isAtRisk(run)) return { label: "Late", tone: "warning", meaning: "It will probably miss its deadline" };
   if (holdingUp?.cause === "queue") return { label: "Queued", tone: "active", meaning: "Its tasks wait to start" };
-  if (isWrappingUp(run)) return { label: "Finishing", tone: "active", meaning: "Every expected task is done" };
+  if (run.isWrappingUp) return { label: "Finishing", tone: "active", meaning: "Every expected task is done" };
   return { label: "Running", tone: "active" };
 }
 
