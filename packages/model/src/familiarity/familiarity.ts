@@ -13,8 +13,6 @@ export interface Familiarity {
   doubt?: string;
   /** Everything about it that is new to its task type, however slightly. */
   novelties: Novelty[];
-  /** Of its workflow run, if it names one. */
-  behaviour?: Behaviour;
   /** Where it was looked for: among its task type's runs, or its user's jobs of any name. */
   pool: Pool;
   /** Whether a run had the request's labels and own limits. */
@@ -85,7 +83,7 @@ function judged(pool: Pool, spec: TaskSpec, behaviour: Behaviour | undefined, is
     }
     return undefined;
   };
-  return { doubt: doubtOf(), novelties, behaviour, pool, isLike, isThisRunOnly };
+  return { doubt: doubtOf(), novelties, pool, isLike, isThisRunOnly };
 }
 
 function newLabelOf({ seen }: Pool, spec: TaskSpec): string | undefined {

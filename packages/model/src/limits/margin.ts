@@ -13,8 +13,7 @@ export function limitAtRisk(uses: number[], resource: Resource, risk: number, al
   const floor = MARGINS.floor[resource] / allRuns ** 0.25;
   const expectedAbove = (runs + 1) * risk;
   const peak = sorted[runs - clamp(Math.floor(expectedAbove), 1, runs)]!;
-  // Amounts far below the floor can differ many times over, and it means nothing.
-  const tail = sorted.slice(-MARGINS.tailRuns - 1).map((use) => Math.log(Math.max(use, floor / 4)));
+  const tail = sorted.slice(-MARGINS.tailRuns - 1).map(Math.log1p);
   const spread = (sum(tail) - tail.length * tail[0]! + MARGINS.priorSpread[resource]) / tail.length;
   const [least, most] = MARGINS.factors[resource];
   return Math.max(
