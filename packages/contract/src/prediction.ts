@@ -40,7 +40,11 @@ export const predictionSchema = z.object({
       "request",
     ])
     .optional()
-    .describe("What the task has in common with those that answered for it"),
+    .describe(
+      "What the task has in common with those that answered for it. `name`: the same task in another workflow, or one " +
+        "that differs only in letter case or a Nextflow path. `numbered-name`: the user's jobs whose names differ only " +
+        "in numbers. `request` and `limit`: the same request, or the same time limit",
+    ),
   warnings: z.array(z.string()).optional().describe("Each is `code: detail`"),
 });
 

@@ -313,7 +313,7 @@ _PredictionOptional = TypedDict("_PredictionOptional", {
     "model": PredictionModel,
     # The task type that a similar answer came from
     "borrowedFrom": PredictionBorrowedFrom,
-    # What the task has in common with those that answered for it
+    # What the task has in common with those that answered for it. `name`: the same task in another workflow, or one that differs only in letter case or a Nextflow path. `numbered-name`: the user's jobs whose names differ only in numbers. `request` and `limit`: the same request, or the same time limit
     "similarBy": Literal["name", "numbered-name-and-request", "user-and-request", "numbered-name", "user-and-limit", "user", "request"],
     # Each is `code: detail`
     "warnings": list[str],
