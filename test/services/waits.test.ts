@@ -66,7 +66,7 @@ test("a start or an end needs only the id of the task that was queued", async ()
   await system.send(["a", "b"].map((id) => ({ ...task, id, status: "queued", submittedAt })));
   expect(await wait(task)).toMatchObject({ waitSeconds: null, jobsAhead: 2 });
   await system.send({ ...task, id: "a", status: "running", startedAt: at(90, Date.parse(submittedAt)) });
-  await system.send({ ...task, id: "b", status: "cancelled" });
+  await system.send({ ...task, id: "b", status: "cancelled", finishedAt: at(20, Date.parse(submittedAt)) });
   expect(await system.post("/v1/wait", [task, { ...task, id: "a" }])).toMatchObject([
     { waitSeconds: 90, basis: "history", jobsAhead: 0 },
     { waitSeconds: 0, basis: "started" },
