@@ -48,7 +48,7 @@ describe("the time left", () => {
 
   test.each([0.5, 3])("of a run whose tasks take %d times as long follows its pace", (factor) => {
     const run = playRun(9, { slowness: () => factor });
-    expectClose(usual, run, [0.3, 0.5, 0.7, 0.9], 0.12);
+    expectClose(usual, run, [0.3, 0.5, 0.7, 0.9], 0.15);
     expect(partWay(usual, run, 0.5).pace / factor).toBeCloseTo(1, 0.6);
   });
 

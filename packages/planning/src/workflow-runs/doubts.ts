@@ -34,7 +34,9 @@ export function warningsOn(present: Present, scenarios: Scenario[]): string[] {
   const newTasks = [...present.stages.keys(), ...plannedButUnseen(present)].filter((task) => !usual.has(task));
   const { growing } = scenarios[0]!.plan;
   return [
-    ...(scenarios.length < FEW_RUNS ? [`few-runs: it rests on ${scenarios.length} of the workflow's runs`] : []),
+    ...(scenarios.length < FEW_RUNS * present.effort
+      ? [`few-runs: it rests on ${scenarios.length} of the workflow's runs`]
+      : []),
     ...(present.log.facts.reportsStarts || present.started === 0
       ? []
       : ["no-start-events: which tasks are running is inferred from earlier runs"]),

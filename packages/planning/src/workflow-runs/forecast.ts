@@ -37,7 +37,7 @@ export function* forecastRun(survey: Survey, run: SurveyedRun, circumstances: Ci
   };
   if (ending) return { forecast: ended(outline, log, ending, deadlineMs), open };
 
-  const present = yield* presentOf(log, open, nowMs);
+  const present = yield* presentOf(log, open, nowMs, circumstances.effort);
   addQueueWaits(present, circumstances);
   const whole = survey.wholeRunsBeside(log);
   const doubt = doubtAbout(workflow, present, circumstances);

@@ -87,16 +87,18 @@ export function layOut(stages: StagePlan[]): Node[] {
 
   for (const { task, links, lag, finished, pieces, queueWait, unseenWait } of stages) {
     const tasks = finished + tasksIn(pieces);
-    const [queue, unseen] = [queueWait, unseenWait].map((wait) =>
-      wait ? [nodes.push({ task, parents: [], lag: 0, wait }) - 1] : [],
-    );
+    const gates = new Map<Belief, number>();
+    const behind = (wait?: Belief) => {
+      if (wait && !gates.has(wait)) gates.set(wait, nodes.push({ task, parents: [], lag: 0, wait }) - 1);
+      return wait ? [gates.get(wait)!] : [];
+    };
     const nodeOf: number[] = [];
     for (const piece of pieces) {
       const from = finished + nodeOf.length;
       const isExpected = piece.state === "expected";
       const parents = isExpected ? links.flatMap((link) => awaited(link, from, from + piece.tasks, tasks)) : [];
-      if (piece.state === "queued") parents.push(...queue!);
-      else if (isExpected && parents.length === 0) parents.push(...unseen!);
+      if (piece.state === "queued") parents.push(...behind(queueWait));
+      else if (isExpected && parents.length === 0) parents.push(...behind(unseenWait));
       const node = nodes.push({ task, parents, lag: isExpected ? lag : 0, piece }) - 1;
       for (let count = 0; count < piece.tasks; count++) nodeOf.push(node);
     }

@@ -44,7 +44,7 @@ export function* outlookOf(present: Present, earlier: RunLog[], doubts: Doubts):
   const seen = (stages: Iterable<SeenStage>) => sum(Array.from(stages, (stage) => Math.log1p(seenIn(stage))));
   const blueprints: Blueprint[] = [];
   for (const log of earlier) {
-    if (blueprints.length === MAX_EARLIER_RUNS) break;
+    if (blueprints.length >= present.effort * MAX_EARLIER_RUNS) break;
     yield;
     const blueprint = blueprintOf(log);
     if (seen(matchesOf(present, blueprint).values()) >= MIN_SHARED * seen(present.stages.values()))

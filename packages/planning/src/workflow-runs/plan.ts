@@ -40,7 +40,7 @@ export function planOf(present: Present, blueprint: Blueprint, influence: Map<st
   const counts = expectedCounts(present, blueprint, matches);
   const pace = paceOf(blueprint, matches, influence);
   const tasks = tasksIn([...counts.values()]);
-  const bundleSize = bundleSizeFor(tasks - present.shape.spans.length);
+  const bundleSize = bundleSizeFor((tasks - present.shape.spans.length) / present.effort);
   // One long wait in a queue was that run's bad luck. What repeats is the wait that most stages have.
   const queueWait = queueWaitOf(present.shape.stages.size > 0 ? present.shape : blueprint.shape);
   const hasRoom = isUnderused(present);

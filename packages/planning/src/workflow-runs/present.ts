@@ -1,14 +1,5 @@
 import type { Quantiles, TaskEvent } from "@runcast/contract";
-import {
-  type Attempt,
-  cpusOf,
-  groupBy,
-  largestOf,
-  type RunLog,
-  sum,
-  type WorkflowRuns,
-  withoutRetried,
-} from "@runcast/model";
+import { type Attempt, cpusOf, groupBy, type RunLog, sum, type WorkflowRuns, withoutRetried } from "@runcast/model";
 import { SLICE_ITEMS } from "../oracle.ts";
 import type { Work } from "../work.ts";
 import type { Belief } from "./belief.ts";
@@ -61,6 +52,7 @@ export interface Present {
   /** How many of its tasks are finished or running, and the most slots that they have taken at once. */
   started: number;
   peak: number;
+  effort: number;
   stages: Map<string, SeenStage>;
 }
 
@@ -79,6 +71,7 @@ const submittedMsOf = ({ event, sinceMs }: OpenTask) => (event.submittedAt ? Dat
 /** The attempts that failed, and that no retry has made good or is about to. Earliest first, and one for each task. */
 export function failuresOf(log: RunLog, { queued, running }: OpenTasks): Attempt[] {
   const failed = log.setbacks().filter(({ status }) => status === "failed");
+  if (failed.length === 0) return [];
   const tasks = new Set(failed.map(({ task }) => task));
   const retries = queued
     .concat(running)
@@ -89,7 +82,7 @@ export function failuresOf(log: RunLog, { queued, running }: OpenTasks): Attempt
 }
 
 /** Sorts a run's tasks into stages, and asks for the predictions that their starts have not brought. */
-export function* presentOf(log: RunLog, open: OpenTasks, nowMs: number): Work<Present> {
+export function* presentOf(log: RunLog, open: OpenTasks, nowMs: number, effort = 1): Work<Present> {
   const shape = shapeOf(log);
   const present: Present = {
     log,
@@ -97,10 +90,11 @@ export function* presentOf(log: RunLog, open: OpenTasks, nowMs: number): Work<Pr
     now: shape.secondsAt(nowMs),
     started: shape.spans.length + open.running.length,
     peak: 0,
+    effort,
     stages: new Map(),
   };
   for (const task of shape.stages.keys()) stageIn(present, task);
-  const size = Math.ceil((open.queued.length + open.running.length) / MAX_BUNDLES);
+  const size = Math.ceil((open.queued.length + open.running.length) / (effort * MAX_BUNDLES));
   for (const state of ["running", "queued"] as const) {
     yield;
     for (const [task, tasks] of groupBy(open[state], ({ event }) => event.task)) {
@@ -122,15 +116,12 @@ export function* presentOf(log: RunLog, open: OpenTasks, nowMs: number): Work<Pr
   }
   const { now, stages } = present;
   const running = [...stages.values()].flatMap((stage) => stage.running);
-  const underWay = running.map(({ elapsed, tasks, width }) => ({
-    start: now - elapsed,
+  const underWay = running.map((each) => ({
+    start: now - each.elapsed,
     end: Infinity,
-    width: tasks * width,
+    width: each.tasks * each.width,
   }));
-  present.peak = largestOf(
-    loadsOf([...shape.spans, ...underWay]).map(([, load]) => load),
-    0,
-  );
+  for (const [, load] of loadsOf([...shape.spans, ...underWay])) present.peak = Math.max(present.peak, load);
   yield;
   const unpredicted = [...stages.values()].flatMap(ranked).filter(({ predicted }) => !predicted);
   while (unpredicted.length > 0) {

@@ -17,6 +17,9 @@ import type { Circumstances } from "./source.ts";
 import { Survey, type SurveyedRun } from "./survey.ts";
 import { stagesOf } from "./timeline.ts";
 
+/** A longer list costs about as much as one of this many runs. */
+const RUNS_AT_FULL_EFFORT = 3;
+
 const withoutTasksSchema = z.looseObject({
   workflow: z.string().nullish(),
   tasks: z.null().optional(),
@@ -56,9 +59,10 @@ export function* listRuns(params: unknown, circumstances: Circumstances): Work<R
   const runs = yield* surveyed(workflow === undefined ? circumstances.source.workflows() : [workflow], circumstances);
   const underWay = runs.filter(({ ending }) => !ending).sort((a, b) => b.log.facts.firstMs - a.log.facts.firstMs);
   const ended = runs.filter(({ ending }) => ending).sort((a, b) => b.log.facts.lastMs - a.log.facts.lastMs);
+  const effort = Math.min(1, RUNS_AT_FULL_EFFORT / Math.min(limit, underWay.length));
   return {
     underWayCount: underWay.length,
-    underWay: yield* forecastEach(underWay.slice(0, limit), circumstances),
+    underWay: yield* forecastEach(underWay.slice(0, limit), { ...circumstances, effort }),
     recent: yield* forecastEach(ended.slice(0, limit), circumstances),
   };
 }

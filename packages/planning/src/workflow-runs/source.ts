@@ -14,4 +14,6 @@ export interface Circumstances {
   source: RunSource;
   nowMs: number;
   waitOf?: WaitOf;
+  /** Below 1, tasks are played in larger bundles and after fewer earlier runs. */
+  effort?: number;
 }
