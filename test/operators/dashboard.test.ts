@@ -22,7 +22,8 @@ test("it follows the system, lists the worst first, and shows names as text", as
   await system.settle();
   const start = { status: "running", inputs: { bytes: 5e7 } };
   await system.send([
-    ...runsOf(SCRIPT, 40, 12, 3),
+    // Enough to raise the alarm, and too few to show that the error has come back.
+    ...runsOf(SCRIPT, 40, 6, 3),
     { id: "1", workflow: "__proto__", task: MARKUP, durationSeconds: 0 },
     { ...start, id: "on-time", task: "calm" },
     { ...start, id: "<b>late</b>", task: "stuck", startedAt: new Date(Date.now() - 3_600_000).toISOString() },
@@ -44,13 +45,13 @@ test("a task type's page has its charts, its marks, and why this model", async (
   await page.getByRole("link", { name: SCRIPT }).click();
   await page.getByRole("img", { name: /Error over time, with [1-9] drifts? and [2-9] model changes/ }).waitFor();
   await shows("retrained after drift");
-  expect(await page.getByRole("region", { name: /^Model v\d/ }).innerText()).toMatch(/Candidate.*trend.*lowest/s);
+  expect(await page.getByRole("region", { name: /^Model v\d/ }).innerText()).toMatch(/Method.*trend.*lowest/s);
 
-  const chart = page.getByRole("img", { name: "Predicted and actual times of 52 runs" });
+  const chart = page.getByRole("img", { name: "Predicted and actual times of 46 runs" });
   await chart.locator(".u-over").hover();
   await chart.filter({ hasText: /interval\d.* to \d.*Predicted\d.*Actual\d/ }).waitFor();
   await page.getByText("The same runs as a table").click();
-  expect(await page.locator("details tbody tr").first().innerText()).toContain(`${SCRIPT}-51`);
+  expect(await page.locator("details tbody tr").first().innerText()).toContain(`${SCRIPT}-45`);
 });
 
 test("running, overdue and rejected are listed", async () => {
