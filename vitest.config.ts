@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 /** These simulate thousands of runs, and take several seconds each. `npm run test:quick` leaves them out. */
 const SLOW = [
   "packages/evaluation/test/drift.test.ts",
-  "packages/model/test/{hard-cases,predictor}.test.ts",
+  "packages/model/test/{hard-cases,predictor,present}.test.ts",
   "packages/planning/test/closed-loop.test.ts",
 ];
 const UNIT = ["{packages,services}/*/test/**/*.test.ts", "test/architecture.test.ts"];
@@ -15,7 +15,14 @@ export default defineConfig({
     maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
     projects: [
       { test: { name: "quick", include: UNIT, exclude: SLOW, testTimeout: 120_000 } },
-      { test: { name: "slow", include: SLOW, testTimeout: 120_000 } },
+      {
+        test: {
+          name: "slow",
+          include: SLOW,
+          setupFiles: "packages/model/test/parameters.setup.ts",
+          testTimeout: 120_000,
+        },
+      },
       {
         test: {
           name: "system",

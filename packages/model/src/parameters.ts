@@ -1,3 +1,6 @@
+export const CONTEXT_KINDS = ["upstream", "repeats", "recent", "slowness", "pieces", "machines", "running"] as const;
+export type ContextKind = (typeof CONTEXT_KINDS)[number];
+
 /**
  * The model's tuned numbers, each with its reason. `npm run ablate` overrides them to measure what a mechanism gains.
  * Deviations and shifts are on the log scale, where 0.1 is about 10%.
@@ -5,8 +8,9 @@
 export const PARAMETERS = {
   // Features
 
+  withoutContext: [] as ContextKind[],
   /** How many of the latest like runs a median takes. */
-  likeRuns: 4,
+  likeRuns: 7,
   /** A late task has dozens of upstream measurements, nearly all of them copies of one size. */
   upstreamColumns: 14,
   /** Earlier durations are features only where their correlation with the duration is this many standard errors. */
@@ -33,12 +37,12 @@ export const PARAMETERS = {
   /** A feature that this share of the runs had is one whose absence the trend has not learned. */
   usualPresence: 0.9,
   /** The trees that are grown on what the trend leaves, and on the duration itself. */
-  remainderTrees: 20,
-  plainTrees: 20,
+  remainderTrees: 24,
+  plainTrees: 24,
   /** With this many runs, held-out errors have half the say in the forests' shares. */
   shareRuns: 15,
   minLeafRows: 3,
-  featureFraction: 0.5,
+  featureFraction: 0.7,
   /** 0 leaves out the medians of the same work. */
   sameWork: 1,
   /** From this share of lower bounds on, the bias that they reveal is corrected in full. */
@@ -72,6 +76,8 @@ export const PARAMETERS = {
 
   // Retraining
 
+  /** While its first model is on its way, a task type fits a trend itself, up to this many runs. */
+  firstRuns: 40,
   /** Refitting at each fifth costs six times the last fit in all, however long the history. */
   growthShare: 0.2,
 };

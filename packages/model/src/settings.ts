@@ -1,9 +1,6 @@
 import { LEARNER_NAMES } from "@runcast/learners";
 import { z } from "zod";
-import { PARAMETERS, type Parameters } from "./parameters.ts";
-
-const CONTEXT_KINDS = ["upstream", "repeats", "recent", "slowness", "pieces", "machines", "running"] as const;
-export type ContextKind = (typeof CONTEXT_KINDS)[number];
+import { CONTEXT_KINDS, type ContextKind, PARAMETERS, type Parameters } from "./parameters.ts";
 
 const learnerSchema = z.enum(LEARNER_NAMES);
 
@@ -30,7 +27,7 @@ export type ModelSettings = z.output<typeof modelSettingsSchema>;
 export type ModelSettingsInput = z.input<typeof modelSettingsSchema>;
 
 export function usesContext(settings: ModelSettings, kind: ContextKind): boolean {
-  return !settings.withoutContext?.includes(kind);
+  return !(settings.withoutContext ?? parametersOf(settings).withoutContext).includes(kind);
 }
 
 export const parametersOf = ({ parameters = PARAMETERS }: ModelSettings): Parameters => parameters;

@@ -3,21 +3,11 @@ import { eventSchema, requestSchema, type TaskEvent, taskKey } from "@runcast/co
 import { seededRandom } from "@runcast/learners";
 import { describe, expect, test } from "vitest";
 import { chanceWithin, DEFAULT_SETTINGS, Engine, Predictor, statedSpan, train } from "../src/index.ts";
-import { noise, pipeline, sized, stream, table, timeAt } from "./histories.ts";
+import { factorOff, noise, pipeline, sized, stream, streamed, table, timeAt } from "./histories.ts";
 
 const SEEDS = [1, 2, 3, 4, 5];
 const KEY = taskKey({ workflow: "default", task: "align" });
 const request = (fields = {}) => requestSchema.parse({ task: "align", ...fields });
-const factorOff = (actual, expected) => Math.max(actual / expected, expected / actual);
-
-/** Learns events in the order given, training as soon as that is due. */
-function streamed(events: TaskEvent[], receivedAtMs?: number, engine = new Engine(DEFAULT_SETTINGS)) {
-  for (const event of events) {
-    for (const due of engine.learn(event, receivedAtMs ?? statedSpan(event).finishedAtMs))
-      engine.publish(due.key, train(engine.jobFor(due)));
-  }
-  return engine;
-}
 
 test("a model that was kept long past a change is put right by the next", () => {
   const runs = stream(60, 1, (random, index) => {

@@ -1,5 +1,6 @@
 import { eventSchema, type TaskEvent, type TaskEventInput } from "@runcast/contract";
 import { type Random, seededRandom } from "@runcast/learners";
+import { DEFAULT_SETTINGS, Engine, statedSpan, train } from "../src/index.ts";
 
 const HOUR_MS = 3_600_000;
 const EPOCH_MS = Date.parse("2025-01-01T00:00:00Z");
@@ -48,4 +49,15 @@ export function pipeline(samples: number, seed: number, run = "run-1"): TaskEven
       { ...shared, ...align, durationSeconds: size * noise(random, 0.05) },
     ].map((event) => eventSchema.parse(event));
   });
+}
+
+export const factorOff = (actual, expected) => Math.max(actual / expected, expected / actual);
+
+/** Learns events in the order given, training as soon as that is due. */
+export function streamed(events: TaskEvent[], receivedAtMs?: number, engine = new Engine(DEFAULT_SETTINGS)) {
+  for (const event of events) {
+    for (const due of engine.learn(event, receivedAtMs ?? statedSpan(event).finishedAtMs))
+      engine.publish(due.key, train(engine.jobFor(due)));
+  }
+  return engine;
 }

@@ -5,7 +5,7 @@ import { subjectParts } from "../features/subject.ts";
 import { rememberLast } from "../numbers/collections.ts";
 import { hashText } from "../numbers/hash.ts";
 import { median } from "../numbers/statistics.ts";
-import type { ContextKind } from "../settings.ts";
+import type { ContextKind } from "../parameters.ts";
 import { AT } from "./finished-runs.ts";
 import type { Timelines } from "./timelines.ts";
 

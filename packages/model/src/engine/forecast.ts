@@ -26,6 +26,7 @@ import type { Shared } from "../state/shared.ts";
 import { newTaskState, type TaskState } from "../state/task-state.ts";
 import type { WorkflowState } from "../state/workflow-state.ts";
 import { type Assessment, assess, type Case, FAR_FACTOR, withinLimit } from "./assessment.ts";
+import { firstModelOf } from "./first-model.ts";
 
 const MAX_WARNINGS = 20;
 
@@ -65,7 +66,7 @@ export function caseOf(
     context: workflow.context.of(spec, { beforeMs, isTimed }, settings),
     beforeMs,
     task,
-    model: task.model && models(key),
+    model: task.model ? models(key) : firstModelOf(task, key, settings),
     speeds: shared.speeds.correctionFor(key, spec.machine),
     experience: workflow.experience,
     workflowCoverage: workflow.coverage,
@@ -88,7 +89,7 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
   if (task.samples === 0) return borrowedForecast(request, task, sources);
   const given = caseOf(request, taskKey(request), task, Infinity, true, sources);
   const forecast = forecastFrom(request, given, assess(given, parametersOf(sources.settings)));
-  if (given.model) {
+  if (task.model && given.model) {
     forecast.prediction.basis = "model";
     forecast.prediction.model = modelNamed(given.model);
   }

@@ -24,7 +24,7 @@ import type { WorkflowRuns } from "../workflow-runs/workflow-runs.ts";
 import { digestEnd, digestStart } from "./digest.ts";
 import { type Forecast, forecastOf, lenderFor, type ModelLookup } from "./forecast.ts";
 import { answerFromHistory } from "./history-answer.ts";
-import { trainingRequest } from "./scoring.ts";
+import { trainingRequest } from "./retraining.ts";
 import { type RunningTask, statusOf, type TaskStatus } from "./status.ts";
 
 /** Stands in for a workflow that has sent nothing. It is only ever read. */

@@ -5,7 +5,7 @@ import { startOf } from "../features/event-time.ts";
 import type { TrainingJob } from "../learner/job.ts";
 import type { FinishedDigest } from "../state/journal.ts";
 import type { Sources } from "./forecast.ts";
-import { trainingRequest } from "./scoring.ts";
+import { trainingRequest } from "./retraining.ts";
 
 // A run's context is frozen when the run is learned. If its upstream task comes in a later import, the fold notes that,
 // and the trainer fills the gap from that task's history.

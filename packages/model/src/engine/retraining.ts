@@ -1,11 +1,13 @@
-import { isSucceeded } from "@runcast/contract";
+import { isSucceeded, type TaskKey } from "@runcast/contract";
 import { JUDGED_RUNS, MIN_TRAINING_RUNS } from "../bounds.ts";
-import type { TrainingReason } from "../learner/job.ts";
+import type { TrainingReason, TrainingRequest } from "../learner/job.ts";
 import { relativeAbsoluteError } from "../numbers/statistics.ts";
-import { type ModelSettings, parametersOf } from "../settings.ts";
+import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
 import type { Lesson } from "../state/journal.ts";
-import type { TaskState } from "../state/task-state.ts";
+import { isLost, type Start } from "../state/running.ts";
+import { isStraggler, type TaskState } from "../state/task-state.ts";
 
+const MAX_LOWER_BOUNDS = 200;
 /** A backlog is trained until less than this share of it is left. */
 const BACKLOG_SHARE = 0.02;
 
@@ -44,4 +46,33 @@ function isPastThreshold(
   );
   // With no spread in the window RAE is undefined, and any change is too much.
   return (rae ?? Infinity) > driftThreshold;
+}
+
+export function trainingRequest(
+  key: TaskKey,
+  reason: TrainingReason,
+  task: TaskState,
+  starts: Start[],
+  nowMs: number,
+  settings: ModelSettings,
+): TrainingRequest {
+  return {
+    key,
+    reason,
+    isUnscored: task.isUnscored,
+    lateUpstream: task.lateUpstream,
+    running: lowerBoundsOf(task, starts, nowMs, settings),
+  };
+}
+
+/** The tasks that have run longest so far, without those that hang or are lost. */
+function lowerBoundsOf(task: TaskState, starts: Iterable<Start>, nowMs: number, settings: ModelSettings) {
+  const bounds: NonNullable<TrainingRequest["running"]> = [];
+  for (const start of usesContext(settings, "running") ? starts : []) {
+    const { event, context, startedAtMs } = start;
+    const elapsedSeconds = (nowMs - startedAtMs) / 1000;
+    if (elapsedSeconds <= 0 || isLost(start, nowMs) || isStraggler(task, startedAtMs, elapsedSeconds)) continue;
+    if (bounds.push({ event, context, elapsedSeconds }) === MAX_LOWER_BOUNDS) break;
+  }
+  return bounds;
 }

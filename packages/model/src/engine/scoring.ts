@@ -1,16 +1,12 @@
-import { isSucceeded, type Quantiles, type TaskKey } from "@runcast/contract";
+import { isSucceeded, type Quantiles } from "@runcast/contract";
 import { deviationOf, distributionOf, quantilesOf, SCORE_95 } from "../calibration/estimate.ts";
-import type { TrainingReason, TrainingRequest } from "../learner/job.ts";
 import { toLog } from "../numbers/log-scale.ts";
-import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
+import { type ModelSettings, parametersOf } from "../settings.ts";
 import type { Claim, Expectation, FinishedDigest, Score } from "../state/journal.ts";
-import { isLost, type Start } from "../state/running.ts";
-import { isBackfill, isCensored, isStraggler, rollingRaeOf, type TaskState } from "../state/task-state.ts";
+import { type Start } from "../state/running.ts";
+import { isBackfill, isCensored, isStraggler, rollingRaeOf } from "../state/task-state.ts";
 import { assess, type Case, withinLimit } from "./assessment.ts";
-import { trainingDue } from "./retraining.ts";
-
-/** The running tasks that travel with a training request. */
-const MAX_LOWER_BOUNDS = 200;
+import { trainingDue, trainingRequest } from "./retraining.ts";
 
 /** What is said at a task's start, for its end to be judged by. */
 export function expectationOf(
@@ -62,14 +58,15 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
   const { event } = run;
   if (isSucceeded(event)) {
     const seconds = event.durationSeconds;
-    if (event.run !== undefined && given.experience.behaviourOf(event.run) === "larger") run.isOfLargerRun = true;
+    const isFirst = !task.model && !entry.isBacklog && task.samples < parametersOf(settings).firstRuns;
+    if (isFirst) entry.first = { context: given.context };
     if (task.samples > 0 && !isBackfill(task, run.finishedAtMs)) {
       if (isStraggler(task, beforeMs, seconds)) run.isStraggler = true;
       // A model that was fitted while the run went on has had it as a lower bound, so only the start's word counts.
       const said = start ?? expectationOf(given, settings);
       run.predicted = said.predicted;
       entry.lastRunSeconds = said.expectation?.lastRunSeconds;
-      if (model && !run.isStraggler && !isCensored(task)) {
+      if (task.model && model && !run.isStraggler && !isCensored(task)) {
         // The level belongs to the serving model, so that is the one whose error it takes.
         const then = said.expectation?.model;
         const now =
@@ -86,6 +83,7 @@ export function scoreRun(entry: FinishedDigest, given: Case, { start, running, s
   if (!reason) return;
   const others = [...running].filter((other) => other !== start);
   entry.training = trainingRequest(key, reason, task, others, run.finishedAtMs, settings);
+  if (entry.first) entry.first.running = entry.training.running;
   if (entry.isBacklog) entry.training.isUnscored = true;
 }
 
@@ -108,22 +106,4 @@ function scoreOf(seconds: number, now: Said, then?: Said): Score {
   const served = judged(then.levelled, then.offset);
   const miss = brief(Math.abs(served.error) / (SCORE_95 * served.deviation + 1e-3));
   return Object.assign(score, { served: { error: served.error, miss, isFamiliar: then.isFamiliar } });
-}
-
-export function trainingRequest(
-  key: TaskKey,
-  reason: TrainingReason,
-  task: TaskState,
-  starts: Start[],
-  nowMs: number,
-  settings: ModelSettings,
-): TrainingRequest {
-  const running = (usesContext(settings, "running") ? starts : [])
-    .map((start) => ({ start, elapsedSeconds: (nowMs - start.startedAtMs) / 1000 }))
-    .filter(({ start, elapsedSeconds }) => {
-      return elapsedSeconds > 0 && !isLost(start, nowMs) && !isStraggler(task, start.startedAtMs, elapsedSeconds);
-    })
-    .slice(-MAX_LOWER_BOUNDS)
-    .map(({ start: { event, context }, elapsedSeconds }) => ({ event, context, elapsedSeconds }));
-  return { key, reason, isUnscored: task.isUnscored, lateUpstream: task.lateUpstream, running };
 }

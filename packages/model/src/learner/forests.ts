@@ -45,17 +45,16 @@ export function fitForests(
   const remainders = targets.map((target, row) => target - trend[row]!);
   const remainder = fitQuantileForest(table, remainders, { ...options, trees: trees[0], seed });
   const [low, middle, high] = remainder.outOfBag(LEVELS) as [Float64Array, Float64Array, Float64Array];
-  // Splitting on the root of the duration spends more of the splits on the long runs, which hold most of the error.
-  const roots = () => targets.map((target) => Math.exp(target / 2));
+  // Splitting on plain seconds spends more of the splits on the long runs, which hold most of the error.
+  const actual = targets.map(Math.exp);
   const plain =
     trees[1] > 0
-      ? fitQuantileForest(table, roots(), { ...options, trees: trees[1], seed: seed + 1, leafValues: targets })
+      ? fitQuantileForest(table, actual, { ...options, trees: trees[1], seed: seed + 1, leafValues: targets })
       : undefined;
   const ofPlain = plain?.outOfBag([0.5])[0];
 
   const at = (row: number, shares: Shares) =>
     trend[row]! + shares[0] * (middle[row] || 0) + (ofPlain ? shares[1] * (ofPlain[row]! - trend[row]! || 0) : 0);
-  const actual = targets.map(Math.exp);
   const lossOf = (shares: Shares) => {
     let loss = 0;
     for (let row = 0; row < actual.length; row++)

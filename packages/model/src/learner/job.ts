@@ -14,8 +14,6 @@ export interface Run {
   ordinal: number;
   /** It hung, or its end time is wrong. It says nothing of the present. */
   isStraggler?: true;
-  /** Its workflow run had shown itself to be larger than earlier ones. */
-  isOfLargerRun?: true;
   /** Frozen as of the run's start. */
   context: Context;
   /** What was predicted at its start. */

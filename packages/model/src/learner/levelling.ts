@@ -35,14 +35,6 @@ export function levelled(
   const P = parametersOf(settings);
   const { rows, datedFrom, boundsFrom } = examples;
   const weights = new Float64Array(rows.length).fill(1, 0, boundsFrom);
-  // A workflow run that is unlike the earlier ones soon outweighs them.
-  const newest = rows[boundsFrom - 1]!;
-  if (newest.run!.isOfLargerRun && P.reshapedWeight) {
-    const others = [...weights.subarray(0, boundsFrom).keys()].filter(
-      (row) => rows[row]!.event.run !== newest.event.run,
-    );
-    for (const row of others) weights[row] = Math.min(1, P.reshapedWeight / others.length);
-  }
   const fit = (targets: Float64Array) => fitTrend(designed.terms, targets, weights, P.durationTerms, P);
   let trendFit = fit(logs);
   const machines = usesContext(settings, "machines") ? machinesOf(examples, designed, logs, trendFit) : undefined;

@@ -92,6 +92,8 @@ export interface FinishedEntry {
   isImported?: true;
   lastRunSeconds?: number;
   score?: Score;
+  /** Before the first model: what a trend needs of this run, and the running tasks where one is due. */
+  first?: Pick<Run, "context"> & Pick<TrainingRequest, "running">;
   isBacklog?: true;
   /** Task types with runs that came first, though this one is upstream of them. */
   lateFor?: string[];

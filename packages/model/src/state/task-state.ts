@@ -2,6 +2,7 @@ import { isSucceeded } from "@runcast/contract";
 import { DAY_MS, MINUTE_MS } from "../bounds.ts";
 import { type Coverage, learnMiss, newCoverage } from "../calibration/conformal.ts";
 import { AGELESS_MS, startOf } from "../features/event-time.ts";
+import type { Run, TrainingRequest } from "../learner/job.ts";
 import type { ModelSummary } from "../learner/task-model.ts";
 import { type Drift, driftWith, noteError } from "../level/drift.ts";
 import { type Change, type Level, observe, placeOf, startedInBatch } from "../level/filter.ts";
@@ -38,6 +39,9 @@ export interface TaskState {
   /** The longest time limit that a succeeded run has stated. */
   longestLimitSeconds?: number;
   model?: ModelSummary;
+  /** Until there is one: its runs so far, and those that the trainer was last asked to fit. */
+  firstRuns?: Run[];
+  firstJob?: { runs: Run[] } & Pick<TrainingRequest, "running">;
   /** Set while its latest runs are a backlog that no model has learned. */
   isUnscored?: true;
   /** Task types that came too late for the frozen context of some of its runs. */
@@ -114,6 +118,11 @@ export function learnRun(task: TaskState, entry: Lesson, workflowCoverage?: Task
   task.recent.splice(task.recent.findLastIndex((other) => other.atMs <= atMs) + 1, 0, latest);
   if (task.recent.length > driftWindow) task.recent.splice(0, task.recent.length - driftWindow);
   task.samples++;
+  if (entry.first) {
+    const { context, running } = entry.first;
+    (task.firstRuns ??= []).push({ event: { ...event, parents: undefined }, finishedAtMs: atMs, ordinal, context });
+    if (running) task.firstJob = { runs: [...task.firstRuns], running };
+  } else task.firstRuns = task.firstJob = undefined;
   if (event.limits?.seconds) task.longestLimitSeconds = Math.max(task.longestLimitSeconds ?? 0, event.limits.seconds);
   if (seconds > (event.limits?.seconds || Infinity) + GRACE_MS / 1000) task.outlivesLimit = true;
   if (score && atMs !== AGELESS_MS) learnScore(task, entry, score, workflowCoverage);
@@ -160,6 +169,7 @@ function learnUsual(task: TaskState, startedAtMs: number, seconds: number): void
 
 export function adoptModel(task: TaskState, model: ModelSummary, backtest: Backtest = []): void {
   task.model = { ...model, level: undefined };
+  task.firstRuns = task.firstJob = undefined;
   task.level = structuredClone(model.level);
   if (task.samples <= model.trainedThroughOrdinal) task.isUnscored = undefined;
   const rescored = new Map(backtest.map((run) => [run.ordinal, run]));
