@@ -60,8 +60,6 @@ export const PARAMETERS = {
   levelEvidence: 0.15,
   /** How far off the level may be in a workflow run that is unlike earlier ones. */
   unfamiliarDeviation: 0.7,
-  /** Runs from before a change of shape together weigh as much as this many new ones. */
-  reshapedWeight: 2,
 
   // Calibration
 

@@ -61,5 +61,5 @@ test("a replica restored from a checkpoint, and fed the journal as JSON, knows t
 });
 
 test("a checkpoint from a newer release is refused", () => {
-  expect(() => Knowledge.restore(settings, ['{"header":{"version":3}}'])).toThrow("format 3");
+  expect(() => Knowledge.restore(settings, ['{"header":{"version":4}}'])).toThrow("format 4");
 });

@@ -1,5 +1,6 @@
 import type { Quantiles } from "@runcast/contract";
 import { fromLog, toLog } from "../numbers/log-scale.ts";
+import type { Widening } from "./conformal.ts";
 import { type Calibration, logitOf, scoreAt, standardScore } from "./scores.ts";
 
 /** A calibrated belief about a duration or an amount. */
@@ -20,6 +21,8 @@ export interface Estimate {
   doubt: number;
   /** How far above the centre the longest run lies, and among how many. Absent where that is unknown. */
   longest?: { distance: number; runs: number };
+  /** The conformal step, which comes last. */
+  widening?: Widening;
 }
 
 export type Side = "below" | "above";
@@ -58,7 +61,7 @@ function logQuantile(estimate: Estimate, level: number): number {
   }
   // Doubt is added and not multiplied, so a history of two kinds of run keeps its shape.
   if (doubt > 0) distance += standardScore(logit) * (deviationOf(estimate, side) - calibratedDeviation(estimate, side));
-  return centre + distance;
+  return centre + distance * (estimate.widening?.[logit < 0 ? 0 : 1] ?? 1);
 }
 
 export function quantileOf(estimate: Estimate, level: number): number {
@@ -75,6 +78,7 @@ export function adjusted(estimate: Estimate, shift: number, doubt = 0, widening 
     calibration: estimate.calibration,
     doubt: (estimate.doubt + doubt) * widening ** 2,
     longest: estimate.longest,
+    widening: estimate.widening,
   };
 }
 

@@ -3,9 +3,10 @@ import { type Coverage, wideningOf } from "../calibration/conformal.ts";
 import { adjusted, deviationOf, type Estimate } from "../calibration/estimate.ts";
 import type { Experience } from "../familiarity/experience.ts";
 import { type Novelty, noveltiesOf } from "../familiarity/seen.ts";
-import type { Context } from "../features/features.ts";
+import { type Context, SLOWNESS_FEATURE } from "../features/features.ts";
 import type { Answer, TaskModel } from "../learner/task-model.ts";
-import { levelAt, placeOf } from "../level/filter.ts";
+import { isOpen } from "../level/drift.ts";
+import { levelAt, MATERIAL_DEVIATION, placeOf } from "../level/filter.ts";
 import type { SpeedCorrection } from "../machines/speeds.ts";
 import { fromLog, toLog } from "../numbers/log-scale.ts";
 import { mean } from "../numbers/statistics.ts";
@@ -25,6 +26,8 @@ export interface Case {
   task: TaskState;
   model: TaskModel | undefined;
   speeds: SpeedCorrection;
+  /** How unsure the slowness of its whole workflow run still is. */
+  runVariance: () => number;
   /** Its workflow's finished runs, which say what is new about it. */
   experience: Experience;
   /** How the intervals of the whole workflow have held, for familiar requests and for the others. */
@@ -76,11 +79,16 @@ export function assess(given: Case, P: Parameters): Assessment {
   const levelled = adjusted(learned, level, levelDoubt + ofWarnings);
   // A request that names no work may be for any of it.
   if (novelties.some(({ detail }) => detail === "subject")) levelled.doubt += spreadAround(levelled, task.recent);
+  // Until its first task has ended, a workflow run may be as good or as bad as any before.
+  if (spec.run !== undefined && !(SLOWNESS_FEATURE in context))
+    levelled.doubt = Math.max(levelled.doubt, given.runVariance());
+  if (isOpen(task.drift)) levelled.doubt += MATERIAL_DEVIATION ** 2;
   if (answer.isWhole) levelled.centre = toLog(Math.round(fromLog(levelled.centre, levelled.offset)), levelled.offset);
 
   const kind = isFamiliar ? 0 : 1;
   const usual = wideningOf(given.workflowCoverage[kind], P.heldOutWeight);
-  const seconds = adjusted(levelled, 0, 0, wideningOf(task.coverage[kind], P.heldOutWeight, usual));
+  const seconds = adjusted(levelled, 0);
+  seconds.widening = wideningOf(task.coverage[kind], P.heldOutWeight, usual);
   return { answer, learned, levelled, seconds, novelties, strangeness, isFamiliar };
 }
 

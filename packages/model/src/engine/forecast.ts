@@ -68,6 +68,7 @@ export function caseOf(
     task,
     model: task.model ? models(key) : firstModelOf(task, key, settings),
     speeds: shared.speeds.correctionFor(key, spec.machine),
+    runVariance: () => workflow.context.slowness.varianceOf(scopeOf(spec.run)) ?? 0,
     experience: workflow.experience,
     workflowCoverage: workflow.coverage,
   };
@@ -93,7 +94,7 @@ export function forecastOf(request: PredictionRequest, sources: Sources): Foreca
     forecast.prediction.basis = "model";
     forecast.prediction.model = modelNamed(given.model);
   }
-  forecast.runDeviation = () => Math.sqrt(workflow.context.slowness.varianceOf(scopeOf(request.run)) ?? 0);
+  forecast.runDeviation = () => Math.sqrt(given.runVariance());
   return forecast;
 }
 

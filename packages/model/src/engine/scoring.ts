@@ -104,6 +104,6 @@ function scoreOf(seconds: number, now: Said, then?: Said): Score {
   };
   if (!then) return score;
   const served = judged(then.levelled, then.offset);
-  const miss = brief(Math.abs(served.error) / (SCORE_95 * served.deviation + 1e-3));
+  const miss = brief(served.error / (SCORE_95 * served.deviation + 1e-3));
   return Object.assign(score, { served: { error: served.error, miss, isFamiliar: then.isFamiliar } });
 }

@@ -1,3 +1,4 @@
+import { MIN_TRAINING_RUNS } from "../bounds.ts";
 import type { DesignedRows } from "../features/design.ts";
 import { startOf } from "../features/event-time.ts";
 import { PREFIX } from "../features/features.ts";
@@ -62,8 +63,9 @@ export function levelled(
 
   const errors = onUsualMachine.map((log, row) => log - trendFit.leftOut[row]!);
   const reshapedAt = changes.find((row) => isReshaped(errors.subarray(from, row), errors.subarray(row, boundsFrom)));
-  if (reshapedAt !== undefined && P.reshapedWeight) {
-    weights.fill(P.reshapedWeight / reshapedAt, 0, reshapedAt).fill(1, reshapedAt, boundsFrom);
+  if (reshapedAt !== undefined) {
+    // Until the new runs can stand alone, the old ones together weigh as much as one of them.
+    weights.fill(boundsFrom - reshapedAt < 2 * MIN_TRAINING_RUNS ? 1 / reshapedAt : 0, 0, reshapedAt);
     trendFit = fit(onUsualMachine);
     shifts.set(slowness);
     from = reshapedAt;

@@ -12,9 +12,10 @@ export function withLowerBounds(
 ) {
   const [targets, weights] = [known.slice(), rowWeights.slice()];
   const errors = Array.from(known, (value, row) => value - expected[row]!);
+  const rows = [...known.keys()].filter((row) => row >= boundsFrom || weights[row] === 1);
   const law = errorLawOf(
-    errors,
-    errors.map((_, row) => row >= boundsFrom),
+    rows.map((row) => errors[row]!),
+    rows.map((row) => row >= boundsFrom),
   );
   for (let row = boundsFrom; row < known.length; row++) {
     targets[row] = expected[row]! + errorBeyond(law, Math.max(errors[row]!, law.centre - 20 * law.scale), 0.5);

@@ -80,6 +80,7 @@ export class TrendForestModel implements TaskModel {
       const surplus = Math.log(day / clamp(day, slowness[0] / margin, slowness[1] * margin));
       // Upstream tasks are slow on that day too, so what the trend has added for them is not added again.
       shift += surplus - clamp(learned.parts.further, Math.min(0, surplus), Math.max(0, surplus));
+      doubt += surplus ** 2 / 2;
     }
 
     // With fewer cores than it has had, a task still needs its CPU time.

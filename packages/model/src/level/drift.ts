@@ -38,7 +38,7 @@ export function noteError(drift: Drift | undefined, error: number, atMs: number,
   if (isLearned && isEnough && median(latest) <= usual && Math.max(...latest) <= 3 * usual) drift.recoveredAtMs = atMs;
 }
 
-function isOpen(drift: Drift | undefined): drift is Drift {
+export function isOpen(drift: Drift | undefined): drift is Drift {
   return drift !== undefined && drift.recoveredAtMs === undefined && drift.runs < LAPSE_RUNS;
 }
 

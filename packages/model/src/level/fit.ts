@@ -52,7 +52,7 @@ export function fitLevel(given: PastRun[], isDated: boolean, P: Parameters): Fit
   const lasting = isWithinRun ? median(given.slice(runFrom).map(({ error }) => error)) : final;
   level.type[0] += lasting;
   if (isWithinRun) (level.runs[run] ??= [0, 0])[0] += final - lasting;
-  level.type[1] += isDated ? steady.noise / (given.length - (changes.at(-1) ?? 0)) : 0;
+  if (changes.length > 0) level.type[1] += steady.noise / (given.length - changes.at(-1)!);
   return { level, levels, changes };
 }
 
