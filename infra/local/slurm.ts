@@ -70,9 +70,11 @@ export async function startLocalSlurm(settings: SlurmSettings = {}): Promise<Loc
     env,
     async remove() {
       try {
-        // A job's processes would outlive the daemons.
-        command("scancel", "--partition=normal");
-        for (let tries = 0; tries < 100 && command("squeue", "--noheader"); tries++) await setTimeout(200);
+        // A job's processes would outlive the daemons. Waiting jobs have none, and thousands take long to cancel.
+        command("scontrol", "update", "PartitionName=normal", "State=DOWN");
+        command("scancel", "--state=RUNNING");
+        const hasProcesses = () => command("squeue", "--noheader", "--states=RUNNING,COMPLETING") !== "";
+        for (let tries = 0; tries < 100 && hasProcesses(); tries++) await setTimeout(200);
       } finally {
         await stop();
       }

@@ -44,8 +44,7 @@ export async function openSlurmSite(settings?: SlurmSettings) {
     },
 
     async close() {
-      await slurm.remove();
-      await site.close();
+      await slurm.remove().finally(() => site.close());
     },
   };
 }

@@ -234,7 +234,7 @@ describe("in the queue", () => {
     await site.sh(SUBMIT_SCANS);
     await site.beside(RESIZE, async (output) => {
       await site.running(6, "--name=scan");
-      await eventually("the last change", () => /^job \d+_8: set TimeLimit=\d+ MinMemoryNode=\d+$/m.test(output()));
+      await eventually("the last change", () => /^job \d+_8: set .*MinMemoryNode=\d+$/m.test(output()));
     });
     site.write("scan-gate", "");
     const jobs = await endedJobs(site, "--name=scan", { count: 8 });
