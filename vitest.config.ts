@@ -5,7 +5,7 @@ import { defineConfig } from "vitest/config";
 const SLOW = [
   "packages/evaluation/test/drift.test.ts",
   "packages/model/test/{hard-cases,predictor,present}.test.ts",
-  "packages/planning/test/closed-loop.test.ts",
+  "packages/planning/test/{closed-loop,workflow-runs}.test.ts",
 ];
 const UNIT = ["{packages,services}/*/test/**/*.test.ts", "test/architecture.test.ts"];
 
