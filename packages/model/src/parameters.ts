@@ -9,8 +9,9 @@ export const PARAMETERS = {
   // Features
 
   withoutContext: [] as ContextKind[],
-  /** How many of the latest like runs a median takes. */
+  /** How many of the latest like runs a median takes: of one label, and of one subject or work. */
   likeRuns: 7,
+  closeRuns: 4,
   /** A late task has dozens of upstream measurements, nearly all of them copies of one size. */
   upstreamColumns: 14,
   /** Earlier durations are features only where their correlation with the duration is this many standard errors. */

@@ -45,7 +45,8 @@ export class WorkflowContext {
     const P = parametersOf(settings);
     // The first group is the task type's latest runs, which the level follows.
     for (const group of groups.slice(1))
-      if (usesContext(settings, group.kind)) addGroup(context, timelines, group, view.beforeMs, P.likeRuns);
+      if (usesContext(settings, group.kind))
+        addGroup(context, timelines, group, view.beforeMs, group.isClose ? P.closeRuns : P.likeRuns);
     if (usesContext(settings, "slowness")) this.slowness.addTo(context, timelines, scope, groups, view.beforeMs);
     return context;
   }

@@ -22,6 +22,8 @@ export const REPEAT_FEATURE = medianFeature("repeat");
 export interface Group {
   kind: ContextKind;
   key: number;
+  /** The runs of a subject are closer to one another than those of an input's label, so fewer of them will do. */
+  isClose: boolean;
   medianFeature: string;
   /** Absent where the last run is only one noisy number. */
   lastFeature: string | undefined;
@@ -31,6 +33,7 @@ function group(name: string, kind: ContextKind, key: number, tellsByLast = true)
   return {
     kind,
     key,
+    isClose: !name.startsWith("label.") || name.startsWith("label.#"),
     medianFeature: medianFeature(name),
     lastFeature: tellsByLast ? lastFeature(name) : undefined,
   };

@@ -28,15 +28,14 @@ export function fitLevel(given: PastRun[], isDated: boolean, P: Parameters): Fit
   const margin = 1 + P.levelEvidence / Math.sqrt(Math.min(given.length, JUDGED_RUNS));
   const changes = isDated && P.jumps ? changesIn(given, steady, margin) : [];
   const levels = new Float64Array(given.length);
-  // The trend has its own intercept, so a level that never changes stays at zero.
-  if (changes.length > 0) {
-    for (const [at, from] of [0, ...changes].entries())
-      levels.fill(median(given.slice(from, changes[at]).map(({ error }) => error)), from);
-  }
-  const runs = changes.length > 0 ? given.map((run, at) => ({ ...run, error: run.error - levels[at]! })) : given;
+  for (const [at, from] of [0, ...changes].entries())
+    levels.fill(median(given.slice(from, changes[at]).map(({ error }) => error)), from);
+  const runs = given.map((run, at) => ({ ...run, error: run.error - levels[at]! }));
   const variances = P.level ? tune(runs.slice(-JUDGED_RUNS), steady, isDated, margin) : steady;
 
   const level = newLevel(variances);
+  // The learner has its own intercept, so a level that never moves stays at zero.
+  if (variances === steady && changes.length === 0) levels.fill(0);
   const final = levels.at(-1)!;
   if (variances !== steady) {
     const [ahead, back] = [pass(level, runs), pass(newLevel(variances), runs.toReversed()).reverse()];

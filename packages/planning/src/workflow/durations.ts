@@ -1,12 +1,14 @@
 import type { Random } from "@runcast/learners";
 import { clamp, type Distribution } from "@runcast/model";
+import { probit } from "simple-statistics";
 
 /** Durations are tabulated against a normal score. Beyond it, one run in 1,400, no history says what happens. */
 const MAX_SCORE = 3.2;
 const POINTS = 65;
 const SCORE_STEP = (2 * MAX_SCORE) / (POINTS - 1);
+const SCORE_COUNT = 2 ** 14;
 /** Equally likely normal scores. A draw picks one, and their ranks give the levels at which to tabulate. */
-const SCORES = normalScores(2 ** 14);
+const SCORES = Float64Array.from({ length: SCORE_COUNT }, (_, rank) => probit((rank + 0.5) / SCORE_COUNT));
 const LEVELS = Array.from({ length: POINTS }, (_, point) => {
   const score = point * SCORE_STEP - MAX_SCORE;
   return SCORES.findIndex((other) => other > score) / SCORES.length;
@@ -94,15 +96,4 @@ export class Durations {
 
 function normal(random: Random): number {
   return SCORES[Math.floor(random() * SCORES.length)]!;
-}
-
-/** Walks up from the median in steps of equal chance, each as long as that chance divided by the density. */
-function normalScores(count: number): Float64Array {
-  const stepAt = (score: number) => (Math.sqrt(2 * Math.PI) * Math.exp(score ** 2 / 2)) / count;
-  const scores = new Float64Array(count);
-  for (let at = count / 2, score = stepAt(0) / 2; at < count; at++, score += stepAt(score + stepAt(score) / 2)) {
-    scores[at] = score;
-    scores[count - 1 - at] = -score;
-  }
-  return scores;
 }
