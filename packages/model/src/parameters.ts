@@ -67,7 +67,7 @@ export const PARAMETERS = {
   /** The model's held-out errors weigh as much as this many forward errors. */
   heldOutWeight: 15,
   /** At this many runs the interval is doubled, since held-out errors flatter a short history. */
-  shortHistoryRuns: 4,
+  shortHistoryRuns: 2,
   /** The error of an answer that has no errors of its own to go by. */
   priorDeviation: 0.7,
   /** The further error that each kind of warning stands for. */

@@ -1,6 +1,7 @@
 import { isSucceeded, type TaskKey } from "@runcast/contract";
 import { JUDGED_RUNS, MIN_TRAINING_RUNS } from "../bounds.ts";
 import type { TrainingReason, TrainingRequest } from "../learner/job.ts";
+import { CHANGE_RUNS, isSuspicious } from "../level/filter.ts";
 import { relativeAbsoluteError } from "../numbers/statistics.ts";
 import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
 import type { Lesson } from "../state/journal.ts";
@@ -27,9 +28,11 @@ export function trainingDue(
 
   // After a change the history that counts is short again, so it is refitted each time that doubles.
   const sinceChange = task.model?.change?.runs ?? Infinity;
-  return newRuns >= Math.min(JUDGED_RUNS, parametersOf(settings).growthShare * trainedAt, sinceChange)
-    ? "growth"
-    : undefined;
+  const step = Math.min(JUDGED_RUNS, parametersOf(settings).growthShare * trainedAt, sinceChange);
+  // A refit in the middle of a change would half learn it, and hide the rest from the filter. A short history has
+  // too much else to learn to wait for that.
+  const patience = trainedAt >= settings.driftWindow && task.level && isSuspicious(task.level) ? 2 * CHANGE_RUNS : 0;
+  return newRuns >= step + patience ? "growth" : undefined;
 }
 
 /** The rolling RAE is judged without the level's jump, which would hide the very change that it answered. */

@@ -1,11 +1,11 @@
 import { MIN_TRAINING_RUNS } from "../bounds.ts";
 import type { DesignedRows } from "../features/design.ts";
 import { startOf } from "../features/event-time.ts";
-import { PREFIX } from "../features/features.ts";
-import { levelAt, MATERIAL_DEVIATION, placeOf } from "../level/filter.ts";
+import { followsDrift, PREFIX } from "../features/features.ts";
+import { CHANGE_RUNS, levelAt, MATERIAL_DEVIATION, placeOf } from "../level/filter.ts";
 import { fitLevel, type PastRun } from "../level/fit.ts";
 import { type Survey, surveyMachines } from "../machines/effects.ts";
-import { robustDeviation } from "../numbers/statistics.ts";
+import { robustDeviation, sum } from "../numbers/statistics.ts";
 import { type ModelSettings, parametersOf, usesContext } from "../settings.ts";
 import type { Examples } from "./examples.ts";
 import type { ModelSummary } from "./task-model.ts";
@@ -46,6 +46,25 @@ export function levelled(
   // A history with no timestamps still shows which hosts are slow.
   const isDated = datedFrom < boundsFrom && !isCensored;
   let from = isDated ? datedFrom : 0;
+  // Earlier durations follow a change, and would hide it. So the first look for changes is without them.
+  const others = designed.terms.filter(({ term }) => !followsDrift(designed.design.columns[term.column]!.name));
+  let hasSteps = false;
+  if (isDated) {
+    const plain =
+      others.length < designed.terms.length
+        ? fitTrend(others, onUsualMachine, weights, P.durationTerms, { ...P, trendRounds: 2 })
+        : trendFit;
+    const { changes, levels } = fitLevel(pastRunsOf(examples, from, onUsualMachine, plain.leftOut, true), true, {
+      ...P,
+      level: 0,
+    });
+    // Changes take the place of those features only where they predict better, given the runs that it takes to find one.
+    const lossOf = (predict: (at: number) => number) =>
+      sum(levels.map((_, at) => Math.abs(onUsualMachine[from + at]! - predict(at))));
+    const withSteps = lossOf((at) => plain.leftOut[from + at]! + levels[Math.max(0, at - CHANGE_RUNS)]!);
+    hasSteps = changes.length > 0 && (plain === trendFit || withSteps < lossOf((at) => trendFit.leftOut[from + at]!));
+    if (hasSteps) trendFit = fit(onUsualMachine.map((log, row) => log - (levels[row - from] ?? levels.at(-1)!)));
+  }
   const shifts = slowness.slice();
   /** Fits the level to what the trend leaves, and then the trend to what the level leaves. */
   const alternate = () => {
@@ -53,13 +72,12 @@ export function levelled(
     const moved = slowness.map(
       (ofMachine, row) => ofMachine + (next.levels[row - from] ?? levelAt(next.level, placeOf(rows[row]!.event))[0]),
     );
-    if (moved.some((shift, row) => shift !== shifts[row])) trendFit = fit(logs.map((log, row) => log - moved[row]!));
+    if (hasSteps || moved.some((shift, row) => shift !== shifts[row]))
+      trendFit = fit(logs.map((log, row) => log - moved[row]!));
     shifts.set(moved);
     return { level: next.level, changes: next.changes.map((at) => from + at) };
   };
   let { level, changes } = alternate();
-  // A change bends the first trend, which in turn blurs the change.
-  if (changes.length > 0) ({ level, changes } = alternate());
 
   const errors = onUsualMachine.map((log, row) => log - trendFit.leftOut[row]!);
   const reshapedAt = changes.find((row) => isReshaped(errors.subarray(from, row), errors.subarray(row, boundsFrom)));

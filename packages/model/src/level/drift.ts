@@ -1,7 +1,7 @@
 import { DAY_MS } from "../bounds.ts";
 import { pushLatest } from "../numbers/collections.ts";
 import { median } from "../numbers/statistics.ts";
-import { CHANGE_RUNS, type Change, type ChangeKind, MATERIAL_DEVIATION } from "./filter.ts";
+import { CHANGE_RUNS, type ChangeKind, MATERIAL_DEVIATION } from "./filter.ts";
 
 /** An error that has not come back in this many runs is the task's new nature, and must not page for ever. */
 const LAPSE_RUNS = 200;
@@ -21,9 +21,12 @@ export interface Drift {
 }
 
 /** A change that comes before the last one is over belongs to the same drift. */
-export function driftWith(last: Drift | undefined, { kind, sinceMs, shift }: Change, usualDeviation: number): Drift {
-  if (!isOpen(last)) return { kind, sinceMs, factor: Math.exp(shift), usualDeviation, runs: 0, errors: [] };
-  return { ...last, errors: [], ...(kind !== last.kind && { kind: "erratic", factor: 1 }) };
+export function driftWith(
+  last: Drift | undefined,
+  found: Pick<Drift, "kind" | "sinceMs" | "factor" | "usualDeviation">,
+): Drift {
+  if (!isOpen(last)) return { ...found, runs: 0, errors: [] };
+  return { ...last, errors: [], ...(found.kind !== last.kind && { kind: "erratic", factor: 1 }) };
 }
 
 /** A drift is over once the served predictions are as good as before it, and a model has learned it. */

@@ -48,8 +48,9 @@ export interface Level {
   /** Oldest first. The keys have a prefix, so that no name is special to an object. */
   runs: Record<string, Effect>;
   hosts: Record<string, Effect>;
-  /** For each of `KINDS`: the cumulative sum, the runs in it, and the time of the first. */
-  evidence: [total: number, runs: number, sinceMs: number][];
+  /** For each of `KINDS`: the cumulative sum, the runs in it, and the time and the level of the first. */
+  evidence: [total: number, runs: number, sinceMs: number, level: number][];
+  /** Of the learner alone. */
   latestErrors: number[];
 }
 
@@ -72,7 +73,7 @@ export interface Change {
   kind: ChangeKind;
   sinceMs: number;
   runs: number;
-  /** How far the level was moved. 0 where the task became erratic. */
+  /** How far the level has moved since. 0 where the task became erratic. */
   shift: number;
 }
 
@@ -81,7 +82,7 @@ export function placeOf({ run, machine }: { run?: string; machine?: { host?: str
 }
 
 export function newLevel(variances: Variances, mean = 0): Level {
-  return { variances, type: [mean, 0], runs: {}, hosts: {}, evidence: KINDS.map(() => [0, 0, 0]), latestErrors: [] };
+  return { variances, type: [mean, 0], runs: {}, hosts: {}, evidence: KINDS.map(() => [0, 0, 0, 0]), latestErrors: [] };
 }
 
 /** The level for a task, and the variance of that figure. */
@@ -107,7 +108,8 @@ export function observe(level: Level, observation: Observation, deviation: numbe
   const ofRun = run === undefined ? [0, 0] : effectIn(level.runs, run, variances.run + strangeness);
   const ofHost = host === undefined || variances.host === 0 ? [0, 0] : effectIn(level.hosts, host, variances.host);
 
-  const error = observation.error - type[0] - ofRun[0]! - ofHost[0]!;
+  const before = type[0] + ofRun[0]! + ofHost[0]!;
+  const error = observation.error - before;
   const doubt = type[1] + ofRun[1]! + ofHost[1]!;
   const total = doubt + variances.noise;
   const pull = clamp(error, -MAX_PULL * Math.sqrt(total), MAX_PULL * Math.sqrt(total));
@@ -116,9 +118,10 @@ export function observe(level: Level, observation: Observation, deviation: numbe
   update(ofHost, pull, total, variances.hostStep);
 
   if (deviation === Infinity) return undefined;
-  pushLatest(level.latestErrors, error, CHANGE_RUNS);
+  pushLatest(level.latestErrors, observation.error, CHANGE_RUNS);
   const surprise = error / Math.max(MATERIAL_DEVIATION, Math.sqrt(deviation ** 2 + doubt));
-  return weigh(level, clamp(surprise, -MAX_SURPRISE, MAX_SURPRISE), observation);
+  const found = weigh(level, clamp(surprise, -MAX_SURPRISE, MAX_SURPRISE), before, observation);
+  return found === undefined ? undefined : jump(level, found, levelAt(level, observation)[0]);
 }
 
 /** Each effect takes its share of the error, by how unsure it was. */
@@ -136,29 +139,41 @@ function effectIn(effects: Record<string, Effect>, key: string, variance: number
   return (effects[key] = [0, variance]);
 }
 
-function weigh(level: Level, surprise: number, { atMs, isInBatch }: Observation): Change | undefined {
+/** Adds a surprise to the cumulative sums, and gives the index of one that has reached the alarm. */
+function weigh(
+  { evidence }: Level,
+  surprise: number,
+  before: number,
+  { atMs, isInBatch }: Observation,
+): number | undefined {
   const allowance = isInBatch ? ALLOWANCE_IN_BATCH : ALLOWANCE;
   for (let kind = 0; kind < KINDS.length; kind++) {
-    const sum = level.evidence[kind]!;
-    const evidence = kind === 0 ? surprise : kind === 1 ? -surprise : Math.abs(surprise) - ALLOWANCE;
-    if (sum[0] === 0) [sum[1], sum[2]] = [0, atMs];
-    sum[0] = Math.max(0, sum[0] + evidence - allowance);
+    const sum = evidence[kind]!;
+    const step = kind === 0 ? surprise : kind === 1 ? -surprise : Math.abs(surprise) - ALLOWANCE;
+    if (sum[0] === 0) [sum[1], sum[2], sum[3]] = [0, atMs, before];
+    sum[0] = Math.max(0, sum[0] + step - allowance);
     sum[1]++;
-    if (sum[0] >= ALARM) return jump(level, KINDS[kind]!, sum[1], sum[2]);
+    if (sum[0] >= ALARM) return kind;
   }
   return undefined;
 }
 
 /** After a change the level starts again from the latest runs. */
-function jump(level: Level, suspected: ChangeKind, runs: number, sinceMs: number): Change {
-  const errors = level.latestErrors.slice(-runs);
-  const typical = median(errors);
-  const isOneWay = suspected !== "erratic" && Math.abs(typical) >= MATERIAL_DEVIATION;
-  const shift = isOneWay ? typical : 0;
-  level.type[0] += shift;
-  level.type[1] = Math.max(level.type[1], level.variances.noise / 2);
+function jump(level: Level, found: number, now: number): Change {
+  const [, runs, sinceMs, before] = level.evidence[found]!;
+  const typical = median(level.latestErrors.slice(-runs));
   for (const sum of level.evidence) sum[0] = 0;
-  return { kind: !isOneWay ? "erratic" : shift > 0 ? "slower" : "faster", sinceMs, runs, shift };
+  level.type[1] = Math.max(level.type[1], level.variances.noise / 2);
+  const shift = typical - before;
+  if (KINDS[found] === "erratic" || Math.abs(shift) < MATERIAL_DEVIATION)
+    return { kind: "erratic", sinceMs, runs, shift: 0 };
+  level.type[0] += typical - now;
+  return { kind: shift > 0 ? "slower" : "faster", sinceMs, runs, shift };
+}
+
+/** Whether evidence of a change is building up. */
+export function isSuspicious({ evidence }: Level): boolean {
+  return evidence.some(([total]) => total > ALARM / 4);
 }
 
 /**

@@ -7,7 +7,7 @@ import type { ModelSummary } from "../learner/task-model.ts";
 import { type Drift, driftWith, noteError } from "../level/drift.ts";
 import { type Change, type Level, observe, placeOf, startedInBatch } from "../level/filter.ts";
 import { pushLatest } from "../numbers/collections.ts";
-import { clamp, relativeAbsoluteError } from "../numbers/statistics.ts";
+import { clamp, median, relativeAbsoluteError } from "../numbers/statistics.ts";
 import { PARAMETERS } from "../parameters.ts";
 import { isHang, killOf, type Resource } from "../resources.ts";
 import { DEFAULT_SETTINGS } from "../settings.ts";
@@ -153,8 +153,13 @@ function learnScore(task: TaskState, entry: Lesson, score: Score, workflowCovera
 function raiseAlarm(task: TaskState): void {
   const { change } = task;
   if (!change) return;
-  task.drift = driftWith(task.drift, change, change.usualDeviation);
-  pushLatest(task.changePointsMs, change.sinceMs, KEPT_CHANGE_POINTS);
+  const { kind, sinceMs, usualDeviation } = change;
+  const ratios = task.recent.flatMap(({ atMs, seconds, predictedSeconds, jump = 0 }) =>
+    atMs >= sinceMs && predictedSeconds ? (Math.exp(jump) * seconds) / predictedSeconds : [],
+  );
+  const factor = kind === "erratic" ? 1 : median(ratios) || Math.exp(change.shift);
+  task.drift = driftWith(task.drift, { kind, sinceMs, factor, usualDeviation });
+  pushLatest(task.changePointsMs, sinceMs, KEPT_CHANGE_POINTS);
   task.change = undefined;
   for (const run of task.recent) run.jump = undefined;
 }
