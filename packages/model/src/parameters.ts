@@ -32,22 +32,20 @@ export const PARAMETERS = {
   pooling: 0.5,
   /** How far the trend is followed beyond the range seen, in lengths of that range. An upstream task is a noisier guide. */
   inputReach: 5,
-  upstreamReach: 1,
+  upstreamReach: 0.7,
   /** In a workflow run unlike earlier ones, an answer beyond that range counts by the trend's R² to this power. */
   distrust: 7,
   /** A feature that this share of the runs had is one whose absence the trend has not learned. */
   usualPresence: 0.9,
   /** The trees that are grown on what the trend leaves, and on the duration itself. */
-  remainderTrees: 24,
-  plainTrees: 24,
+  remainderTrees: 32,
+  plainTrees: 32,
   /** With this many runs, held-out errors have half the say in the forests' shares. */
   shareRuns: 15,
   minLeafRows: 3,
   featureFraction: 0.7,
   /** 0 leaves out the medians of the same work. */
   sameWork: 1,
-  /** From this share of lower bounds on, the bias that they reveal is corrected in full. */
-  fullCorrectionShare: 0.3,
   /** With more than this share of the runs timing out, the others are no fair test of a model. */
   censoredShare: 0.15,
 
@@ -66,8 +64,6 @@ export const PARAMETERS = {
 
   /** The model's held-out errors weigh as much as this many forward errors. */
   heldOutWeight: 15,
-  /** At this many runs the interval is doubled, since held-out errors flatter a short history. */
-  shortHistoryRuns: 2,
   /** The error of an answer that has no errors of its own to go by. */
   priorDeviation: 0.7,
   /** The further error that each kind of warning stands for. */

@@ -68,15 +68,15 @@ export function quantileOf(estimate: Estimate, level: number): number {
   return fromLog(logQuantile(estimate, level), estimate.offset);
 }
 
-/** Moves the centre, adds a variance to the doubt, and then multiplies the whole spread. */
-export function adjusted(estimate: Estimate, shift: number, doubt = 0, widening = 1): Estimate {
+/** Moves the centre, and adds a variance to the doubt. */
+export function adjusted(estimate: Estimate, shift: number, doubt = 0): Estimate {
   return {
     offset: estimate.offset,
     centre: estimate.centre + shift,
-    below: estimate.below * widening,
-    above: estimate.above * widening,
+    below: estimate.below,
+    above: estimate.above,
     calibration: estimate.calibration,
-    doubt: (estimate.doubt + doubt) * widening ** 2,
+    doubt: estimate.doubt + doubt,
     longest: estimate.longest,
     widening: estimate.widening,
   };

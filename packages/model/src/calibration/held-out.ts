@@ -1,5 +1,4 @@
 import { largestOf, mean, median } from "../numbers/statistics.ts";
-import type { Parameters } from "../parameters.ts";
 import { errorBeyond, errorLawOf } from "./error-law.ts";
 import { type Calibration, calibrate, logitOf, scoreAt } from "./scores.ts";
 
@@ -25,10 +24,12 @@ export interface HeldOutErrors {
   calibration: Calibration;
 }
 
-export function learnFromErrors(rows: readonly HeldOutError[], P: Parameters): HeldOutErrors {
-  const boundedShare = mean(rows.map(({ isLowerBound }) => Number(isLowerBound)));
-  const completed = boundedShare > 0 ? completeLowerBounds(rows) : rows.map(({ error }) => error);
-  const bias = boundedShare && Math.min(1, boundedShare / P.fullCorrectionShare) * median(completed);
+export function learnFromErrors(rows: readonly HeldOutError[], isCensored: boolean): HeldOutErrors {
+  const completed = rows.some(({ isLowerBound }) => isLowerBound)
+    ? completeLowerBounds(rows)
+    : rows.map(({ error }) => error);
+  // Where many runs time out, one round of guessing at their durations does not get far enough.
+  const bias = isCensored ? median(completed) : 0;
   const errors = completed.map((error) => error - bias);
   const spreadFloor = 1e-4 + 0.3 * mean(errors.map((error) => Math.min(1, Math.abs(error))));
   const calibration = calibrate(

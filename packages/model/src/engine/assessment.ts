@@ -68,12 +68,7 @@ export function assess(given: Case, P: Parameters): Assessment {
       isFamiliar,
     };
 
-  const learned = adjusted(
-    answer.seconds,
-    speeds.shift,
-    speeds.doubt,
-    1 + P.shortHistoryRuns / model.summary.trainedOnRuns,
-  );
+  const learned = adjusted(answer.seconds, speeds.shift, speeds.doubt);
   const [level, levelDoubt] = task.level ? levelAt(task.level, placeOf(spec, strangeness)) : [0, 0];
   const ofWarnings = novelties.length && new Set(novelties.map(({ code }) => code)).size * P.warningDeviation ** 2;
   const levelled = adjusted(learned, level, levelDoubt + ofWarnings);
@@ -88,7 +83,10 @@ export function assess(given: Case, P: Parameters): Assessment {
   const kind = isFamiliar ? 0 : 1;
   const usual = wideningOf(given.workflowCoverage[kind], P.heldOutWeight);
   const seconds = adjusted(levelled, 0);
-  seconds.widening = wideningOf(task.coverage[kind], P.heldOutWeight, usual);
+  const [below, above] = wideningOf(task.coverage[kind], P.heldOutWeight, usual);
+  // Forward errors are those of tasks at their start. They cannot vouch for a request that knows less than those did.
+  const knowsLess = answer.isPartial || (spec.machine?.host === undefined && task.level?.variances.host);
+  seconds.widening = knowsLess ? [Math.max(1, below), Math.max(1, above)] : [below, above];
   return { answer, learned, levelled, seconds, novelties, strangeness, isFamiliar };
 }
 

@@ -111,6 +111,8 @@ export interface Fitting {
   targets: Float64Array;
   known: Float64Array;
   boundsFrom: number;
+  /** Whether many runs timed out. */
+  isCensored?: boolean;
   weights: Float64Array;
   /** Each row's `workHash`, or NaN. */
   works: Float64Array;
@@ -152,7 +154,7 @@ export function fitEstimator(fitting: Fitting, P: Parameters): FittedEstimator {
     largest: largestOf(targets),
     rows: targets.length,
     skill: Math.max(0, 1 - (errorOf((row) => trendFit.leftOut[row]!) / errorOf(() => trendFit.trend.centre)) ** 2) || 0,
-    ...learnFromErrors(errors, P),
+    ...learnFromErrors(errors, fitting.isCensored ?? false),
   });
   return { estimator, heldOut };
 }

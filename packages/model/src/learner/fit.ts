@@ -2,7 +2,15 @@ import { USAGE_FIELDS, type UsageField } from "@runcast/contract";
 import { pick, pickRows } from "@runcast/learners";
 import { JUDGED_RUNS } from "../bounds.ts";
 import { type DesignedRows, designRows, trainingColumnsOf } from "../features/design.ts";
-import { coresOf, featuresOf, followsDrift, namesItsWork, SLOWNESS_FEATURE, workHash } from "../features/features.ts";
+import {
+  coresOf,
+  featuresOf,
+  followsDrift,
+  namesItsWork,
+  PREFIX,
+  SLOWNESS_FEATURE,
+  workHash,
+} from "../features/features.ts";
 import { chooseOffset, fromLog, toLog } from "../numbers/log-scale.ts";
 import { ascending, median, sortedQuantile } from "../numbers/statistics.ts";
 import type { Parameters } from "../parameters.ts";
@@ -44,7 +52,12 @@ export function fitTrendForest(job: FitJob, usageFields: readonly UsageField[] =
     ({ targets, weights } = withLowerBounds(known, trendFit.leftOut, weights, boundsFrom));
     trendFit = fitTrend(designed.terms, targets, weights, P.durationTerms, P);
   }
-  const { table } = designed;
+  // A workflow run's slowness has about one value per run, which trees would only learn by heart.
+  const isOfRun = (at: number) => designed.design.columns[at]!.name.startsWith(PREFIX.run);
+  const table = {
+    ...designed.table,
+    columns: designed.table.columns.map((values, at) => (isOfRun(at) ? values.map(() => 0) : values)),
+  };
   const fitted = fitEstimator(
     {
       table,
@@ -52,6 +65,7 @@ export function fitTrendForest(job: FitJob, usageFields: readonly UsageField[] =
       targets,
       known,
       boundsFrom,
+      isCensored,
       weights,
       works,
       trendFit,

@@ -42,14 +42,16 @@ export function fitForests(
   P: Parameters,
 ) {
   const options = { minLeafRows: P.minLeafRows, featureFraction: P.featureFraction, weights };
+  // A few rows need fewer trees.
+  const effort = (count: number) => Math.ceil(Math.min(count, 0.75 * count + table.rowCount / 50));
   const remainders = targets.map((target, row) => target - trend[row]!);
-  const remainder = fitQuantileForest(table, remainders, { ...options, trees: trees[0], seed });
+  const remainder = fitQuantileForest(table, remainders, { ...options, trees: effort(trees[0]), seed });
   const [low, middle, high] = remainder.outOfBag(LEVELS) as [Float64Array, Float64Array, Float64Array];
   // Splitting on plain seconds spends more of the splits on the long runs, which hold most of the error.
   const actual = targets.map(Math.exp);
   const plain =
     trees[1] > 0
-      ? fitQuantileForest(table, actual, { ...options, trees: trees[1], seed: seed + 1, leafValues: targets })
+      ? fitQuantileForest(table, actual, { ...options, trees: effort(trees[1]), seed: seed + 1, leafValues: targets })
       : undefined;
   const ofPlain = plain?.outOfBag([0.5])[0];
 

@@ -37,6 +37,8 @@ export interface Answer {
   seconds: Estimate;
   /** Whether the engine counts whole seconds. The median of whole numbers is one too. */
   isWhole?: boolean;
+  /** Whether the request lacks a feature that nearly every run had. */
+  isPartial?: boolean;
   /** These two are worked out on demand, because scoring a run needs neither. */
   usageMedians(): Usage;
   peakMemoryBytes(): Estimate | undefined;

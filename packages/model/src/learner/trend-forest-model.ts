@@ -96,6 +96,7 @@ export class TrendForestModel implements TaskModel {
     return {
       seconds: adjusted(learned, shift, doubt),
       isWhole,
+      isPartial: point.lost.length > 0,
       usageMedians,
       peakMemoryBytes: () => usage.find(({ field }) => field === "peakMemoryBytes")?.estimator.estimate(point, work),
     };

@@ -4,8 +4,8 @@ import { clamp, mean, median, sum } from "../numbers/statistics.ts";
 import type { Parameters } from "../parameters.ts";
 import { CHANGE_RUNS, type Level, levelAt, newLevel, type Observation, observe, type Variances } from "./filter.ts";
 
-/** The steps that are tried, as shares of the noise. They follow about the last 18, 6 and 2 runs. */
-const STEPS = [0.003, 0.03, 0.3];
+/** The steps that are tried, as shares of the noise. They follow about the last 18, 6, 2 and 1 runs. */
+const STEPS = [0.003, 0.03, 0.3, 3];
 
 /** A finished run, with its error under the trend. */
 export interface PastRun extends Observation {
