@@ -20,7 +20,7 @@ const MIN_STEPS = 1_500;
 /** Every thread folds the whole history, so more would only take memory. */
 const MAX_THREADS = 16;
 /** The main thread also answers and scores, which is about this share of the cost of all training. */
-const MAIN_THREAD_LOAD = 0.3;
+const MAIN_THREAD_LOAD = 0.8;
 /** A thread that is silent for this long has died, and the main one takes over its share. */
 const PATIENCE_MS = 120_000;
 

@@ -16,8 +16,8 @@ export const limitsRequestOf = (event: TaskEvent, aim?: Aim) => ({
   ...aim,
 });
 
-/** Replays the limits alone. They need no model, so this takes a small part of a whole replay's time. */
-export function replayLimits(events: Iterable<TaskEvent>, askAt: AskTime, aim: Aim) {
+/** Replays the limits alone, which need no model. Without `askAt` it only learns, for what is asked afterwards. */
+export function replayLimits(events: Iterable<TaskEvent>, askAt: AskTime | undefined, aim: Aim) {
   const workflows = new Map<string, Experience>();
   const experienceOf = ({ workflow }: TaskSpec) =>
     workflows.get(workflow) ?? workflows.set(workflow, new Experience()).get(workflow)!;
@@ -30,8 +30,8 @@ export function replayLimits(events: Iterable<TaskEvent>, askAt: AskTime, aim: A
     return { seconds, memoryBytes };
   };
   const advised = new Map<string, Limits>();
-  for (const { action, event, atMs } of scheduleOf(events, askAt, false).steps) {
-    if (action === "ask" && isSucceeded(event)) advised.set(attemptKey(event), ask(limitsRequestOf(event)));
+  for (const { action, event, atMs } of scheduleOf(events, askAt ?? "start", false).steps) {
+    if (askAt && action === "ask" && isSucceeded(event)) advised.set(attemptKey(event), ask(limitsRequestOf(event)));
     if (action === "finish") experienceOf(event).learn(event, atMs, true);
   }
   const adviceFor: AdviceFor = (run) => advised.get(attemptKey(run));

@@ -1,7 +1,7 @@
 import type { TaskEvent, TaskType } from "@runcast/contract";
 import { distinctFinished, groupBy, statedSpan } from "@runcast/model";
 import type { AskTime } from "../schedule.ts";
-import { type Accounts, type Limits, totalOf } from "./accounts.ts";
+import { type Accounts, type Limits, ownLimitOf, RESOURCES, totalOf } from "./accounts.ts";
 import { type AdviceFor, type Aim, replayLimits } from "./advice.ts";
 import { type CountedRun, countRuns, type Kills, killsOf } from "./savings.ts";
 
@@ -29,8 +29,12 @@ export function outlookOf(history: Iterable<TaskEvent>, aim: Aim, known: { askAt
   const isLater = (event: TaskEvent) => event.run !== undefined && !isFirst(event);
   const stageOf = (runs: CountedRun[]) => (runs.length > 0 ? { ...totalOf(runs), ...killsOf(runs) } : undefined);
 
+  const hasOwnLimits = events.some((event) => RESOURCES.some((resource) => ownLimitOf(event, resource)));
   const otherMoment = known.askAt === "start" ? "submission" : "start";
-  const other = replayLimits(events, otherMoment, aim);
+  const other = replayLimits(events, hasOwnLimits ? otherMoment : undefined, aim);
+  const suggestedFor = ({ workflow, task }: TaskType): Limits => other.askAfterwards({ workflow, task });
+  // Without own limits there is nothing to save on.
+  if (!hasOwnLimits) return { outlook: {}, suggestedFor };
   const countedAt = (askAt: AskTime) =>
     countRuns(events, askAt === known.askAt ? known.adviceFor : other.adviceFor, askAt);
   const submitted = countedAt("submission");
@@ -46,7 +50,6 @@ export function outlookOf(history: Iterable<TaskEvent>, aim: Aim, known: { askAt
   }
   if (events.some(({ submittedAt }) => submittedAt !== undefined))
     Object.assign(outlook, { atSubmission: stageOf(submitted), atStart: stageOf(countedAt("start")) });
-  const suggestedFor = ({ workflow, task }: TaskType): Limits => other.askAfterwards({ workflow, task });
   return { outlook, suggestedFor };
 }
 
