@@ -13,7 +13,7 @@ export const PARAMETERS = {
   likeRuns: 7,
   closeRuns: 4,
   /** A late task has dozens of upstream measurements, nearly all of them copies of one size. */
-  upstreamColumns: 12,
+  upstreamColumns: 14,
   /** Earlier durations are features only where their correlation with the duration is this many standard errors. */
   minStandardErrors: 0.7,
   /** A workflow run this many times slower or faster than those that a model has seen takes its tasks along. */
@@ -56,7 +56,7 @@ export const PARAMETERS = {
   /** 0 makes training look for no changes in a history. */
   jumps: 1,
   /** A faster-moving level is chosen only if it cuts the forward error by this share over √runs. */
-  levelEvidence: 0.3,
+  levelEvidence: 0.4,
   /** How far off the level may be in a workflow run that is unlike earlier ones. */
   unfamiliarDeviation: 0.7,
 

@@ -41,7 +41,11 @@ function isPastThreshold(
   run: Lesson["run"],
   { driftThreshold }: ModelSettings,
 ): boolean {
-  const latest = { seconds: run.event.durationSeconds!, predictedSeconds: run.predicted?.p50, jump: change?.shift };
+  const latest = {
+    seconds: run.event.durationSeconds!,
+    predictedSeconds: run.predicted?.p50,
+    jump: change?.isInBatch ? 0 : change?.shift,
+  };
   const scored = [...recent.slice(1), latest].filter(({ predictedSeconds }) => predictedSeconds !== undefined);
   const rae = relativeAbsoluteError(
     scored.map(({ seconds }) => seconds),

@@ -73,6 +73,8 @@ export interface Change {
   kind: ChangeKind;
   sinceMs: number;
   runs: number;
+  /** Whether the level was left where it was. */
+  isInBatch: boolean;
   /** How far the level has moved since. 0 where the task became erratic. */
   shift: number;
 }
@@ -121,7 +123,7 @@ export function observe(level: Level, observation: Observation, deviation: numbe
   pushLatest(level.latestErrors, observation.error, CHANGE_RUNS);
   const surprise = error / Math.max(MATERIAL_DEVIATION, Math.sqrt(deviation ** 2 + doubt));
   const found = weigh(level, clamp(surprise, -MAX_SURPRISE, MAX_SURPRISE), before, observation);
-  return found === undefined ? undefined : jump(level, found, levelAt(level, observation)[0]);
+  return found === undefined ? undefined : jump(level, found, observation);
 }
 
 /** Each effect takes its share of the error, by how unsure it was. */
@@ -159,16 +161,18 @@ function weigh(
 }
 
 /** After a change the level starts again from the latest runs. */
-function jump(level: Level, found: number, now: number): Change {
+function jump(level: Level, found: number, observation: Observation): Change {
   const [, runs, sinceMs, before] = level.evidence[found]!;
+  const { isInBatch } = observation;
   const typical = median(level.latestErrors.slice(-runs));
   for (const sum of level.evidence) sum[0] = 0;
-  level.type[1] = Math.max(level.type[1], level.variances.noise / 2);
+  if (!isInBatch) level.type[1] = Math.max(level.type[1], level.variances.noise / 2);
   const shift = typical - before;
   if (KINDS[found] === "erratic" || Math.abs(shift) < MATERIAL_DEVIATION)
-    return { kind: "erratic", sinceMs, runs, shift: 0 };
-  level.type[0] += typical - now;
-  return { kind: shift > 0 ? "slower" : "faster", sinceMs, runs, shift };
+    return { kind: "erratic", sinceMs, runs, isInBatch, shift: 0 };
+  // The last runs of a batch are its longest, and no guide to the next. Training, which goes by starts, will tell.
+  if (!isInBatch) level.type[0] += typical - levelAt(level, observation)[0];
+  return { kind: shift > 0 ? "slower" : "faster", sinceMs, runs, isInBatch, shift };
 }
 
 /** Whether evidence of a change is building up. */

@@ -112,7 +112,7 @@ export function learnRun(task: TaskState, entry: Lesson, workflowCoverage?: Task
     predictedSeconds: predicted?.p50,
     lastRunSeconds: entry.lastRunSeconds,
   };
-  if (task.change?.shift) latest.jump = task.change.shift;
+  if (task.change?.shift && !task.change.isInBatch) latest.jump = task.change.shift;
   // Once there is a model, it forecasts the usage.
   if (!task.model) latest.usage = event.usage;
   task.recent.splice(task.recent.findLastIndex((other) => other.atMs <= atMs) + 1, 0, latest);
