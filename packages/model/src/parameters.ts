@@ -10,7 +10,7 @@ export const PARAMETERS = {
 
   withoutContext: [] as ContextKind[],
   /** How many of the latest like runs a median takes: of one label, and of one subject or work. */
-  likeRuns: 7,
+  likeRuns: 9,
   closeRuns: 4,
   /** A late task has dozens of upstream measurements, nearly all of them copies of one size. */
   upstreamColumns: 14,
@@ -41,7 +41,7 @@ export const PARAMETERS = {
   remainderTrees: 32,
   plainTrees: 32,
   /** With this many runs, held-out errors have half the say in the forests' shares. */
-  shareRuns: 15,
+  shareRuns: 25,
   minLeafRows: 3,
   featureFraction: 0.7,
   /** 0 leaves out the medians of the same work. */
