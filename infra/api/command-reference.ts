@@ -1,19 +1,23 @@
 import type { Command } from "commander";
 import { program } from "../../packages/cli/src/program.ts";
 
-const WIDTH = 110;
-
-/** Every command's own help, as one page. */
+/** One line for each command, in the groups of `runcast --help`. */
 export function commandReference(): string {
-  return ["# Commands", "Written by `npm run schemas` from the commands' own help.", ...sectionsOf(program)].join(
-    "\n\n",
-  );
+  const headings = new Set(program.commands.map((command) => command.helpGroup()));
+  return [
+    "# Commands",
+    "`runcast COMMAND --help` lists a command's arguments and options. `npm run schemas` writes this page.",
+    ...[...headings].flatMap((heading) => [
+      `## ${heading.replace(/:$/, "")}`,
+      program.commands
+        .filter((command) => command.helpGroup() === heading)
+        .map(lineOf)
+        .join("\n"),
+    ]),
+  ].join("\n\n");
 }
 
-function sectionsOf(command: Command, path = command.name()): string[] {
-  command.configureOutput({ getOutHelpWidth: () => WIDTH, getOutHasColors: () => false });
-  return [
-    `## \`${path}\`\n\n\`\`\`\n${command.helpInformation()}\`\`\``,
-    ...command.commands.flatMap((each) => sectionsOf(each, `${path} ${each.name()}`)),
-  ];
+function lineOf(command: Command): string {
+  const subcommands = command.commands.map((each) => `\`${each.name()}\``).join(", ");
+  return `- \`${command.name()}\`${subcommands && ` (${subcommands})`}: ${command.summary() || command.description()}`;
 }
