@@ -34,7 +34,7 @@ test("a task seen in the weblog and in the trace counts once, under the same nam
   for (const message of [started, ...["submitted", "started", "completed"].map((step) => weblog(`process_${step}`))]) {
     receipts.push(await (await post(message)).json());
   }
-  expect(receipts).toMatchObject([0, 0, 1, 1].map((accepted) => ({ accepted })));
+  expect(receipts).toMatchObject([0, 1, 1, 1].map((accepted) => ({ accepted })));
 
   const imported = () => runcast("import", trace, "--data", system.dataDir, "--workflow", "rnaseq");
   expect((await imported()).stdout).toBe("2 accepted, 1 already known, 0 rejected\n");
