@@ -84,6 +84,16 @@ test("a shared page is reached from signed out, by the token or by opening a new
   }
 });
 
+test("an address that changes as the page is first drawn is followed", async () => {
+  const page = await dashboard.page.context().newPage();
+  await page.addInitScript(`new MutationObserver(() => {
+    if (document.querySelector("nav") && !location.hash) location.hash = "#/rejected";
+  }).observe(document, { childList: true, subtree: true })`);
+  await page.goto(dashboard.system.http);
+  await expect.poll(() => page.locator("main").innerText(), { timeout: 30_000 }).toContain("Nothing has been rejected");
+  await page.close();
+});
+
 test("an expired link leads to the sign-in", async () => {
   await dashboard.page.context().clearCookies();
   await dashboard.page.goto(expiredLink());

@@ -1,5 +1,5 @@
 import type { TaskType } from "@runcast/contract";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** What follows `#/` in the address. All that selects a view is there, so that it can be reloaded and shared. */
 export interface Route {
@@ -17,7 +17,8 @@ export function runQuery({ workflow, run }: { workflow: string; run: string }): 
 
 export function useRoute(): Route {
   const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
+  // A plain effect would start to listen a frame later, and miss a change in between.
+  useLayoutEffect(() => {
     const follow = () => setHash(location.hash);
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
