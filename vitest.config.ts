@@ -1,9 +1,10 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-/** These simulate thousands of runs, and take several seconds each. `npm run test:quick` leaves them out. */
+/** These try thousands of runs or files, and take several seconds each. `npm run test:quick` leaves them out. */
 const SLOW = [
   "packages/evaluation/test/drift.test.ts",
+  "packages/importers/test/damage.test.ts",
   "packages/model/test/{hard-cases,predictor,present}.test.ts",
   "packages/planning/test/{closed-loop,workflow-runs}.test.ts",
 ];

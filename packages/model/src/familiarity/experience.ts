@@ -57,10 +57,10 @@ export class Experience {
     if (event.run === undefined || precedent.killedBy) return;
 
     const isLike = likeness(pool, event);
-    const others = pool.precedents.filter((other) => other.run !== precedent.run && !other.killedBy);
-    const like = others.filter(isLike);
+    const isOther = (other: Precedent) => other.run !== precedent.run && !other.killedBy;
+    const like = pool.precedents.filter((other) => isOther(other) && isLike(other));
     // Test runs have other CPUs and limits, and still show that this run is larger.
-    const earlier = like.length > 0 ? like : others;
+    const earlier = like.length > 0 ? like : pool.precedents.filter(isOther);
     const verdicts = this.#runs.get(event.run) ?? noVerdicts();
     if (earlier.length > 0) noteVerdict(verdicts, shortHash(event.task), precedent, earlier);
     setLatest(this.#runs, event.run, verdicts, KEPT.workflowRuns);
@@ -112,8 +112,20 @@ export class Experience {
  * without `ownLimits` may have run under our cut.
  */
 export function likeness({ seen }: Pool, spec: TaskSpec): (precedent: Precedent) => boolean {
-  const labels = [...traitsOf(spec).labels].flatMap(([name, value]) => (isId(seen, name) ? [] : [value]));
+  const wanted: number[] = [];
+  for (const [name, value] of traitsOf(spec).labels) if (!isId(seen, name)) wanted.push(value);
+  const { limits } = spec;
   return (precedent) =>
-    labels.every((label) => precedent.labels.includes(label)) &&
-    ownLimitRatio(Math.max, precedent, spec.limits) <= FAMILIARITY.sameFactor;
+    hasAll(precedent.labels, wanted) &&
+    (!limits || ownLimitRatio(Math.max, precedent, limits) <= FAMILIARITY.sameFactor);
+}
+
+/** Plain loops, because every event is compared with hundreds of runs. */
+function hasAll(labels: number[], wanted: number[]): boolean {
+  for (let each = 0; each < wanted.length; each++) {
+    let at = labels.length - 1;
+    while (at >= 0 && labels[at] !== wanted[each]) at--;
+    if (at < 0) return false;
+  }
+  return true;
 }

@@ -40,10 +40,11 @@ export function noteSeen(seen: Seen, spec: TaskSpec): void {
     pushLatest(field.values, value, KEPT.labelValues);
     field.firsts = (field.firsts ?? 0) + 1;
   }
-  for (const [name, size] of Object.entries(sizes)) {
-    const field = counted(name);
-    const [low, high] = field.range ?? [size, size];
-    field.range = [Math.min(low, size), Math.max(high, size)];
+  for (const name in sizes) {
+    const size = sizes[name]!;
+    const range = (counted(name).range ??= [size, size]);
+    range[0] = Math.min(range[0], size);
+    range[1] = Math.max(range[1], size);
   }
 }
 
@@ -65,13 +66,14 @@ export function noveltiesOf(seen: Seen, spec: TaskSpec): Novelty[] {
     else if (field) add("input-out-of-range", `no run had this value of ${name}`);
     else add("unknown-input", `no run had ${name}`);
   }
-  for (const [name, size] of Object.entries(sizes)) {
+  for (const name in sizes) {
+    const size = sizes[name]!;
     const range = seen.fields[name]?.range;
     if (!range) add("unknown-input", `no run had a number for ${name}`);
     else if (size < range[0] || size > range[1]) add("input-out-of-range", `${name} was ${range.join(" to ")}`);
   }
-  for (const [name, { runs }] of Object.entries(seen.fields)) {
-    if (runs * FAMILIARITY.sameFactor < seen.runs) continue;
+  for (const name in seen.fields) {
+    if (seen.fields[name]!.runs * FAMILIARITY.sameFactor < seen.runs) continue;
     // Where an engine reports no inputs, the subject is all that tells a large task from a small one.
     const lacksSubject = name === "subject" && spec.subject === undefined && !spec.inputs && !spec.parents;
     if (lacksSubject || (name.startsWith("inputs.") && !labels.has(name) && !(name in sizes)))

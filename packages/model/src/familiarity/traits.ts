@@ -36,5 +36,5 @@ export const traitsOf = rememberLast(({ task, version, machine, inputs = {} }: T
 });
 
 /** Small enough for V8 to store in place. Only a few hundred are ever compared with each other. */
-export const shortHash = (text: string) => hashText(text) % 2 ** 30;
+export const shortHash = (text: string) => (hashText(text) % 2 ** 30) | 0;
 export const hashOf = (text: string | undefined) => (text === undefined ? undefined : shortHash(text));
