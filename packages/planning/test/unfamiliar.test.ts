@@ -165,6 +165,15 @@ describe("a batch job", () => {
     expect([1, 2, 16].map(secondsAfter)).toEqual([16 * HOUR, 512 * 60, 64 * 60]);
   });
 
+  test("keeps the share of its time that its user's other jobs have needed, until many runs show otherwise", () => {
+    const long = succeeded(job("ada", "fold"), 2, OWN.seconds / 2);
+    const secondsAfter = (count, user = "ada") =>
+      adviser([long, ...times(count, () => succeeded(job(user, "sim"), 2, 5))]).ask(job(user, "sim")).seconds;
+    expect(secondsAfter(16)).toBe(512 * 60);
+    expect(secondsAfter(16, "bo")).toBe(64 * 60);
+    expect(secondsAfter(100)).toBeLessThan(HOUR);
+  });
+
   test.each(["wrap", "sbatch", "bash"])("with the default name %s gets no advice", (name) => {
     const advice = adviser(times(30, () => succeeded(job("ada", name)))).ask({ ...job("ada", name), engine: "slurm" });
     expect(advice).toMatchObject({ ...OWN, reason: expect.stringContaining("--job-name") });

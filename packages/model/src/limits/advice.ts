@@ -1,5 +1,5 @@
 import { DEFAULT_RISK, type LimitsRequest, type TaskSpec } from "@runcast/contract";
-import { batchUserOf, type Experience } from "../familiarity/experience.ts";
+import type { Experience } from "../familiarity/experience.ts";
 import { familiarityOf } from "../familiarity/familiarity.ts";
 import { FAMILIARITY } from "../familiarity/parameters.ts";
 import type { Precedent } from "../familiarity/precedents.ts";
@@ -61,8 +61,8 @@ export function adviseLimits(experience: Experience, request: Request, beforeMs 
       const uses = usesAtSize(runs, resource, task, isBold);
       const share = resource === "memoryBytes" ? MARGINS.memoryRiskShare : 1 - MARGINS.memoryRiskShare;
       const safe = isBold ? leastWasteLimit(uses, own) : limitAtRisk(uses, resource, share * risk);
-      // A batch job's first runs are often short trials, and its time limit is its user's own estimate.
-      const least = resource === "seconds" && batchUserOf(request) !== undefined ? own / runs.length : 0;
+      const jobs = resource === "seconds" ? experience.ofUser(request)?.precedents : undefined;
+      const least = jobs ? own * shareToKeep(jobs, runs.length, risk, beforeMs) : 0;
       advice = withOthersKills(Math.max(safe, least), kills.latestAt(resource), runs, uses, resource);
       // A heap or the page cache fills whatever it is given, so memory must not climb above every limit so far.
       const enough = own || (resource === "memoryBytes" ? familiarity.pool.highestMemoryLimit : undefined);
@@ -75,6 +75,17 @@ export function adviseLimits(experience: Experience, request: Request, beforeMs 
     const killedAt = kills.ofWorkAt(resource) ?? (given ? kills.latestAt(resource) : 0);
     return withOwnKill(advice, killedAt, given);
   });
+}
+
+/**
+ * A batch job's first runs are often short trials, and its time limit is its user's own estimate. Until it has run often
+ * enough to show the risk, it keeps as much of that limit as any of the user's jobs has needed of its own.
+ */
+function shareToKeep(jobs: Precedent[], likeRuns: number, risk: number, beforeMs: number): number {
+  const shares = (likeRuns * risk < 1 ? jobs : [])
+    .filter(({ atMs, killedBy }) => atMs < beforeMs && !killedBy)
+    .map(({ seconds, ownLimits, limits }) => seconds! / (ownLimits?.seconds || limits?.seconds || Infinity));
+  return Math.min(1, largestOf(shares, 1 / likeRuns));
 }
 
 /** Another task's kill stands for a run that needed twice its limit, until a success shows how much it was. */
